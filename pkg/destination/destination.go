@@ -1,0 +1,134 @@
+// Package destination holds the one rule that decides where a short link may
+// lead and what goes in its Location header. It never fetches anything.
+package destination
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	whatwg "github.com/nlnwa/whatwg-url/url"
+)
+
+// URL is a checked destination, exactly as it goes in Location. It is printable
+// ASCII with no space at either end, so it is always safe as a header value.
+type URL string
+
+// MaxBytes bounds a destination both as given and as stored: many proxies
+// refuse a longer header line.
+const MaxBytes = 8192
+
+var (
+	errEmpty       = errors.New("is empty; give a URL such as https://example.com/page")
+	errEncoding    = errors.New("is not valid UTF-8")
+	errCredentials = errors.New("must not have a user name or password before the host")
+	errBackslash   = errors.New(`must not have \ and @ before the path, which some clients read as a user name before another host`)
+	errOwnLink     = errors.New("is a short link of this server; give the address that it leads to")
+)
+
+// Rules checks destinations for one deployment. It is safe for concurrent use.
+type Rules struct {
+	schemes []string
+	own     []place
+}
+
+// NewRules returns rules that allow http, https and extraSchemes, and refuse
+// short links under any of ownBases, such as "https://example.com/s". Allowing
+// javascript, data, vbscript or file is an error.
+func NewRules(extraSchemes []string, ownBases []string) (*Rules, error) {
+	rules := &Rules{schemes: []string{"http", "https"}}
+	for _, name := range extraSchemes {
+		scheme, err := allowableScheme(name)
+		if err != nil {
+			return nil, err
+		}
+		if !slices.Contains(rules.schemes, scheme) {
+			rules.schemes = append(rules.schemes, scheme)
+		}
+	}
+	for _, raw := range ownBases {
+		base, err := parseBase(raw)
+		if err != nil {
+			return nil, err
+		}
+		rules.own = append(rules.own, base)
+	}
+	return rules, nil
+}
+
+// Check returns the Location for raw. Printable ASCII that starts with http://
+// or https:// comes back byte for byte; anything else becomes what a browser
+// would make of it. The error's text is a reason that follows a field's name,
+// as in "url: is not valid UTF-8".
+func (r *Rules) Check(raw string) (URL, error) {
+	text := strings.TrimFunc(raw, isPadding)
+	switch {
+	case text == "":
+		return "", errEmpty
+	case len(text) > MaxBytes:
+		return "", fmt.Errorf("is %d bytes long; the limit is %d bytes", len(text), MaxBytes)
+	case !utf8.ValidString(text):
+		return "", errEncoding
+	}
+
+	parsed, err := r.resolve(text)
+	if err != nil {
+		return "", err
+	}
+	if parsed.Username() != "" || parsed.Password() != "" {
+		return "", errCredentials
+	}
+	if r.isOwnLink(parsed) {
+		return "", errOwnLink
+	}
+	return location(text, parsed)
+}
+
+// location chooses between the text as given and its standard form. A browser
+// reads inner spaces and backslashes in Location just as the parser did, so
+// they can stay.
+func location(text string, parsed *whatwg.Url) (URL, error) {
+	if isVerbatim(text) {
+		if hasAmbiguousHost(text) {
+			return "", errBackslash
+		}
+		return URL(text), nil
+	}
+	href := parsed.Href(false)
+	if len(href) > MaxBytes {
+		return "", fmt.Errorf("is %d bytes long once encoded; the limit is %d bytes", len(href), MaxBytes)
+	}
+	return URL(href), nil
+}
+
+// isPadding reports what is dropped from both ends: the control characters that
+// the URL standard drops, and the white space and byte order mark of a paste.
+func isPadding(r rune) bool {
+	return r <= ' ' || unicode.IsSpace(r) || r == '\uFEFF'
+}
+
+func isVerbatim(text string) bool {
+	if !strings.HasPrefix(text, "http://") && !strings.HasPrefix(text, "https://") {
+		return false
+	}
+	return !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' })
+}
+
+// hasAmbiguousHost reports a URL like https://a.example\@b.example, which takes
+// a browser to the first host and an RFC 3986 client to the second.
+func hasAmbiguousHost(text string) bool {
+	_, rest, _ := strings.Cut(text, "://")
+	authority := before(strings.TrimLeft(rest, "/"), "/?#")
+	return strings.Contains(authority, `\`) && strings.Contains(authority, "@")
+}
+
+// before returns text up to the first of the delimiters, or all of it.
+func before(text, delimiters string) string {
+	if end := strings.IndexAny(text, delimiters); end >= 0 {
+		return text[:end]
+	}
+	return text
+}
