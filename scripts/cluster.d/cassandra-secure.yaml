@@ -1,0 +1,7 @@
+authenticator: PasswordAuthenticator
+client_encryption_options:
+  enabled: true
+  optional: false
+  store_type: PKCS12
+  keystore: ../../tls/server.p12
+  keystore_password: "@PASSWORD@"

@@ -1,0 +1,51 @@
+# shellcheck shell=bash
+# Cassandra nodes.
+
+# node_index NODE prints the node's place in the plan.
+node_index() {
+  local i
+  for i in "${!nodes[@]}"; do [[ ${nodes[i]} != "$1" ]] || echo "$i"; done
+}
+
+# JMX listens on 127.0.0.1 whatever the node's address, so each cluster and node needs a port of its own.
+jmx_port() { echo $((20000 + network * 20 + $(node_index "$1"))); }
+
+cassandra_launch() {
+  local conf=$state/nodes/$1/conf jars seeds
+  jars=$(jar_dir cassandra)
+  # Nodes can start all at once only if every one is a seed.
+  seeds=$(endpoints cassandra)
+  mkdir -p "$conf/triggers"
+  printf 'dc=%s\nrack=rack1\n' "${region_of[$1]}" >"$conf/cassandra-rackdc.properties"
+  {
+    render cassandra.yaml "NAME=$name" "HOST=${host_of[$1]}" "SEEDS=${seeds//:9042/}" \
+      "TOKEN=$((($(node_index "$1") - 5) * 10 ** 18))"
+    [[ $secure == false ]] || render cassandra-secure.yaml "PASSWORD=$password"
+  } >"$conf/cassandra.yaml"
+  local jamm=("$jars"/jamm-*.jar)
+  spawn "$1" "$java" "@$parts/cassandra.jvm" -Xms512m -Xmx512m "-javaagent:${jamm[0]}" \
+    "-Dlogback.configurationFile=$parts/logback.xml" "-Dcassandra.jmx.local.port=$(jmx_port "$1")" \
+    -cp "conf:$jars/*" org.apache.cassandra.service.CassandraDaemon
+}
+
+# A node is ready when it takes clients and has seen every peer that it can reach.
+cassandra_ready() {
+  logged "$1" 'Startup complete' || return 1
+  if [[ $secure == true ]]; then
+    grep -qF 'Created default superuser role' "$state/nodes/$1"/log* || return 1
+  fi
+  local peer
+  for peer in "${nodes[@]}"; do
+    [[ ${kind_of[$peer]} == cassandra && $peer != "$1" ]] || continue
+    [[ ${region_of[$peer]} == "${region_of[$1]}" || ! -f $state/partitioned ]] || continue
+    [[ $(node_state "$peer") != running ]] || logged "$1" "/${host_of[$peer]}:7000 is now UP" || return 1
+  done
+}
+
+nodetool() {
+  [[ -n ${1-} && ${kind_of[$1]-} == cassandra ]] || die "nodetool needs a Cassandra node; see scripts/cluster status"
+  in_region "${region_of[$1]}" "$java" "@$parts/cassandra.jvm" -Xmx128m \
+    "-Dlogback.configurationFile=$parts/logback.xml" -Dlog.level=ERROR \
+    -cp "$state/nodes/$1/conf:$(jar_dir cassandra)/*" org.apache.cassandra.tools.NodeTool \
+    --host 127.0.0.1 --port "$(jmx_port "$1")" "${@:2}"
+}

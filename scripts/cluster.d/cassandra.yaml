@@ -1,0 +1,18 @@
+cluster_name: "ginnel-@NAME@"
+partitioner: org.apache.cassandra.dht.Murmur3Partitioner
+endpoint_snitch: GossipingPropertyFileSnitch
+seed_provider:
+  - class_name: org.apache.cassandra.locator.SimpleSeedProvider
+    parameters:
+      - seeds: "@SEEDS@"
+listen_address: "@HOST@"
+rpc_address: "@HOST@"
+start_native_transport: true
+num_tokens: 1
+initial_token: "@TOKEN@"
+auto_bootstrap: false
+auto_snapshot: false
+paxos_variant: v2
+# A write is on disk before it is acknowledged, so it survives a kill of every replica at once.
+commitlog_sync: batch
+commitlog_total_space: 256MiB
