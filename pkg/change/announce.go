@@ -1,0 +1,61 @@
+package change
+
+import (
+	"context"
+	"time"
+
+	"ginnel/pkg/link"
+)
+
+const (
+	// maxPending bounds the changes that wait to be published. Past it they go out through their wake-ups.
+	maxPending = 4096
+	// maxAnnounceBatch bounds one call to the publisher.
+	maxAnnounceBatch = 500
+	// announceTimeout bounds one batch, and also the last flush at a stop.
+	announceTimeout = 3 * time.Second
+)
+
+// Run publishes changes as they are written, until the context ends. This is only the quick way: whatever
+// it fails to publish still has its wake-up, which the expiration service works through.
+func (w *Writer) Run(ctx context.Context) {
+	for {
+		select {
+		case first := <-w.pending:
+			w.announce(context.WithoutCancel(ctx), w.gather([]written{first}))
+		case <-ctx.Done():
+			last, cancel := context.WithTimeout(context.WithoutCancel(ctx), announceTimeout)
+			defer cancel()
+			for len(w.pending) > 0 && last.Err() == nil {
+				w.announce(last, w.gather(nil))
+			}
+			return
+		}
+	}
+}
+
+func (w *Writer) gather(batch []written) []written {
+	for len(batch) < maxAnnounceBatch && len(w.pending) > 0 {
+		batch = append(batch, <-w.pending)
+	}
+	return batch
+}
+
+func (w *Writer) announce(ctx context.Context, batch []written) {
+	ctx, cancel := context.WithTimeout(ctx, announceTimeout)
+	defer cancel()
+	now := w.options.Clock.Now()
+	events := make([]link.Event, len(batch))
+	outcomes := make([]link.Outcome, len(batch))
+	for i, change := range batch {
+		events[i] = link.Announcement(change.wakeup.Task, change.link, now)
+		outcomes[i] = link.Outcome{Done: change.wakeup, Next: w.options.Lifecycle.After(change.wakeup.Task, change.link)}
+	}
+	err := w.options.Publisher.Publish(ctx, events)
+	if err == nil {
+		err = w.options.Schedule.Finish(ctx, outcomes)
+	}
+	if err != nil {
+		w.options.Logger.DebugContext(ctx, "events are left to the outbox", "events", len(events), "error", err)
+	}
+}

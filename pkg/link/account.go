@@ -1,0 +1,104 @@
+package link
+
+import (
+	"context"
+	"crypto/sha256"
+	"slices"
+	"time"
+)
+
+const (
+	// MaxNameLength bounds the names of accounts and API keys, in characters.
+	MaxNameLength = 100
+	// MaxAPIKeys bounds an account's keys, revoked ones included, which keeps them in one small partition.
+	MaxAPIKeys = 1000
+
+	apiKeyPrefix       = "gnl_"
+	apiKeyRandomLength = 40
+	apiKeyShownLength  = len(apiKeyPrefix) + 4
+)
+
+// AdminAccountID is the built-in account of the first admin key. It is the same in every install, so that
+// its links keep their owner when they move.
+func AdminAccountID() AccountID { return AccountID{15: 1} }
+
+// Account owns links and API keys.
+type Account struct {
+	ID        AccountID
+	Name      string
+	CreatedAt time.Time
+	// Quota is the most active links that it may have. 0 means no limit.
+	Quota int64
+	// Domains are those that it may make links on. Empty means all.
+	Domains []Domain
+}
+
+// MayUse reports whether the account may make links on a domain.
+func (a Account) MayUse(domain Domain) bool {
+	return len(a.Domains) == 0 || slices.Contains(a.Domains, domain)
+}
+
+// Scope is a right that an API key has.
+type Scope string
+
+// The scopes. Admin includes the other two; write doesn't include read.
+const (
+	ScopeRead  Scope = "read"
+	ScopeWrite Scope = "write"
+	ScopeAdmin Scope = "admin"
+)
+
+// Token is the secret text of an API key. It is shown once and never stored.
+type Token string
+
+// TokenHash is what is stored of a token. Tokens are long and random, so a slow hash would add nothing.
+type TokenHash [sha256.Size]byte
+
+// Hash returns the stored form.
+func (t Token) Hash() TokenHash { return sha256.Sum256([]byte(t)) }
+
+// APIKey is the record of a token.
+type APIKey struct {
+	ID      APIKeyID
+	Account AccountID
+	Name    string
+	Scopes  []Scope
+	Hash    TokenHash
+	// Prefix is the start of the token, by which people tell their keys apart.
+	Prefix    string
+	CreatedAt time.Time
+	RevokedAt time.Time
+}
+
+// NewAPIKey makes a token and its record.
+func NewAPIKey(account AccountID, name string, scopes []Scope, now time.Time) (APIKey, Token) {
+	token := Token(apiKeyPrefix + randomBase62(apiKeyRandomLength))
+	return APIKey{
+		ID: newUUID[APIKey](), Account: account, Name: name, Scopes: scopes,
+		Hash: token.Hash(), Prefix: string(token[:apiKeyShownLength]), CreatedAt: Instant(now),
+	}, token
+}
+
+// Allows reports whether the key is in force and has the scope.
+func (k APIKey) Allows(scope Scope) bool {
+	return k.RevokedAt.IsZero() && (slices.Contains(k.Scopes, scope) || slices.Contains(k.Scopes, ScopeAdmin))
+}
+
+// Accounts keeps accounts and their API keys. No method needs another region.
+type Accounts interface {
+	// PutAccount creates or replaces an account.
+	PutAccount(ctx context.Context, account Account) error
+	// Account may fail with ErrNotFound.
+	Account(ctx context.Context, id AccountID) (Account, error)
+	// ListAccounts returns up to limit accounts that follow after (zero for the first) in an order of the store's.
+	ListAccounts(ctx context.Context, after AccountID, limit int) ([]Account, error)
+
+	// PutAPIKey stores a key. Storing it again never undoes a revocation.
+	PutAPIKey(ctx context.Context, key APIKey) error
+	// APIKeyByHash returns revoked keys too. It may fail with ErrNotFound.
+	APIKeyByHash(ctx context.Context, hash TokenHash) (APIKey, error)
+	// ListAPIKeys returns an account's keys, revoked ones too, in order of ID.
+	ListAPIKeys(ctx context.Context, account AccountID) ([]APIKey, error)
+	// RevokeAPIKey is safe to repeat. It may fail with ErrNotFound.
+	RevokeAPIKey(ctx context.Context, account AccountID, id APIKeyID, at time.Time) error
+}

@@ -1,0 +1,132 @@
+package link
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"ginnel/pkg/destination"
+)
+
+// Reach says how far a read goes. With one region they all give the same answer.
+type Reach int
+
+const (
+	// Nearby reads this region's copy, which may be behind the key's home.
+	Nearby Reach = iota
+	// AtHome reads in the key's home region, and sees every acknowledged write.
+	AtHome
+	// Settled is AtHome, after deciding any write in flight.
+	Settled
+	// Everywhere reads every replica, and so repairs any that missed a write.
+	Everywhere
+)
+
+// Reader looks links up by key.
+type Reader interface {
+	// Get returns the link or tombstone under a key, or ErrNotFound. At any reach it includes a takedown
+	// that this region knows of.
+	Get(ctx context.Context, ref Ref, reach Reach) (Link, error)
+	// IsHome reports whether this region is the key's home.
+	IsHome(key Key) bool
+}
+
+// Inserted is the result for one link of Store.Insert.
+type Inserted struct {
+	Wakeup Wakeup
+	Err    error
+}
+
+// Store keeps links.
+//
+// Before a write can be seen, the store has filed its index entries and a wake-up to announce it, dated
+// when the write is sure to be over. The write returns that wake-up, and only once it is durable.
+// Insert and Replace go through the key's home, never touch Takedown, and may fail with ErrUncertain.
+type Store interface {
+	Reader
+
+	// Insert stores each link unless its key has a row already (ErrConflict). Each succeeds or fails alone.
+	Insert(ctx context.Context, links []Link) []Inserted
+	// Replace sets every column to next's if the stored version is still previous's, or fails with ErrStale.
+	// The version must rise. The ID and the owner change on a reissue.
+	Replace(ctx context.Context, previous, next Link) (Wakeup, error)
+	// SetTakedown records l.Takedown on l's key unless a later decision is there. It needs no other region.
+	SetTakedown(ctx context.Context, l Link) (Wakeup, error)
+
+	// List returns an owner's links that match, newest first. It never returns a tombstone.
+	List(ctx context.Context, query ListQuery) (Page, error)
+	// FindLive returns one of the owner's links on that domain to that URL which is live now, or ErrNotFound.
+	FindLive(ctx context.Context, owner AccountID, domain Domain, url destination.URL, now time.Time) (Link, error)
+	// CountActive counts the owner's links whose stored status is active: exactly, or in a cluster roughly.
+	CountActive(ctx context.Context, owner AccountID) (int64, error)
+	// Scan visits every link and tombstone in no set order, with bounded memory, until visit fails.
+	Scan(ctx context.Context, visit func(Link) error) error
+}
+
+// Position is a place in the order of lists: by creation time, then by the bytes of the ID.
+type Position struct {
+	CreatedAt time.Time
+	ID        ID
+}
+
+// IsZero reports whether the position is the start of a list or, as Page.Next, its end.
+func (p Position) IsZero() bool { return p.CreatedAt.IsZero() && p.ID.IsZero() }
+
+// ListQuery asks for one page of an owner's links.
+type ListQuery struct {
+	Owner AccountID
+	// Before is the previous page's Next.
+	Before Position
+	Limit  int
+
+	// Tag and Text are ignored when empty. Text is part of the key, URL or title, in any case.
+	Tag  Tag
+	Text string
+	// Statuses are the stages wanted, as Lifecycle reckons them at Now. Empty means any.
+	Statuses  []Status
+	Lifecycle Lifecycle
+	Now       time.Time
+}
+
+// Matches reports whether a link belongs in the answer, wherever its position.
+func (q ListQuery) Matches(l Link) bool {
+	if l.Owner != q.Owner || l.IsTombstone() || (q.Tag != "" && !slices.Contains(l.Tags, q.Tag)) {
+		return false
+	}
+	if len(q.Statuses) > 0 && !slices.Contains(q.Statuses, q.Lifecycle.StatusAt(l, q.Now)) {
+		return false
+	}
+	text := foldCase(q.Text)
+	return text == "" || strings.Contains(foldCase(string(l.Key)), text) ||
+		strings.Contains(foldCase(string(l.URL)), text) || strings.Contains(foldCase(l.Title), text)
+}
+
+// foldCase goes through upper case so that letters with two lower-case forms, such as sigma, meet.
+func foldCase(text string) string { return strings.ToLower(strings.ToUpper(text)) }
+
+// Page is part of a list. A store may bound its work, so a short or empty page can still have a Next.
+type Page struct {
+	Links []Link
+	Next  Position
+}
+
+// Cache holds targets for redirects. It may forget any of them.
+type Cache interface {
+	// Get returns ErrNotFound for a key that isn't cached.
+	Get(ctx context.Context, ref Ref) (Target, error)
+	// Put merges each target with the cached one as Target.Merge does, so an older state never returns.
+	Put(ctx context.Context, targets ...Target) error
+}
+
+// ClickTotals counts the people who followed links.
+type ClickTotals interface {
+	// Totals answers in the order asked, with 0 for a link that has no clicks.
+	Totals(ctx context.Context, ids []ID) ([]int64, error)
+}
+
+// ClickEraser forgets a link's statistics.
+type ClickEraser interface {
+	// Erase is safe to repeat, and cheap for an ID that has none.
+	Erase(ctx context.Context, id ID) error
+}

@@ -1,0 +1,1 @@
+-- Links, their indexes and wake-ups, accounts and the key pool.
