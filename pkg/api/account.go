@@ -1,0 +1,84 @@
+package api
+
+import (
+	"time"
+
+	"ginnel/pkg/link"
+)
+
+// Account owns links and API keys.
+type Account struct {
+	ID        link.AccountID `json:"id"`
+	Name      string         `json:"name"`
+	CreatedAt time.Time      `json:"created_at,omitzero"`
+	// Quota is the most active links that it may have. 0 means no limit.
+	Quota int64 `json:"quota"`
+	// Domains are the hosts that it may make links on. Empty means all.
+	Domains []string `json:"domains"`
+}
+
+// CreateAccount is the body of POST /accounts.
+type CreateAccount struct {
+	Name string `json:"name"`
+	// Quota is the server's default when nil.
+	Quota   *int64   `json:"quota,omitzero"`
+	Domains []string `json:"domains,omitzero"`
+	// Scopes are those of the first key: read and write when nil.
+	Scopes []link.Scope `json:"scopes,omitzero"`
+}
+
+// CreatedAccount is a new account with its first key, whose text is shown only here.
+type CreatedAccount struct {
+	Account
+	APIKey link.Token `json:"api_key"`
+	Key    Key        `json:"key"`
+}
+
+// PatchAccount is the body of PATCH /accounts/{id}. Null lifts the quota, or the limit on domains.
+type PatchAccount struct {
+	Name    Optional[string]   `json:"name,omitzero"`
+	Quota   Optional[int64]    `json:"quota,omitzero"`
+	Domains Optional[[]string] `json:"domains,omitzero"`
+}
+
+// AccountPage is the answer to GET /accounts.
+type AccountPage struct {
+	Accounts   []Account `json:"accounts"`
+	NextCursor Cursor    `json:"next_cursor"`
+}
+
+// Key describes an API key without revealing it.
+type Key struct {
+	ID        link.APIKeyID `json:"id"`
+	Name      string        `json:"name"`
+	Prefix    string        `json:"prefix"`
+	Scopes    []link.Scope  `json:"scopes"`
+	CreatedAt time.Time     `json:"created_at"`
+	RevokedAt time.Time     `json:"revoked_at,omitzero"`
+}
+
+// CreateKey is the body of POST /accounts/{id}/keys.
+type CreateKey struct {
+	Name string `json:"name,omitzero"`
+	// Scopes are, when nil, those of read and write that the caller has.
+	Scopes []link.Scope `json:"scopes,omitzero"`
+}
+
+// CreatedKey is a new key, whose text is shown only here.
+type CreatedKey struct {
+	Key
+	APIKey link.Token `json:"api_key"`
+}
+
+// KeyList is the answer to GET /accounts/{id}/keys.
+type KeyList struct {
+	Keys []Key `json:"keys"`
+}
+
+// Me is the answer to GET /me.
+type Me struct {
+	Account Account      `json:"account"`
+	Scopes  []link.Scope `json:"scopes"`
+	// KeyID is zero for the admin key in the server's settings.
+	KeyID link.APIKeyID `json:"key_id,omitzero"`
+}

@@ -1,0 +1,42 @@
+package api
+
+import (
+	"encoding/json"
+
+	jsonv2 "github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// Optional is a field of a merge patch: absent (the zero value), null, or a value.
+type Optional[T any] struct {
+	Present bool
+	Null    bool
+	// Value is zero when the field is absent or null.
+	Value T
+}
+
+// Set returns a field that has a value.
+func Set[T any](value T) Optional[T] { return Optional[T]{Present: true, Value: value} }
+
+// Clear returns a field that is null.
+func Clear[T any]() Optional[T] { return Optional[T]{Present: true, Null: true} }
+
+// IsZero makes omitzero leave an absent field out.
+func (o Optional[T]) IsZero() bool { return !o.Present }
+
+// MarshalJSON writes the value or null.
+func (o Optional[T]) MarshalJSON() ([]byte, error) {
+	if o.Null {
+		return []byte("null"), nil
+	}
+	return json.Marshal(o.Value)
+}
+
+// UnmarshalJSONFrom reads the value or null, as strictly as the document around it.
+func (o *Optional[T]) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
+	*o = Optional[T]{Present: true, Null: decoder.PeekKind() == 'n'}
+	if o.Null {
+		return decoder.SkipValue()
+	}
+	return jsonv2.UnmarshalDecode(decoder, &o.Value)
+}

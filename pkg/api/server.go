@@ -1,0 +1,31 @@
+package api
+
+import "ginnel/pkg/link"
+
+// DomainList is the answer to GET /domains: those that the caller may make links on.
+type DomainList struct {
+	Domains []Domain `json:"domains"`
+}
+
+// Domain is a host that has its own keys.
+type Domain struct {
+	Host    string `json:"host"`
+	BaseURL string `json:"base_url"`
+	Default bool   `json:"default"`
+}
+
+// Pool is the answer to GET /pool and POST /pool/resume.
+type Pool struct {
+	Store PoolTier `json:"store"`
+	Hot   PoolTier `json:"hot"`
+	// Stopped are the sources of keys that collided too often.
+	Stopped []link.KeySource `json:"stopped"`
+}
+
+// PoolTier is the depth of one tier beside its marks.
+type PoolTier struct {
+	// Depth is nil when the tier couldn't be read.
+	Depth   *int64 `json:"depth"`
+	LowMark int64  `json:"low_mark"`
+	Target  int64  `json:"target"`
+}
