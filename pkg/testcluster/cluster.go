@@ -46,7 +46,7 @@ type Cluster struct {
 }
 
 // Up starts the named cluster, or whatever part of it isn't running, and waits until it is ready.
-// The servers outlive this process until Down. After an error they may too: see the function Down.
+// The servers outlive this process until Down. Call the function Down after an error too.
 func Up(name string, options Options) (*Cluster, error) {
 	s, err := findScript(name)
 	if err != nil {

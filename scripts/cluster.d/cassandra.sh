@@ -10,6 +10,12 @@ node_index() {
 # JMX listens on 127.0.0.1 whatever the node's address, so each cluster and node needs a port of its own.
 jmx_port() { echo $((20000 + network * 20 + $(node_index "$1"))); }
 
+# initial_token NODE spaces a datacenter's three nodes evenly round the ring. The index keeps tokens distinct.
+initial_token() {
+  local ordinal=${1//[!0-9]/} third_of_ring=6148914691236517205
+  echo $(((${ordinal:-1} - 2) * third_of_ring + $(node_index "$1")))
+}
+
 cassandra_launch() {
   local conf=$state/nodes/$1/conf jars seeds
   jars=$(jar_dir cassandra)
@@ -19,7 +25,7 @@ cassandra_launch() {
   printf 'dc=%s\nrack=rack1\n' "${region_of[$1]}" >"$conf/cassandra-rackdc.properties"
   {
     render cassandra.yaml "NAME=$name" "HOST=${host_of[$1]}" "SEEDS=${seeds//:9042/}" \
-      "TOKEN=$((($(node_index "$1") - 5) * 10 ** 18))"
+      "TOKEN=$(initial_token "$1")"
     [[ $secure == false ]] || render cassandra-secure.yaml "PASSWORD=$password"
   } >"$conf/cassandra.yaml"
   local jamm=("$jars"/jamm-*.jar)
