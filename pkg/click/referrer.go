@@ -1,0 +1,49 @@
+package click
+
+import (
+	"bytes"
+	"net/netip"
+	"net/url"
+	"strings"
+
+	"golang.org/x/net/idna"
+)
+
+const (
+	// maxHostBytes is the longest name that DNS allows.
+	maxHostBytes = 253
+	// maxOriginBytes is how much of a referrer is looked at: enough for a scheme, a host and a port.
+	maxOriginBytes = 320
+)
+
+// authorityOf returns what stands between a referrer's scheme and its path. It doesn't allocate.
+func authorityOf(referrer []byte) []byte {
+	_, rest, _ := bytes.Cut(referrer[:min(len(referrer), maxOriginBytes)], []byte("://"))
+	for i, c := range rest {
+		if c == '/' || c == '?' || c == '#' {
+			return rest[:i]
+		}
+	}
+	if len(referrer) > maxOriginBytes {
+		return nil
+	}
+	return rest
+}
+
+// hostOf returns an authority's host name in lower-case ASCII, or "" if it has none. An IP address counts as
+// none, because it may be the visitor's own.
+func hostOf(authority string) string {
+	host := (&url.URL{Host: authority[strings.LastIndexByte(authority, '@')+1:]}).Hostname()
+	host, err := idna.Punycode.ToASCII(strings.ToLower(strings.TrimSuffix(host, ".")))
+	if err != nil || len(host) > maxHostBytes || strings.ContainsFunc(host, isNotHostRune) {
+		return ""
+	}
+	if _, err := netip.ParseAddr(host); err == nil {
+		return ""
+	}
+	return host
+}
+
+func isNotHostRune(r rune) bool {
+	return (r < 'a' || r > 'z') && (r < '0' || r > '9') && r != '.' && r != '-' && r != '_'
+}
