@@ -1,0 +1,123 @@
+// Package config turns flags, the environment and a YAML file into one checked Config.
+package config
+
+import (
+	"crypto/tls"
+	"log/slog"
+	"net/netip"
+	"slices"
+	"time"
+
+	"ginnel/pkg/link"
+)
+
+// Service is one of the five jobs that a process can do.
+type Service string
+
+// The services.
+const (
+	Shortener  Service = "shortener"
+	Redirect   Service = "redirect"
+	Keygen     Service = "keygen"
+	Expiration Service = "expiration"
+	Analytics  Service = "analytics"
+)
+
+// Config is every setting, checked.
+type Config struct {
+	Services        []Service
+	Listen          string
+	AdminListen     string
+	DataDir         string
+	DrainDelay      time.Duration
+	ShutdownTimeout time.Duration
+	LogLevel        slog.Level
+	LogJSON         bool
+
+	Sites          Sites
+	AllowedSchemes []string
+	TrustedProxies []netip.Prefix
+	CORSOrigins    []string
+
+	AdminKey link.Token
+	// Secrets has the one in use first, then any that are still accepted.
+	Secrets         []Secret
+	RateLimit       int
+	ClientRateLimit int
+	Quota           int
+
+	DefaultTTL link.TTL
+	Lifecycle  link.Lifecycle
+
+	KeygenURL string
+	Pool      Pool
+
+	CacheBytes     int64
+	SpoolBytes     int64
+	CountryHeader  string
+	GeoIPFile      string
+	StatsRetention link.TTL
+
+	Region    link.Region
+	Slots     link.SlotMap
+	Cassandra Cassandra
+	Redis     Redis
+	Kafka     Kafka
+}
+
+// Secret is what a cluster's processes share. Each use derives its own key from it.
+type Secret string
+
+// Pool is the size of the stored tier of the key pool, and how fast it may be filled.
+type Pool struct {
+	Target, LowMark, RefillRate int
+}
+
+// Access is how to be let in by a server.
+type Access struct {
+	Username, Password string
+	// TLS is nil for plain connections.
+	TLS *tls.Config
+
+	useTLS                    bool
+	caFile, certFile, keyFile string
+}
+
+// Cassandra is the store of a cluster.
+type Cassandra struct {
+	Access
+	Hosts       []string
+	RemoteHosts map[link.Region][]string
+	Keyspace    string
+	Replication int
+}
+
+// Redis is a region's shared cache.
+type Redis struct {
+	Access
+	Addrs                []string
+	Mode, Master, Prefix string
+}
+
+// Kafka is a region's event log.
+type Kafka struct {
+	Access
+	Brokers                 []string
+	RemoteBrokers           map[link.Region][]string
+	TopicPrefix, SASL       string
+	Partitions, Replication int
+	Retention               time.Duration
+}
+
+// IsCluster reports whether the servers of a cluster are set. Otherwise everything is embedded.
+func (c *Config) IsCluster() bool { return len(c.Cassandra.Hosts) > 0 }
+
+// Runs reports whether this process does a service's job.
+func (c *Config) Runs(service Service) bool {
+	if service == Keygen && c.KeygenURL == "" && c.Runs(Shortener) {
+		return true
+	}
+	return slices.Contains(c.Services, service)
+}
+
+func allServices() []Service { return []Service{Shortener, Redirect, Keygen, Expiration, Analytics} }

@@ -1,0 +1,87 @@
+package expiration
+
+import (
+	"context"
+
+	"ginnel/pkg/link"
+)
+
+// result is what came of one wake-up. It has no event when the event's Type is empty.
+type result struct {
+	outcome link.Outcome
+	event   link.Event
+}
+
+func (w *Worker) attend(ctx context.Context, wakeup link.Wakeup) result {
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	next, event, err := w.perform(ctx, wakeup)
+	if err != nil {
+		w.options.Logger.DebugContext(ctx, "a wake-up is put off", "task", wakeup.Task, "link", wakeup.ID, "error", err)
+		w.postponed.Inc()
+		next, event = wakeup, link.Event{}
+		next.At = link.Instant(w.options.Clock.Now().Add(retryDelay))
+	}
+	return result{outcome: link.Outcome{Done: wakeup, Next: next}, event: event}
+}
+
+func (w *Worker) perform(ctx context.Context, wakeup link.Wakeup) (next link.Wakeup, event link.Event, err error) {
+	isTakedown := wakeup.Task == link.TaskAnnounceTakedown
+	reach := link.Settled
+	if isTakedown {
+		reach = link.Nearby
+	}
+	l, err := w.options.Store.Get(ctx, wakeup.Ref, reach)
+	if isTakedown && link.KindOf(err) == link.ErrNotFound {
+		l, err = w.options.Store.Get(ctx, wakeup.Ref, link.AtHome)
+	}
+	switch {
+	case link.KindOf(err) == link.ErrNotFound:
+		// The create that filed the wake-up never happened.
+		return next, event, nil
+	case err != nil:
+		return next, event, err
+	case isTakedown:
+	case l.ID != wakeup.ID:
+		// The key passed to a new link, perhaps before a worker had erased the old one.
+		return next, event, w.options.Clicks.Erase(ctx, wakeup.ID)
+	case l.Version != wakeup.Version:
+		// The write failed or has been overtaken. The stored version has its own wake-up.
+		return next, event, nil
+	}
+
+	next = w.options.Lifecycle.After(wakeup.Task, l)
+	switch wakeup.Task {
+	case link.TaskErase:
+		return next, event, w.options.Clicks.Erase(ctx, l.ID)
+	case link.TaskStep:
+		if stepped, due := w.options.Lifecycle.Step(l, w.options.Clock.Now()); due {
+			return link.Wakeup{}, event, w.write(ctx, l, stepped)
+		}
+		return next, event, nil
+	default:
+		return next, link.Announcement(wakeup.Task, l, w.options.Clock.Now()), nil
+	}
+}
+
+// write stores a step. The write files the wake-up that carries the link on.
+func (w *Worker) write(ctx context.Context, current, stepped link.Link) error {
+	_, err := w.options.Writer.Replace(ctx, current, stepped)
+	if link.KindOf(err) == link.ErrStale {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	w.steps.WithLabelValues(string(stepped.Status)).Inc()
+	if stepped.Status != link.StatusReclaimed {
+		return nil
+	}
+	// The key is recycled after the write and never retried: losing it costs nothing, pooling it twice a collision.
+	if err := w.options.Keys.Recycle(ctx, stepped.Key); err != nil {
+		w.options.Logger.WarnContext(ctx, "a reclaimed key did not reach the pool", "link", stepped.ID, "error", err)
+		return nil
+	}
+	w.reclaimed.Inc()
+	return nil
+}
