@@ -1,0 +1,85 @@
+package redirect
+
+import (
+	"errors"
+	"math"
+	"strconv"
+
+	"github.com/valyala/fasthttp"
+
+	"ginnel/pkg/destination"
+	"ginnel/pkg/link"
+)
+
+const (
+	// unavailableRetryAfter is in seconds. It is about how long a failover takes to be noticed.
+	unavailableRetryAfter = "2"
+	cacheForADay          = "public, max-age=86400"
+)
+
+func sendTo(request *fasthttp.RequestCtx, url destination.URL) {
+	header := &request.Response.Header
+	header.SetStatusCode(fasthttp.StatusFound)
+	header.Set(fasthttp.HeaderLocation, string(url))
+	header.Set(fasthttp.HeaderCacheControl, "no-store")
+}
+
+func sendPage(request *fasthttp.RequestCtx, status int, page string) {
+	header := &request.Response.Header
+	header.SetStatusCode(status)
+	header.SetContentType("text/html; charset=utf-8")
+	header.Set(fasthttp.HeaderCacheControl, "no-store")
+	header.Set(fasthttp.HeaderXContentTypeOptions, "nosniff")
+	header.Set(fasthttp.HeaderContentSecurityPolicy, "default-src 'none'; style-src 'unsafe-inline'")
+	request.SetBodyString(page)
+}
+
+func root(request *fasthttp.RequestCtx, site *link.Site) outcome {
+	if site.RootTarget != "" {
+		sendTo(request, site.RootTarget)
+	} else {
+		sendPage(request, fasthttp.StatusOK, rootPage)
+	}
+	return outcomeOther
+}
+
+func unknown(request *fasthttp.RequestCtx, site *link.Site) outcome {
+	if site.UnknownTarget != "" {
+		sendTo(request, site.UnknownTarget)
+	} else {
+		sendPage(request, fasthttp.StatusNotFound, notFoundPage)
+	}
+	return outcomeNotFound
+}
+
+// reserved answers the server's own paths. Programs ask for them, so they never lead to the unknown target.
+func reserved(request *fasthttp.RequestCtx, path string) outcome {
+	switch path {
+	case "robots.txt":
+		request.Response.Header.Set(fasthttp.HeaderCacheControl, cacheForADay)
+		request.SuccessString("text/plain; charset=utf-8", robotsText)
+	case "favicon.ico":
+		request.Response.Header.Set(fasthttp.HeaderCacheControl, cacheForADay)
+		request.SetStatusCode(fasthttp.StatusNoContent)
+	default:
+		sendPage(request, fasthttp.StatusNotFound, notFoundPage)
+	}
+	return outcomeOther
+}
+
+func refuseMethod(request *fasthttp.RequestCtx) outcome {
+	request.Response.Header.Set(fasthttp.HeaderAllow, "GET, HEAD")
+	sendPage(request, fasthttp.StatusMethodNotAllowed, methodPage)
+	return outcomeOther
+}
+
+func fail(request *fasthttp.RequestCtx, err error) outcome {
+	if known, ok := errors.AsType[*link.Error](err); ok && known.Kind == link.ErrRateLimited {
+		request.Response.Header.Set(fasthttp.HeaderRetryAfter, strconv.Itoa(int(math.Ceil(known.RetryAfter.Seconds()))))
+		sendPage(request, fasthttp.StatusTooManyRequests, limitedPage)
+		return outcomeLimited
+	}
+	request.Response.Header.Set(fasthttp.HeaderRetryAfter, unavailableRetryAfter)
+	sendPage(request, fasthttp.StatusServiceUnavailable, unavailablePage)
+	return outcomeUnavailable
+}

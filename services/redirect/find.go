@@ -1,0 +1,117 @@
+package redirect
+
+import (
+	"context"
+	"strings"
+
+	"ginnel/pkg/clientip"
+	"ginnel/pkg/link"
+	"ginnel/pkg/linkcache"
+)
+
+const (
+	// nearbyReads and homeReads bound the store reads that run at once, in this region and in others.
+	nearbyReads = 256
+	homeReads   = 64
+	// homeMissesPerSecond and homeMissBurst bound the reads in other regions for one client. They allow
+	// for an office behind one address, and not for a scan of the key space.
+	homeMissesPerSecond = 50
+	homeMissBurst       = 200
+)
+
+// find returns a key's link or tombstone, or nil if it certainly has none.
+func (s *search) find(key link.Key) (*link.Target, error) {
+	held, fresh := s.service.options.Local.Lookup(link.Ref{Domain: s.domain, Key: key}, s.now)
+	if fresh {
+		s.service.metrics.hits[tierProcess].Add(1)
+		return held, nil
+	}
+	answer := s.read(link.Ref{Domain: s.domain, Key: link.Key(strings.Clone(string(key)))}, held)
+	s.now = s.service.options.Clock.Now()
+	if answer.err != nil {
+		if answer.target == nil {
+			return nil, answer.err
+		}
+		answer.tier = tierStale
+	}
+	s.service.metrics.hits[answer.tier].Add(1)
+	return answer.target, nil
+}
+
+// read asks this region, and then the key's home if need be. Beside an error it gives the newest state known.
+func (s *search) read(ref link.Ref, held *link.Target) answer {
+	answer := s.service.nearby.await(ref, held != nil)
+	if answer.askHome {
+		held = newest(held, answer.target)
+		if answer.err = s.spendHomeMiss(); answer.err == nil {
+			answer = s.service.home.await(ref, held != nil)
+		}
+	}
+	if answer.err != nil {
+		// A write, or another request's read, may have arrived during the wait.
+		latest, _ := s.service.options.Local.Lookup(ref, s.now)
+		answer.target = newest(held, latest)
+	}
+	return answer
+}
+
+func newest(a, b *link.Target) *link.Target {
+	switch {
+	case a == nil:
+		return b
+	case b == nil:
+		return a
+	default:
+		return new(a.Merge(*b))
+	}
+}
+
+func (s *search) spendHomeMiss() error {
+	options := &s.service.options
+	if options.Limiter == nil {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), sharedTimeout)
+	defer cancel()
+	client, _ := options.Clients.Client(s.request)
+	rate := link.Rate{PerSecond: homeMissesPerSecond, Burst: homeMissBurst}
+	if wait := options.Limiter.Take(ctx, clientip.Bucket("miss", client), rate); wait > 0 {
+		return &link.Error{Kind: link.ErrRateLimited, Message: "too many unknown links", RetryAfter: wait}
+	}
+	return nil
+}
+
+func (s *Service) readNearby(ctx context.Context, ref link.Ref, fetch linkcache.Fetch) answer {
+	read := answer{target: s.shared.get(ctx, ref), tier: tierShared}
+	if read.target == nil {
+		if read = s.nearby.readStore(ctx, ref); read.err != nil {
+			return read
+		}
+		s.shared.offer(read.target)
+	}
+	if (read.target == nil || read.target.IsTombstone()) && !s.options.Store.IsHome(ref.Key) {
+		// The home may have a link that hasn't reached this region yet.
+		read.askHome = true
+		return read
+	}
+	return settle(read, fetch)
+}
+
+func (s *Service) readAtHome(ctx context.Context, ref link.Ref, fetch linkcache.Fetch) answer {
+	read := s.home.readStore(ctx, ref)
+	if read.err != nil {
+		return read
+	}
+	s.shared.offer(read.target)
+	return settle(read, fetch)
+}
+
+// settle gives a final answer to the process cache, which may know a newer one.
+func settle(read answer, fetch linkcache.Fetch) answer {
+	if read.target == nil {
+		read.target = fetch.Missing()
+	} else {
+		read.target = fetch.Found(*read.target)
+	}
+	return read
+}

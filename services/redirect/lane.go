@@ -1,0 +1,146 @@
+package redirect
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"ginnel/pkg/link"
+	"ginnel/pkg/linkcache"
+)
+
+const (
+	// readTimeout bounds a read, and so the wait of a visitor for whom nothing is cached.
+	readTimeout = 2 * time.Second
+	// staleWait is how long a visitor waits for a read when an old answer is at hand. It is long enough
+	// that a busy but healthy store still wins.
+	staleWait = 250 * time.Millisecond
+	// stalledWait takes its place for stallMemory after a wait ran out, unless the store has answered since.
+	stalledWait = 5 * time.Millisecond
+	stallMemory = 5 * time.Second
+	// maxFlights bounds a lane's reads, running or waiting for their turn.
+	maxFlights = 8192
+)
+
+// answer is the result of a read. With no error and no target, the key has no link.
+type answer struct {
+	target *link.Target
+	tier   tier
+	// askHome says that only the key's home can give the final answer.
+	askHome bool
+	err     error
+}
+
+// flight is a read that concurrent requests for one key share. It goes on when they give up.
+type flight struct {
+	fetch  linkcache.Fetch
+	done   chan struct{}
+	answer answer
+}
+
+type readFunc func(context.Context, link.Ref, linkcache.Fetch) answer
+
+// lane runs the reads of one reach. Each has its own bounds, so a lost region can't hold up local reads.
+type lane struct {
+	options Options
+	reach   link.Reach
+	read    readFunc
+	turns   chan struct{}
+	// stalledUntil is in Unix nanoseconds of real time.
+	stalledUntil atomic.Int64
+
+	mu      sync.Mutex
+	flights map[link.Ref]*flight
+	flying  int
+}
+
+func newLane(options Options, reach link.Reach, turns int, read readFunc) *lane {
+	return &lane{
+		options: options, reach: reach, read: read,
+		turns: make(chan struct{}, turns), flights: map[link.Ref]*flight{},
+	}
+}
+
+func (l *lane) stalled() bool { return time.Now().UnixNano() < l.stalledUntil.Load() }
+
+// await reads a key. A caller that has an old answer to fall back on waits only briefly.
+func (l *lane) await(ref link.Ref, hasStale bool) answer {
+	flight := l.join(ref)
+	if flight == nil {
+		return answer{err: link.ErrUnavailable}
+	}
+	wait := readTimeout
+	if hasStale {
+		if wait = staleWait; l.stalled() {
+			wait = stalledWait
+		}
+	}
+	timer := time.NewTimer(wait)
+	defer timer.Stop()
+	select {
+	case <-flight.done:
+		return flight.answer
+	case <-timer.C:
+		if wait != stalledWait {
+			l.stalledUntil.Store(time.Now().Add(stallMemory).UnixNano())
+		}
+		return answer{err: link.ErrUnavailable}
+	}
+}
+
+// join returns a flight whose answer will be recent enough, or nil if there are too many.
+func (l *lane) join(ref link.Ref) *flight {
+	now := l.options.Clock.Now()
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if current := l.flights[ref]; current != nil && current.fetch.Current(now) {
+		return current
+	}
+	if l.flying == maxFlights {
+		return nil
+	}
+	next := &flight{fetch: l.options.Local.Begin(ref, now), done: make(chan struct{})}
+	l.flights[ref] = next
+	l.flying++
+	go l.fly(ref, next)
+	return next
+}
+
+func (l *lane) fly(ref link.Ref, f *flight) {
+	ctx, cancel := context.WithTimeout(context.Background(), readTimeout)
+	defer cancel()
+	if f.answer = l.read(ctx, ref, f.fetch); f.answer.err != nil {
+		l.options.Logger.Debug("a look-up failed", "error", f.answer.err)
+	}
+	l.mu.Lock()
+	if l.flying--; l.flights[ref] == f {
+		delete(l.flights, ref)
+	}
+	l.mu.Unlock()
+	close(f.done)
+}
+
+// readStore waits its turn, unless the store has stalled: a queue for it would crowd out the reads that
+// the shared cache can answer.
+func (l *lane) readStore(ctx context.Context, ref link.Ref) answer {
+	if len(l.turns) == cap(l.turns) && l.stalled() {
+		return answer{err: link.Errorf(link.ErrUnavailable, "the store has stalled")}
+	}
+	select {
+	case l.turns <- struct{}{}:
+		defer func() { <-l.turns }()
+	case <-ctx.Done():
+		return answer{err: fmt.Errorf("waiting to read the store: %w", ctx.Err())}
+	}
+	found, err := l.options.Store.Get(ctx, ref, l.reach)
+	if err != nil && link.KindOf(err) != link.ErrNotFound {
+		return answer{err: fmt.Errorf("reading the store: %w", err)}
+	}
+	l.stalledUntil.Store(0)
+	if err != nil {
+		return answer{tier: tierStore}
+	}
+	return answer{target: new(found.Target()), tier: tierStore}
+}

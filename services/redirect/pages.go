@@ -1,0 +1,37 @@
+package redirect
+
+// Pages are constants, so nothing that a visitor sends can appear in one.
+const (
+	pageStart = `<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta name="color-scheme" content="light dark">
+<meta name="robots" content="noindex">
+<style>
+body { margin: 0; font: 1.125rem/1.5 system-ui, sans-serif; background: #fafaf9; color: #1c1917 }
+main { max-width: 32rem; margin: 22vh auto 0; padding: 0 1.5rem }
+h1 { margin: 0; font-size: 1.75rem; line-height: 1.25 }
+@media (prefers-color-scheme: dark) { body { background: #1c1917; color: #e7e5e4 } }
+</style>
+<title>`
+	pageHeading = "</title>\n<main>\n<h1>"
+	pageText    = "</h1>\n<p>"
+	pageEnd     = "</p>\n</main>\n</html>\n"
+
+	rootPage = pageStart + "Short links" + pageHeading + "This address serves short links" + pageText +
+		"To follow one, open its whole address, with the part after the slash." + pageEnd
+	notFoundPage = pageStart + "Link not found" + pageHeading + "There is no such link" + pageText +
+		"Check that the whole address was copied. Capital and small letters differ." + pageEnd
+	gonePage = pageStart + "Link no longer available" + pageHeading + "This link is no longer available" + pageText +
+		"It has expired or been removed. Whoever shared it may have a new one." + pageEnd
+	unavailablePage = pageStart + "Try again shortly" + pageHeading + "This link can’t be opened just now" + pageText +
+		"The fault is on our side. Please try again in a moment." + pageEnd
+	limitedPage = pageStart + "Too many requests" + pageHeading + "Too many requests" + pageText +
+		"Your network has asked for many unknown links. Please try again in a moment." + pageEnd
+	methodPage = pageStart + "Method not allowed" + pageHeading + "Method not allowed" + pageText +
+		"A short link answers only GET and HEAD requests." + pageEnd
+
+	// robotsText lets crawlers follow links, which previews and search rankings depend on.
+	robotsText = "User-agent: *\nDisallow: /api/\nDisallow: /-/\n"
+)

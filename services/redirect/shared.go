@@ -1,0 +1,142 @@
+package redirect
+
+import (
+	"context"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"ginnel/pkg/clock"
+	"ginnel/pkg/link"
+)
+
+const (
+	// sharedTimeout leaves time to ask the store within staleWait.
+	sharedTimeout = 100 * time.Millisecond
+	// failuresToBypass keeps one slow call from counting as an outage.
+	failuresToBypass = 3
+	// probeInterval is how often a shared cache that has failed is tried.
+	probeInterval = 100 * time.Millisecond
+	// maxFills bounds the targets that wait to be cached. Past it, a later visit reads the store again.
+	maxFills = 4096
+	// maxPutBatch bounds one write to the shared cache.
+	maxPutBatch = 100
+	// maxWarmKeys bounds the store reads of one warm-up. They run one at a time, beside the visitors' own.
+	maxWarmKeys = 10_000
+)
+
+// sharedCache keeps the shared cache's writes and failures out of visitors' way. When nil, it holds nothing.
+type sharedCache struct {
+	options Options
+	warmed  prometheus.Counter
+	fills   chan link.Target
+	// failures counts the reads that have failed in a row, up to failuresToBypass or a little over.
+	failures atomic.Int64
+}
+
+func newSharedCache(options Options, warmed prometheus.Counter) *sharedCache {
+	return &sharedCache{options: options, warmed: warmed, fills: make(chan link.Target, maxFills)}
+}
+
+func (c *sharedCache) usable() bool { return c != nil && c.failures.Load() < failuresToBypass }
+
+// get returns nil for a miss and for a failure: either way the store is next.
+func (c *sharedCache) get(ctx context.Context, ref link.Ref) *link.Target {
+	if !c.usable() {
+		return nil
+	}
+	target, failed := c.ask(ctx, ref)
+	if failed {
+		c.failures.Add(1)
+	} else if failures := c.failures.Load(); failures > 0 && failures < failuresToBypass {
+		c.failures.CompareAndSwap(failures, 0)
+	}
+	return target
+}
+
+func (c *sharedCache) ask(ctx context.Context, ref link.Ref) (found *link.Target, failed bool) {
+	ctx, cancel := context.WithTimeout(ctx, sharedTimeout)
+	defer cancel()
+	target, err := c.options.Shared.Get(ctx, ref)
+	if err != nil {
+		return nil, link.KindOf(err) != link.ErrNotFound
+	}
+	return &target, false
+}
+
+// offer queues what the store gave, if anything, and never waits.
+func (c *sharedCache) offer(target *link.Target) {
+	if target == nil || !c.usable() {
+		return
+	}
+	select {
+	case c.fills <- *target:
+	default:
+	}
+}
+
+// fill writes what is offered until the context ends. What is left then is only a cache's loss.
+func (c *sharedCache) fill(ctx context.Context) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case first := <-c.fills:
+			batch := []link.Target{first}
+			for len(batch) < maxPutBatch && len(c.fills) > 0 {
+				batch = append(batch, <-c.fills)
+			}
+			if err := c.put(ctx, batch); err != nil {
+				c.options.Logger.DebugContext(ctx, "the shared cache missed a fill", "error", err)
+			}
+		}
+	}
+}
+
+func (c *sharedCache) put(ctx context.Context, batch []link.Target) error {
+	ctx, cancel := context.WithTimeout(ctx, readTimeout)
+	defer cancel()
+	return c.options.Shared.Put(ctx, batch...)
+}
+
+// watch tries a cache that has failed until it answers, and then warms it if it had been bypassed.
+func (c *sharedCache) watch(ctx context.Context) {
+	probe := link.Ref{Key: "-"} // A reserved path, so never a link.
+	for clock.Sleep(ctx, probeInterval) {
+		if c.failures.Load() == 0 {
+			continue
+		}
+		if c.usable() {
+			c.get(ctx, probe)
+		} else if _, failed := c.ask(ctx, probe); !failed {
+			c.failures.Store(0)
+			if err := c.warm(ctx); err != nil && ctx.Err() == nil {
+				c.options.Logger.WarnContext(ctx, "the shared cache's warm-up stopped early", "error", err)
+			}
+		}
+	}
+}
+
+// warm copies this process's hottest keys from the store, since its own copies may be old.
+func (c *sharedCache) warm(ctx context.Context) error {
+	for refs := range slices.Chunk(c.options.Local.Hottest(maxWarmKeys), maxPutBatch) {
+		var batch []link.Target
+		for _, ref := range refs {
+			readCtx, cancel := context.WithTimeout(ctx, readTimeout)
+			found, err := c.options.Store.Get(readCtx, ref, link.Nearby)
+			cancel()
+			if err == nil {
+				batch = append(batch, found.Target())
+			} else if link.KindOf(err) != link.ErrNotFound {
+				return err
+			}
+		}
+		if err := c.put(ctx, batch); err != nil {
+			return err
+		}
+		c.warmed.Add(float64(len(batch)))
+	}
+	return nil
+}
