@@ -1,0 +1,104 @@
+package sqlite
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"net/url"
+	"path/filepath"
+	"strings"
+	"time"
+
+	driver "modernc.org/sqlite"
+)
+
+const (
+	// busyTimeout bounds the wait for another process's write, such as that of `ginnel keys recover`.
+	busyTimeout = 5 * time.Second
+	// poolSize bounds the connections in each pool of readers.
+	poolSize = 4
+	// readerIdleTime is how long an unused reader keeps its memory.
+	readerIdleTime = time.Minute
+	// readerCacheKiB is small because every write empties the readers' caches.
+	readerCacheKiB = 2 << 10
+	// writerCacheKiB holds most of the index pages that a large insert touches. It is taken only as needed.
+	writerCacheKiB = 32 << 10
+)
+
+// dataFile is a database file, and the way to open it.
+type dataFile struct {
+	// path is absolute.
+	path string
+	// private keeps the log's index in memory, where it needs no room on the disk, and so shuts other
+	// processes out.
+	private bool
+}
+
+// open never creates the file.
+func (f dataFile) open(pragmas ...string) (*sql.DB, error) {
+	query := url.Values{
+		"mode":          {"rw"},
+		"_busy_timeout": {fmt.Sprint(busyTimeout.Milliseconds())},
+		"_pragma":       append(pragmas, "temp_store(MEMORY)"),
+	}
+	if f.private {
+		query.Set("vfs", "unix-excl")
+	}
+	// A Windows path starts with its drive, and needs a slash before that.
+	path := "/" + strings.TrimPrefix(filepath.ToSlash(f.path), "/")
+	connector, err := driver.NewConnector((&url.URL{Scheme: "file", Path: path, RawQuery: query.Encode()}).String())
+	if err != nil {
+		return nil, err
+	}
+	return sql.OpenDB(connector), nil
+}
+
+func (f dataFile) readers() (*sql.DB, error) {
+	pool, err := f.open("query_only(ON)", fmt.Sprintf("cache_size(-%d)", readerCacheKiB))
+	if err != nil {
+		return nil, err
+	}
+	pool.SetMaxOpenConns(poolSize)
+	pool.SetMaxIdleConns(poolSize)
+	pool.SetConnMaxIdleTime(readerIdleTime)
+	return pool, nil
+}
+
+// connection is one connection that stays the same, so that a transaction can span calls.
+type connection struct {
+	*sql.Conn
+	pool *sql.DB
+}
+
+// connect opens the file and reads from it, which is when SQLite finds most faults.
+func (f dataFile) connect(ctx context.Context, pragmas ...string) (connection, error) {
+	pool, err := f.open(pragmas...)
+	if err != nil {
+		return connection{}, err
+	}
+	conn, err := pool.Conn(ctx)
+	if err != nil {
+		return connection{}, errors.Join(err, pool.Close())
+	}
+	c := connection{Conn: conn, pool: pool}
+	if _, err := c.ExecContext(ctx, `SELECT count(*) FROM sqlite_schema`); err != nil {
+		return connection{}, errors.Join(err, c.Close())
+	}
+	return c, nil
+}
+
+func (f dataFile) connectWriter(ctx context.Context) (connection, error) {
+	return f.connect(ctx,
+		"synchronous(FULL)",
+		// On macOS a plain fsync stops at the drive's cache.
+		"fullfsync(ON)",
+		// FAST would leave the overflow pages of long URLs and metadata readable.
+		"secure_delete(ON)",
+		fmt.Sprintf("cache_size(-%d)", writerCacheKiB),
+		fmt.Sprintf("wal_autocheckpoint(%d)", checkpointPages),
+		fmt.Sprintf("journal_size_limit(%d)", maxLogBytes),
+	)
+}
+
+func (c connection) Close() error { return errors.Join(c.Conn.Close(), c.pool.Close()) }

@@ -1,0 +1,180 @@
+package sqlite
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"slices"
+
+	"ginnel/pkg/link"
+)
+
+// insertion is a link that is ready to be written, and its place in the caller's list.
+type insertion struct {
+	place int
+	state []any
+}
+
+func (s links) Insert(ctx context.Context, fresh []link.Link) []link.Inserted {
+	results := make([]link.Inserted, len(fresh))
+	ready := make([]insertion, 0, len(fresh))
+	for i, l := range fresh {
+		state, err := stateOf(l)
+		if results[i].Err = err; err == nil {
+			ready = append(ready, insertion{place: i, state: state})
+		}
+	}
+	if len(ready) == 0 {
+		return results
+	}
+	// In order of key each index page is visited once. Of two links with one key, the earlier wins.
+	slices.SortFunc(ready, func(a, b insertion) int {
+		return cmp.Or(cmp.Compare(fresh[a.place].Key, fresh[b.place].Key), cmp.Compare(a.place, b.place))
+	})
+	err := s.db.write(ctx, "insert", func(q queries) (err error) {
+		counts := activeCounts{}
+		for _, next := range ready {
+			if results[next.place], err = s.insert(q, fresh[next.place], next.state, counts); err != nil {
+				return err
+			}
+		}
+		return counts.store(q)
+	})
+	if err != nil {
+		for _, next := range ready {
+			results[next.place] = link.Inserted{Err: err}
+		}
+	}
+	return results
+}
+
+func (s links) insert(q queries, l link.Link, state []any, counts activeCounts) (link.Inserted, error) {
+	// OR IGNORE, unlike ON CONFLICT, spares SQLite a journal for each statement. No value can break another constraint.
+	result, err := q.exec(`INSERT OR IGNORE INTO links (`+stateColumns+`, key, domain) VALUES (`+statePlaces+`, ?, ?)`, state...)
+	if err != nil {
+		return link.Inserted{}, err
+	}
+	if added, err := result.RowsAffected(); err != nil || added == 0 {
+		return link.Inserted{Err: link.Errorf(link.ErrConflict, "the key is already taken")}, err
+	}
+	row, err := result.LastInsertId()
+	if err != nil {
+		return link.Inserted{}, err
+	}
+	counts.add(l, 1)
+	if err := forEachTag(q, addTag, storedLink{Link: l, row: row}); err != nil {
+		return link.Inserted{}, err
+	}
+	wakeup, err := s.db.fileAnnouncement(q, l, link.TaskAnnounce)
+	return link.Inserted{Wakeup: wakeup}, err
+}
+
+func (s links) Replace(ctx context.Context, previous, next link.Link) (wakeup link.Wakeup, err error) {
+	if next.Ref != previous.Ref || next.Version <= previous.Version {
+		return link.Wakeup{}, fmt.Errorf("version %d can't replace %d: the key must stay and the version rise",
+			next.Version, previous.Version)
+	}
+	state, err := stateOf(next)
+	if err != nil {
+		return link.Wakeup{}, err
+	}
+	err = s.db.write(ctx, "replace", func(q queries) error {
+		stored, err := loadLink(q, previous.Ref)
+		if errors.Is(err, sql.ErrNoRows) || (err == nil && stored.Version != previous.Version) {
+			return link.Errorf(link.ErrStale, "the link has changed")
+		}
+		if err != nil {
+			return err
+		}
+		if err := replace(q, stored, next, state); err != nil {
+			return err
+		}
+		wakeup, err = s.db.fileAnnouncement(q, next, link.TaskAnnounce)
+		return err
+	})
+	if err != nil {
+		return link.Wakeup{}, err
+	}
+	return wakeup, nil
+}
+
+func replace(q queries, stored storedLink, next link.Link, state []any) error {
+	if _, err := q.exec(`UPDATE links SET (`+stateColumns+`) = (`+statePlaces+`) WHERE key = ? AND domain = ?`, state...); err != nil {
+		return err
+	}
+	if err := forEachTag(q, removeTag, stored); err != nil {
+		return err
+	}
+	if err := forEachTag(q, addTag, storedLink{Link: next, row: stored.row}); err != nil {
+		return err
+	}
+	counts := activeCounts{}
+	counts.add(stored.Link, -1)
+	counts.add(next, 1)
+	if err := counts.store(q); err != nil {
+		return err
+	}
+	return dropSuperseded(q, next)
+}
+
+func (s links) SetTakedown(ctx context.Context, l link.Link) (wakeup link.Wakeup, err error) {
+	err = s.db.write(ctx, "set_takedown", func(q queries) error {
+		stored, err := loadLink(q, l.Ref)
+		if err != nil {
+			return orNotFound(err, "link")
+		}
+		if l.Takedown.Supersedes(stored.Takedown) {
+			_, err = q.exec(`UPDATE links SET takedown = ?, takedown_at = ?, takedown_reason = ? WHERE row = ?`,
+				l.Takedown.Active, millis(l.Takedown.At), l.Takedown.Reason, stored.row)
+			if err != nil {
+				return err
+			}
+		}
+		wakeup, err = s.db.fileAnnouncement(q, l, link.TaskAnnounceTakedown)
+		return err
+	})
+	if err != nil {
+		return link.Wakeup{}, err
+	}
+	return wakeup, nil
+}
+
+const (
+	addTag    = `INSERT OR IGNORE INTO link_tags (owner, tag, created_at, id, row) VALUES (?, ?, ?, ?, ?)`
+	removeTag = `DELETE FROM link_tags WHERE (owner, tag, created_at, id, row) = (?, ?, ?, ?, ?)`
+)
+
+func forEachTag(q queries, statement string, l storedLink) error {
+	owner, id := l.Owner, l.ID
+	for _, tag := range l.Tags {
+		if _, err := q.exec(statement, owner[:], string(tag), l.CreatedAt.UnixMilli(), id[:], l.row); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// activeCounts is how one write changes each owner's count of active links.
+type activeCounts map[link.AccountID]int64
+
+func (c activeCounts) add(l link.Link, change int64) {
+	if l.Status == link.StatusActive {
+		c[l.Owner] += change
+	}
+}
+
+func (c activeCounts) store(q queries) error {
+	for owner, change := range c {
+		if change == 0 {
+			continue
+		}
+		_, err := q.exec(`INSERT INTO active_counts VALUES (?, ?)
+			ON CONFLICT DO UPDATE SET active = active + excluded.active`, owner[:], change)
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

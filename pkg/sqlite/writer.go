@@ -1,0 +1,213 @@
+package sqlite
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"ginnel/pkg/link"
+)
+
+const (
+	// maxQueuedWrites is under a second of work. Past it, a quick refusal is better than a longer wait.
+	maxQueuedWrites = 4096
+	// maxGroupTime is how long a transaction takes on more jobs, and so bounds what the first one waits for.
+	maxGroupTime = 10 * time.Millisecond
+)
+
+// job is one caller's write.
+type job struct {
+	run func(queries) error
+	// claimed is set by whichever comes first: the writer starting the job, or its caller giving up.
+	claimed atomic.Bool
+	done    chan outcome
+}
+
+// outcome is how a job ended: err for its caller, and fault if the database is to blame.
+type outcome struct{ err, fault error }
+
+func failed(fault error) outcome {
+	if link.KindOf(fault) == link.ErrUncertain {
+		return outcome{err: fault, fault: fault}
+	}
+	return outcome{err: unavailable(fault), fault: fault}
+}
+
+// writer owns the one connection that writes. Jobs that are waiting share a transaction, and so an fsync.
+type writer struct {
+	queries queries
+	log     writeAheadLog
+
+	mu       sync.RWMutex
+	stopped  bool
+	queue    chan *job
+	emptyLog chan struct{}
+	running  sync.WaitGroup
+}
+
+func startWriter(conn connection, logPath string, logger *slog.Logger) *writer {
+	// No caller's context may interrupt a transaction that others share.
+	q := queries{ctx: context.Background(), statements: &statements{source: conn}}
+	w := &writer{
+		queries: q, log: writeAheadLog{conn: conn, path: logPath, logger: logger},
+		queue: make(chan *job, maxQueuedWrites), emptyLog: make(chan struct{}, 1),
+	}
+	w.running.Go(w.loop)
+	return w
+}
+
+// do returns the true outcome: a caller can give up only on a job that hasn't started.
+func (w *writer) do(ctx context.Context, run func(queries) error) outcome {
+	if ctx.Err() != nil {
+		return failed(ctx.Err())
+	}
+	j := &job{run: run, done: make(chan outcome, 1)}
+	if err := w.enqueue(j); err != nil {
+		return failed(err)
+	}
+	select {
+	case result := <-j.done:
+		return result
+	case <-ctx.Done():
+		if j.claimed.CompareAndSwap(false, true) {
+			return failed(ctx.Err())
+		}
+		return <-j.done
+	}
+}
+
+func (w *writer) enqueue(j *job) error {
+	w.mu.RLock()
+	defer w.mu.RUnlock()
+	if w.stopped {
+		return errors.New("the database is closed")
+	}
+	select {
+	case w.queue <- j:
+		return nil
+	default:
+		return errors.New("too many writes are waiting")
+	}
+}
+
+func (w *writer) emptyLogSoon() {
+	select {
+	case w.emptyLog <- struct{}{}:
+	default:
+	}
+}
+
+func (w *writer) stop() error {
+	w.mu.Lock()
+	w.stopped = true
+	close(w.queue)
+	w.mu.Unlock()
+	w.running.Wait()
+	w.queries.statements.close()
+	return nil
+}
+
+func (w *writer) loop() {
+	for {
+		select {
+		case first, open := <-w.queue:
+			if !open {
+				return
+			}
+			if first.claimed.CompareAndSwap(false, true) {
+				w.commitGroup(first, w.nextWaiting)
+				w.log.keepBounded()
+			}
+		case <-w.emptyLog:
+			w.log.empty()
+		}
+	}
+}
+
+// nextWaiting claims a job whose caller still wants it, or returns nil if none is queued.
+func (w *writer) nextWaiting() *job {
+	for len(w.queue) > 0 {
+		if j := <-w.queue; j.claimed.CompareAndSwap(false, true) {
+			return j
+		}
+	}
+	return nil
+}
+
+// commitGroup runs first and those that next gives in one transaction, and answers them all.
+func (w *writer) commitGroup(first *job, next func() *job) {
+	group, outcomes, fault := w.transact(first, next)
+	if fault != nil {
+		// This fails, harmlessly, if SQLite has rolled back already.
+		_, _ = w.queries.exec(`ROLLBACK`)
+	}
+	if isOutOfRoom(fault) {
+		w.log.makeRoom()
+	}
+	for i, j := range group {
+		switch {
+		case fault == nil:
+			j.done <- outcomes[i]
+		case len(group) > 1 && link.KindOf(fault) != link.ErrUncertain:
+			// One job, such as a large one on a disk that is nearly full, must not fail the others.
+			w.commitGroup(j, func() *job { return nil })
+		default:
+			j.done <- failed(fault)
+		}
+	}
+}
+
+// transact returns the jobs that it took on, and either their outcomes or the fault that spoiled them all.
+func (w *writer) transact(first *job, next func() *job) (group []*job, outcomes []outcome, fault error) {
+	if _, err := w.queries.exec(`BEGIN IMMEDIATE`); err != nil {
+		return []*job{first}, nil, err
+	}
+	start := time.Now()
+	for j := first; j != nil; j = next() {
+		group = append(group, j)
+		result, err := w.runAlone(j, j == first)
+		if err != nil {
+			return group, nil, err
+		}
+		outcomes = append(outcomes, result)
+		if time.Since(start) > maxGroupTime {
+			break
+		}
+	}
+	if _, err := w.queries.exec(`COMMIT`); err != nil {
+		return group, nil, commitFailure(err)
+	}
+	return group, outcomes, nil
+}
+
+// runAlone runs a job so that its failure undoes only its own changes. An error spoils the transaction.
+func (w *writer) runAlone(j *job, isFirst bool) (outcome, error) {
+	// A savepoint copies every page that is changed, which the first job can do without.
+	before, undo, after := []string{`SAVEPOINT job`}, []string{`ROLLBACK TO job`, `RELEASE job`}, []string{`RELEASE job`}
+	if isFirst {
+		before, undo, after = nil, []string{`ROLLBACK`, `BEGIN IMMEDIATE`}, nil
+	}
+	if err := w.execAll(before); err != nil {
+		return outcome{}, err
+	}
+	switch err := j.run(w.queries); {
+	case err == nil:
+		return outcome{}, w.execAll(after)
+	case isAnswer(err):
+		return outcome{err: err}, w.execAll(undo)
+	default:
+		return outcome{}, err
+	}
+}
+
+func (w *writer) execAll(texts []string) error {
+	for _, text := range texts {
+		if _, err := w.queries.exec(text); err != nil {
+			return err
+		}
+	}
+	return nil
+}

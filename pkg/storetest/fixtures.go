@@ -1,0 +1,21 @@
+// Package storetest is the conformance suite for the interfaces in pkg/link. Every adapter runs the whole
+// suite of each interface that it fills, with one call. The tests ask only what the interfaces promise.
+package storetest
+
+import (
+	"time"
+
+	"ginnel/pkg/destination"
+	"ginnel/pkg/link"
+)
+
+// NewLink returns the first version of an active link that never expires, with a fresh key, ID and URL.
+func NewLink(owner link.AccountID, now time.Time) link.Link {
+	key := link.GenerateKey()
+	return link.Link{
+		Ref: link.Ref{Key: key}, ID: link.NewID(), Owner: owner, Kind: link.KindGenerated,
+		URL:    destination.URL("https://example.com/" + key),
+		Status: link.StatusActive, Version: 1, Change: link.EventCreated,
+		CreatedAt: link.Instant(now), UpdatedAt: link.Instant(now),
+	}
+}
