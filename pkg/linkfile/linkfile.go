@@ -1,0 +1,116 @@
+// Package linkfile reads the files that other shorteners export, and reads and writes Ginnel's own
+// export. Everything is a stream: memory is bounded whatever the file's size.
+//
+// A [Reader] finds the format by itself and yields [Record] values. A [Writer] writes an export, and
+// a [RejectWriter] writes refused records to a file that can be fixed and imported again. Whether a
+// destination or an alias is valid is for the caller to check.
+package linkfile
+
+import (
+	"errors"
+	"fmt"
+	"time"
+)
+
+// MaxRecordBytes bounds one record. It is 32 times the longest destination.
+const MaxRecordBytes = 256 << 10
+
+// These errors blame the file. They are wrapped in a message that can be shown to its owner.
+// Any other error from a Reader wraps one from the underlying stream.
+var (
+	ErrUnreadable   = errors.New("the file can't be read as links")
+	ErrIncomplete   = errors.New("the file is incomplete")
+	ErrNewerVersion = errors.New("the export is from a newer Ginnel")
+)
+
+// Format is the syntax of a file.
+type Format string
+
+// The formats. A Writer writes JSONLines and CSV.
+const (
+	CSV       Format = "csv"
+	TSV       Format = "tsv"
+	JSON      Format = "json"
+	JSONLines Format = "jsonl"
+	List      Format = "list"
+)
+
+// DateOrder says how to read a date such as 01/02/2024. The zero value leaves it to the file.
+type DateOrder string
+
+// The date orders.
+const (
+	DayFirst   DateOrder = "dmy"
+	MonthFirst DateOrder = "mdy"
+)
+
+// Options settle what a file doesn't say. The zero value is ready to use.
+type Options struct {
+	// DateOrder is the --date-order flag. Without it, a date near the start that can be read only one
+	// way settles the order. Failing that, each ambiguous date makes a bad row.
+	DateOrder DateOrder
+	// Location is the --timezone flag: the zone of times that name none. Nil means UTC.
+	Location *time.Location
+	// Now tells whether a link's start date is still to come. Nil means time.Now.
+	Now func() time.Time
+}
+
+// Detected describes a file, for a preview.
+type Detected struct {
+	Format        Format
+	Encoding      Encoding
+	Delimiter     string    // of CSV and TSV
+	ExportVersion int       // 0 unless the file is Ginnel's own export
+	SkippedLines  int       // titles and comments above the header
+	Columns       []Column  // columns or JSON members; none for a list or Ginnel's own export
+	DateOrder     DateOrder // from the option or the file; empty if neither settles it
+	Warnings      []string  // about the whole file; complete once Next has returned io.EOF
+}
+
+// Column is a column's name as the file spells it, and its meaning.
+type Column struct {
+	Name  string
+	Field Field
+}
+
+// Record is one entry of a file. Exactly one of Problem, Row, Account, APIKey and Link is set.
+type Record struct {
+	Line    int    // where the record starts, from 1
+	Problem string // why this is a bad row
+	Row     *Row   // from another shortener
+
+	// From Ginnel's own export.
+	Account *Account
+	APIKey  *APIKey
+	Link    *Link
+
+	raw string // the record as it was, for a RejectWriter
+}
+
+// Row is an open link from another shortener. Times are in UTC, to the millisecond, and zero when
+// absent. A date with no time of day means the start of that day.
+type Row struct {
+	Destination string // as written, without surrounding white space
+	Codes       []Code // none, one or two
+	Host        string // the domain column in lower case, for a row that has no code
+	Title       string
+	Tags        []string
+	CreatedAt   time.Time
+	ExpiresAt   time.Time
+	Clicks      int64
+}
+
+// Code is a key in the old system.
+type Code struct {
+	Host string // in lower case, with any port; empty if the file names none
+	Key  string // without outer slashes, and with percent-escapes decoded once
+}
+
+func oversize() string {
+	return fmt.Sprintf("the record is over the limit of %d KiB", MaxRecordBytes>>10)
+}
+
+// quoted shows a user's value in a message: escaped, and cut short.
+func quoted(value string) string {
+	return fmt.Sprintf("%.80q", value)
+}

@@ -1,0 +1,61 @@
+package linkfile_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"ginnel/pkg/linkfile"
+)
+
+func reject(t *testing.T, from *linkfile.Reader, records []linkfile.Record) string {
+	t.Helper()
+	var file strings.Builder
+	w := linkfile.NewRejectWriter(&file, from)
+	for _, rec := range records {
+		if err := w.Write(rec, `taken; "twice", too`); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if err := w.Finish(); err != nil {
+		t.Fatal(err)
+	}
+	return file.String()
+}
+
+func TestRejectedRowsReadAsBefore(t *testing.T) {
+	files := map[string]string{
+		"Windows-1252": "url;title\na.test;Caf\xe9",
+		"CSV export":   export(t, linkfile.CSV, plainLink("007"), plainLink("b")),
+		"export":       export(t, linkfile.JSONLines, plainLink("007"), plainLink("b")),
+	}
+	for name, layout := range layouts {
+		files[name] = layout.file
+	}
+	for name, c := range badRows {
+		files[name] = c.file
+	}
+	for name, file := range files {
+		t.Run(name, func(t *testing.T) {
+			r, before := read(t, file, linkfile.Options{})
+			for _, want := range [][]linkfile.Record{before, before[len(before)-1:]} {
+				_, got := read(t, reject(t, r, want), linkfile.Options{})
+				bothBad := cmp.Comparer(func(a, b string) bool { return (a == "") == (b == "") })
+				onProblem := cmp.FilterPath(func(p cmp.Path) bool { return p.Last().String() == ".Problem" }, bothBad)
+				if diff := cmp.Diff(want, got, ignorePlace, onProblem); diff != "" {
+					t.Error(diff)
+				}
+			}
+		})
+	}
+}
+
+func TestRejectedRowCanBeFixed(t *testing.T) {
+	r, records := read(t, "Links\nkey,url\na,https://a.test/1,2\n", linkfile.Options{})
+	file := reject(t, r, records)
+	if want := "\ufeffimport_error,key,url\n" + `"line 3: taken; ""twice"", too",a,https://a.test/1,2` + "\n"; file != want {
+		t.Errorf("got %q, want %q", file, want)
+	}
+	wantRows(t, strings.Replace(file, site+"1,2", `"`+site+`1,2"`, 1), row{Destination: site + "1,2", Codes: codes{{Key: "a"}}})
+}

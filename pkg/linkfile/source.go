@@ -1,0 +1,132 @@
+package linkfile
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+)
+
+const (
+	// windowBytes holds the largest record and its line end.
+	windowBytes = MaxRecordBytes + 2
+	// maxSkipBytes is how far to search for the end of an oversized line before giving up on the file.
+	maxSkipBytes = 16 << 20
+)
+
+// source is a sliding window over a stream of text, which counts lines.
+type source struct {
+	in         io.Reader
+	buf        []byte
+	start, end int
+	eof        bool
+	line       int
+	afterCR    bool
+	encoding   Encoding
+}
+
+func newSource(r io.Reader) (*source, error) {
+	text, encoding, err := openText(r)
+	if err != nil {
+		return nil, err
+	}
+	return &source{in: text, buf: make([]byte, 4*windowBytes), line: 1, encoding: encoding}, nil
+}
+
+// window returns the next windowBytes, or fewer at the end of the file, or io.EOF. They are valid
+// until the next call. A failed read is never mistaken for the end, which would cut a record short.
+func (s *source) window() ([]byte, error) {
+	for !s.eof && s.end-s.start < windowBytes {
+		if s.end == len(s.buf) {
+			s.start, s.end = 0, copy(s.buf, s.buf[s.start:])
+		}
+		n, err := s.in.Read(s.buf[s.end:])
+		s.end += n
+		if s.eof = errors.Is(err, io.EOF); err != nil && !s.eof {
+			return nil, fmt.Errorf("read the file: %w", err)
+		}
+	}
+	if s.start == s.end {
+		return nil, io.EOF
+	}
+	return s.buf[s.start:min(s.end, s.start+windowBytes)], nil
+}
+
+// advance consumes n bytes of the window. LF, CRLF and CR each end a line.
+func (s *source) advance(n int) {
+	for _, b := range s.buf[s.start : s.start+n] {
+		if b == '\r' || b == '\n' && !s.afterCR {
+			s.line++
+		}
+		s.afterCR = b == '\r'
+	}
+	s.start += n
+}
+
+// nextLine returns the next line that isn't blank, as a record with only Line, raw and maybe Problem.
+func (s *source) nextLine() (Record, error) {
+	for {
+		w, err := s.window()
+		if err != nil {
+			return Record{}, err
+		}
+		rec := Record{Line: s.line}
+		line, size := firstLine(w)
+		if len(line) > MaxRecordBytes {
+			rec.Problem = oversize()
+			return rec, s.skipLongLine()
+		}
+		rec.raw, rec.Problem = s.decode(line)
+		s.advance(size)
+		if trim(rec.raw) != "" {
+			return rec, nil
+		}
+	}
+}
+
+func (s *source) skipLongLine() error {
+	for skipped := 0; skipped < maxSkipBytes; {
+		w, err := s.window()
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		line, size := firstLine(w)
+		s.advance(size)
+		if size > len(line) {
+			return nil
+		}
+		skipped += size
+	}
+	return fmt.Errorf("%w: line %d: %s", ErrUnreadable, s.line, oversize())
+}
+
+// firstLine returns the first line of text, and its size with the line end.
+func firstLine(text []byte) (line []byte, size int) {
+	for i, b := range text {
+		if isLineEnd(b) {
+			if bytes.HasPrefix(text[i:], []byte("\r\n")) {
+				return text[:i], i + 2
+			}
+			return text[:i], i + 1
+		}
+	}
+	return text, len(text)
+}
+
+func isLineEnd(b byte) bool { return b == '\n' || b == '\r' }
+
+// trim drops surrounding white space, and the marks that joining files leaves: a byte-order mark
+// and DOS's end-of-file character.
+func trim(text string) string {
+	return strings.TrimSpace(strings.TrimSuffix(strings.TrimPrefix(text, byteOrderMark), "\x1a"))
+}
+
+// isFence reports whether a line is a Markdown code fence, copied along with the data.
+func isFence(line string) bool { return strings.HasPrefix(line, "```") }
+
+func isComment(line string) bool {
+	return isFence(line) || strings.HasPrefix(line, "#") || strings.HasPrefix(line, "// ")
+}
