@@ -1,0 +1,44 @@
+package front
+
+import (
+	"bytes"
+
+	"github.com/valyala/fasthttp"
+)
+
+const healthPath = "/-/health"
+
+func isAPIPath(path []byte) bool { return isUnder(path, "/api") }
+
+func isConsolePath(path []byte) bool { return isUnder(path, "/-") }
+
+// isUnder reports whether a path is the folder, or lies in it.
+func isUnder(path []byte, folder string) bool {
+	return len(path) >= len(folder) && string(path[:len(folder)]) == folder &&
+		(len(path) == len(folder) || path[len(folder)] == '/')
+}
+
+// basePath returns the path of the site's base URL if the request starts with it, and otherwise "".
+func (s *Server) basePath(request *fasthttp.RequestCtx) string {
+	uri := request.URI()
+	sites := s.options.Sites.All()
+	for i := range sites {
+		// Finding the host's site costs more than comparing paths, so it comes last.
+		path := sites[i].Path
+		if path != "" && isUnder(uri.PathOriginal(), path) && s.options.Sites.ForHost(uri.Host()).Path == path {
+			return path
+		}
+	}
+	return ""
+}
+
+// opensAPIRequest reports whether the first bytes of a request, which may be malformed, name an API path.
+func (s *Server) opensAPIRequest(opening []byte) bool {
+	_, target, _ := bytes.Cut(opening, []byte(" "))
+	for _, site := range s.options.Sites.All() {
+		if isUnder(target, site.Path+"/api") {
+			return true
+		}
+	}
+	return isAPIPath(target)
+}
