@@ -1,0 +1,42 @@
+package redis
+
+import (
+	"context"
+	"crypto/sha256"
+	_ "embed"
+	"encoding/hex"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	"ginnel/pkg/link"
+)
+
+//go:embed take.lua
+var takeSource string
+
+// Limiter returns rate limits that the region's processes share. While Redis fails, fallback answers.
+func (r *Redis) Limiter(fallback link.Limiter) link.Limiter {
+	return limiter{redis: r, script: redis.NewScript(takeSource), fallback: fallback}
+}
+
+type limiter struct {
+	redis    *Redis
+	script   *redis.Script
+	fallback link.Limiter
+}
+
+func (l limiter) Take(ctx context.Context, bucket link.Bucket, rate link.Rate) time.Duration {
+	// The hash bounds the key's length, and keeps a client's address out of it.
+	name := sha256.Sum256([]byte(bucket))
+	key := l.redis.key("rate:" + hex.EncodeToString(name[:16]))
+	var micros int64
+	err := l.redis.call(ctx, "rate_limit", l.redis.options.Timeout, func(ctx context.Context) (err error) {
+		micros, err = l.script.Run(ctx, l.redis.client, []string{key}, rate.PerSecond, rate.Burst).Int64()
+		return err
+	})
+	if err != nil {
+		return l.fallback.Take(ctx, bucket, rate)
+	}
+	return time.Duration(micros) * time.Microsecond
+}
