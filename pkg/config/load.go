@@ -32,10 +32,10 @@ func ParseEnvironment(entries []string) Environment {
 	return environment
 }
 
-// everySetting includes the _file forms, which have no parser of their own.
-func everySetting(c *Config) []setting {
+// withFileForms adds each secret's _file setting, which has no parser of its own.
+func withFileForms(groups ...group) []setting {
 	var all []setting
-	for _, g := range groups(c) {
+	for _, g := range groups {
 		for _, s := range g.settings {
 			if all = append(all, s); s.secret {
 				all = append(all, s.file())
@@ -45,13 +45,23 @@ func everySetting(c *Config) []setting {
 	return all
 }
 
-// AddFlags defines a flag for each setting. If any are named, help shows only those.
+// everySetting has the server's and the client's, since one file or environment may serve both.
+func everySetting() []setting {
+	return withFileForms(append(groups(&Config{}), clientGroup(&Client{}))...)
+}
+
+// AddFlags defines a flag for each of the server's settings. If prefixes are given, help shows only the flags
+// that start with one.
 func AddFlags(flags *pflag.FlagSet, shown ...string) {
+	addFlags(flags, withFileForms(groups(&Config{})...), shown)
+}
+
+func addFlags(flags *pflag.FlagSet, settings []setting, shown []string) {
 	flags.String(fileFlag, "", "YAML file of settings")
-	for _, s := range everySetting(&Config{}) {
+	for _, s := range settings {
 		flags.String(s.flag(), s.fallback, s.usage)
 		flag := flags.Lookup(s.flag())
-		flag.Hidden = len(shown) > 0 && !slices.Contains(shown, s.flag())
+		flag.Hidden = len(shown) > 0 && !slices.ContainsFunc(shown, func(prefix string) bool { return strings.HasPrefix(flag.Name, prefix) })
 		if s.isSwitch {
 			flag.NoOptDefVal = "true"
 		}
@@ -62,18 +72,7 @@ func AddFlags(flags *pflag.FlagSet, shown ...string) {
 // each with the setting's name and a valid example.
 func Load(flags *pflag.FlagSet, environment Environment) (*Config, error) {
 	c := &Config{}
-	settings := everySetting(c)
-	values, err := layer(settings, flags, environment)
-	if err != nil {
-		return nil, err
-	}
-	var mistakes []error
-	for _, s := range settings {
-		if s.parse != nil {
-			mistakes = append(mistakes, s.load(values))
-		}
-	}
-	if err := errors.Join(mistakes...); err != nil {
+	if err := load(withFileForms(groups(c)...), flags, environment); err != nil {
 		return nil, err
 	}
 	if err := c.complete(); err != nil {
@@ -82,11 +81,25 @@ func Load(flags *pflag.FlagSet, environment Environment) (*Config, error) {
 	return c, nil
 }
 
+func load(settings []setting, flags *pflag.FlagSet, environment Environment) error {
+	values, err := layer(settings, flags, environment)
+	if err != nil {
+		return err
+	}
+	var mistakes []error
+	for _, s := range settings {
+		if s.parse != nil {
+			mistakes = append(mistakes, s.load(values))
+		}
+	}
+	return errors.Join(mistakes...)
+}
+
 // layer stacks the three sources. An empty variable counts as unset.
 func layer(settings []setting, flags *pflag.FlagSet, environment Environment) (*viper.Viper, error) {
 	values := viper.New()
 	if path := cmp.Or(flags.Lookup(fileFlag).Value.String(), environment[envPrefix+"CONFIG"]); path != "" {
-		file, err := readFile(path, settings)
+		file, err := readFile(path, everySetting())
 		if err != nil {
 			return nil, fmt.Errorf("settings file %s: %w", path, err)
 		}
@@ -99,9 +112,7 @@ func layer(settings []setting, flags *pflag.FlagSet, environment Environment) (*
 			values.SetDefault(s.name, text)
 		}
 		if flag := flags.Lookup(s.flag()); flag.Changed {
-			if err := values.BindPFlag(s.name, flag); err != nil {
-				return nil, err
-			}
+			values.Set(s.name, flag.Value.String())
 		}
 	}
 	return values, nil
@@ -140,11 +151,11 @@ func (s setting) load(values *viper.Viper) error {
 		s.variable(), s.flag(), given, err, s.variable(), cmp.Or(s.example, s.fallback))
 }
 
-// UnknownVariables returns the GINNEL_ variables that mean nothing, apart from those named. They are likely
-// typing mistakes, but not errors: platforms inject variables of their own.
-func UnknownVariables(environment Environment, known ...string) []string {
-	known = append(known, envPrefix+"CONFIG")
-	for _, s := range everySetting(&Config{}) {
+// UnknownVariables returns the GINNEL_ variables that mean nothing. They are likely typing mistakes, but not
+// errors: platforms inject variables of their own.
+func UnknownVariables(environment Environment) []string {
+	known := []string{envPrefix + "CONFIG"}
+	for _, s := range everySetting() {
 		known = append(known, s.variable())
 	}
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(environment)), func(name string) bool {
