@@ -1,0 +1,38 @@
+// Drill runs Ginnel in two regions on this machine, injects faults, and checks its guarantees.
+// It needs Linux, root, and what scripts/cluster needs. See docs/guarantees.md.
+package main
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+
+	"ginnel/pkg/drill"
+)
+
+func main() {
+	options := drill.Options{Report: os.Stdout, Progress: os.Stderr}
+	flag.BoolVar(&options.Short, "short", false, "run every kind of check, with fewer and shorter faults")
+	flag.Uint64Var(&options.Seed, "seed", 1, "seed of the clients' choices")
+	flag.StringVar(&options.Binary, "binary", "", "ginnel to try, in place of a build of the working tree")
+	flag.StringVar(&options.Cluster, "cluster", "", "two-region cluster to use and leave running, in place of a new one")
+	flag.Func("only", "comma-separated parts to run: "+strings.Join(drill.Parts(), ", "), func(list string) error {
+		options.Only = strings.Split(list, ",")
+		return nil
+	})
+	if flag.Parse(); flag.NArg() > 0 {
+		flag.Usage()
+		os.Exit(2)
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	err := drill.Run(ctx, options)
+	stop()
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "drill:", err)
+		os.Exit(1)
+	}
+}
