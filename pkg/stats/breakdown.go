@@ -1,0 +1,87 @@
+package stats
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
+
+const (
+	// MaxNames bounds the names in one breakdown of one row. Every country fits.
+	MaxNames = 256
+	// crowdedShare is the share of the clicks, as one in so many, that earns a name a place in a report which
+	// has more than MaxNames. Which of the rarer names the rows kept is an accident of order.
+	crowdedShare = 1000
+)
+
+// Names that reports give. Hosts are in lower case and countries in upper case, so none can be mistaken.
+const (
+	// Other stands for every name that a report doesn't list.
+	Other = "Other"
+	// Direct is the referrer of a click that had none.
+	Direct = "Direct"
+	// Unknown is the country of a click that had none.
+	Unknown = "Unknown"
+)
+
+// NameClicks are the people's clicks that share a name.
+type NameClicks struct {
+	Name   string `json:"name"`
+	Clicks int64  `json:"clicks"`
+}
+
+// Breakdown counts clicks by name, in order of name. When it is full it forgets its rarer half, so a flood of
+// invented names neither grows it nor keeps a real one out. Reports give what is missing to Other.
+type Breakdown []NameClicks
+
+func (b *Breakdown) add(name string) {
+	i, found := b.find(name)
+	if found {
+		(*b)[i].Clicks++
+		return
+	}
+	if len(*b) >= MaxNames {
+		slices.SortFunc(*b, byMostClicksThenName)
+		*b = (*b)[:MaxNames/2]
+		slices.SortFunc(*b, func(x, y NameClicks) int { return strings.Compare(x.Name, y.Name) })
+		i, _ = b.find(name)
+	}
+	*b = slices.Insert(*b, i, NameClicks{Name: name, Clicks: 1})
+}
+
+func (b Breakdown) find(name string) (int, bool) {
+	return slices.BinarySearchFunc(b, name, func(entry NameClicks, name string) int {
+		return strings.Compare(entry.Name, name)
+	})
+}
+
+func byMostClicksThenName(a, b NameClicks) int {
+	return cmp.Or(cmp.Compare(b.Clicks, a.Clicks), strings.Compare(a.Name, b.Name))
+}
+
+// breakDown lists one dimension of some rows, most clicks first and Other last. It adds up to total.
+func breakDown(rows []Row, dimension Dimension, total int64, unnamed string) []NameClicks {
+	sums := map[string]int64{}
+	var named int64
+	for i := range rows {
+		for _, entry := range rows[i].Tally.Breakdowns[dimension] {
+			sums[entry.Name] += entry.Clicks
+			named += entry.Clicks
+		}
+	}
+	least := int64(1)
+	if named < total || len(sums) > MaxNames {
+		least = max(2, (total+crowdedShare-1)/crowdedShare)
+	}
+	list, rest := []NameClicks{}, total
+	for name, clicks := range sums {
+		if name = cmp.Or(name, unnamed); clicks >= least && name != Other {
+			list, rest = append(list, NameClicks{Name: name, Clicks: clicks}), rest-clicks
+		}
+	}
+	slices.SortFunc(list, byMostClicksThenName)
+	if rest > 0 {
+		list = append(list, NameClicks{Name: Other, Clicks: rest})
+	}
+	return list
+}

@@ -1,0 +1,217 @@
+package analytics
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"ginnel/pkg/click"
+	"ginnel/pkg/clock"
+	"ginnel/pkg/stats"
+)
+
+const (
+	// quietPeriod is how long a stream must give nothing, at a stop, to be taken for empty.
+	quietPeriod = 100 * time.Millisecond
+	// A failed flush is tried again after a pause that doubles between these bounds.
+	minRetryPause = 50 * time.Millisecond
+	maxRetryPause = 5 * time.Second
+)
+
+// counter reads one stream for as long as it is claimed. It goes on reading while a flush runs.
+type counter struct {
+	*Service
+	stream click.Stream
+	// checkpoint is as of the last batch read, and so ahead of the stored one.
+	checkpoint stats.Checkpoint
+	filling    *window
+	lastRead   time.Time
+	traits     []stats.Traits
+
+	// flushing is nil when no flush runs. flushed gets that flush's result.
+	flushing *window
+	flushed  chan error
+}
+
+// count returns when the claim ends, or when running has ended and the stream is drained.
+func (s *Service) count(claim, running context.Context, stream click.Stream) (drained bool, err error) {
+	checkpoint, err := s.options.Store.Checkpoint(claim, stream.ID())
+	if err != nil {
+		return false, fmt.Errorf("reading the checkpoint of analytics: %w", err)
+	}
+	c := &counter{Service: s, stream: stream, checkpoint: checkpoint, flushed: make(chan error, 1)}
+	c.open()
+	defer func() { c.forget(c.filling) }()
+
+	// Writes outlive the claim. That is safe even when another process has the stream by then.
+	writing, stopWriting := context.WithCancel(context.WithoutCancel(claim))
+	defer stopWriting()
+	drained, err = c.read(claim, running, writing)
+	defer time.AfterFunc(s.options.StopTimeout, stopWriting).Stop()
+	return drained, errors.Join(err, c.finish(writing))
+}
+
+func (c *counter) read(claim, running, writing context.Context) (drained bool, err error) {
+	for claim.Err() == nil {
+		if err := c.tend(claim, writing); err != nil {
+			return false, err
+		}
+		stopping, patience := running.Err() != nil, c.options.FlushInterval/4
+		if stopping {
+			patience = quietPeriod
+		}
+		wait, cancel := context.WithTimeout(claim, patience)
+		entry, err := c.stream.Next(wait)
+		interrupted := wait.Err() != nil
+		cancel()
+		switch {
+		case err == nil:
+			c.take(entry)
+		case !interrupted:
+			return false, err
+		case stopping:
+			return true, nil
+		}
+	}
+	return false, nil
+}
+
+// tend commits a flush that has ended and starts one that is due. It waits only when there is no room to read.
+func (c *counter) tend(claim, writing context.Context) error {
+	full := c.limits.full(c.filling)
+	if c.flushing != nil {
+		if !full && len(c.flushed) == 0 {
+			return nil
+		}
+		select {
+		case err := <-c.flushed:
+			if err := c.commit(writing, err); err != nil {
+				return err
+			}
+		case <-claim.Done():
+			return nil
+		}
+	}
+	// A quiet stream may be the end of an earlier run's spool, which must be committed before more is offered.
+	quiet := time.Since(c.lastRead) >= c.options.FlushInterval
+	if full || quiet || time.Since(c.filling.opened) >= c.limits.delay(c.filling, c.options.FlushInterval) {
+		c.startFlush(writing)
+	}
+	return nil
+}
+
+// finish stores and commits everything that was read.
+func (c *counter) finish(writing context.Context) error {
+	for c.startFlush(writing); c.flushing != nil; c.startFlush(writing) {
+		if err := c.commit(writing, <-c.flushed); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *counter) take(entry click.Entry) {
+	c.lastRead = time.Now()
+	if c.filling.isEmpty() {
+		c.filling.opened = c.lastRead
+	}
+	c.filling.through = entry.Offset
+	if entry.Offset <= c.checkpoint.Through {
+		return
+	}
+	c.checkpoint.Through = entry.Offset
+	if !c.checkpoint.Sources.Admit(entry.Batch) {
+		c.metrics.repeats.Inc()
+		return
+	}
+	c.describe(entry.Batch.Clicks)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.filling.add(entry, c.traits)
+	c.metrics.unflushed.Add(float64(len(c.traits)))
+}
+
+// describe fills c.traits. It is apart from adding to the window because a new agent takes long to parse.
+func (c *counter) describe(clicks []click.Click) {
+	var counts [classes]int
+	c.traits = c.traits[:0]
+	for i := range clicks {
+		traits := c.traitsOf(&clicks[i])
+		c.traits = append(c.traits, traits)
+		counts[traits.Class]++
+	}
+	for class, count := range counts {
+		c.metrics.clicks[class].Add(float64(count))
+	}
+}
+
+func (c *counter) traitsOf(clicked *click.Click) stats.Traits {
+	if clicked.InGrace {
+		return stats.Traits{Class: stats.InGrace}
+	}
+	profile := c.agents.Classify(clicked.Agent)
+	if profile.Robot {
+		return stats.Traits{Class: stats.Robot}
+	}
+	return stats.Traits{Class: stats.Person, Names: [...]string{
+		stats.Referrer: clicked.ReferrerHost, stats.Country: clicked.Country,
+		stats.Device: string(profile.Device), stats.Browser: string(profile.Browser), stats.System: string(profile.System),
+	}}
+}
+
+// startFlush does nothing if one is running, or if nothing was read.
+func (c *counter) startFlush(ctx context.Context) {
+	if c.flushing != nil || c.filling.isEmpty() {
+		return
+	}
+	w, checkpoint := c.filling, stats.Checkpoint{Through: c.checkpoint.Through, Sources: slices.Clone(c.checkpoint.Sources)}
+	c.flushing = w
+	c.open()
+	go func() { c.flushed <- c.flushUntilDone(ctx, w, checkpoint) }()
+}
+
+// flushUntilDone fails only when the context ends, so no later window is ever stored over a gap.
+func (s *Service) flushUntilDone(ctx context.Context, w *window, checkpoint stats.Checkpoint) error {
+	defer s.forget(w)
+	for pause := minRetryPause; ; pause = min(2*pause, maxRetryPause) {
+		started := time.Now()
+		err := s.flush(ctx, w, checkpoint)
+		if err == nil {
+			s.metrics.flushDuration.Observe(time.Since(started).Seconds())
+			return nil
+		}
+		s.metrics.flushFailures.Inc()
+		if pause == minRetryPause || ctx.Err() != nil {
+			s.options.Logger.WarnContext(ctx, "click counts can't be stored yet, and wait in the log", "error", err)
+		}
+		if !clock.Sleep(ctx, pause) {
+			return ctx.Err()
+		}
+	}
+}
+
+// commit ends a flush, given its result.
+func (c *counter) commit(ctx context.Context, flushErr error) error {
+	through := c.flushing.through
+	c.flushing = nil
+	if flushErr != nil {
+		return flushErr
+	}
+	return c.stream.Commit(ctx, through)
+}
+
+func (c *counter) open() {
+	c.filling = newWindow(c.stream.ID())
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.windows = append(c.windows, c.filling)
+}
+
+func (s *Service) forget(w *window) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.windows = slices.DeleteFunc(s.windows, func(other *window) bool { return other == w })
+	s.metrics.unflushed.Sub(float64(len(w.records)))
+}

@@ -1,0 +1,123 @@
+// Package analytics counts the clicks of a log into a stats.Store, each exactly once.
+//
+// Each stream's clicks gather in a window in memory. A flush adds to every row the window's clicks that are
+// past the row's own offset, then stores a checkpoint, and only then commits the offset to the log. So it can
+// stop anywhere and be done again, by this process or another.
+package analytics
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"ginnel/pkg/click"
+	"ginnel/pkg/clock"
+	"ginnel/pkg/link"
+	"ginnel/pkg/stats"
+	"ginnel/pkg/useragent"
+)
+
+const (
+	defaultFlushInterval = time.Second
+	// defaultStopTimeout, taken twice, leaves half of an orchestrator's usual 30 seconds to the rest of a stop.
+	defaultStopTimeout = 7 * time.Second
+
+	sweepInterval = time.Hour
+	// sweepPause leaves the store to others between the steps of a sweep.
+	sweepPause = 50 * time.Millisecond
+)
+
+// Options are what a Service needs.
+type Options struct {
+	Log   click.Log
+	Store stats.Store
+	// Retention is how long days and quarters are kept. A link's total is kept until the link is erased.
+	Retention link.TTL
+	// Shared says that other processes read the store and feed the log. Flushes then come often enough for
+	// those readers, and a stop doesn't wait for the log to run dry. Without it, read through the Service.
+	Shared bool
+	// FlushInterval is the time between flushes under a light load. The default is a second.
+	FlushInterval time.Duration
+	// StopTimeout bounds the draining of the log at a stop, and then the last flush. The default is 7 seconds.
+	StopTimeout time.Duration
+
+	Clock    clock.Clock
+	Logger   *slog.Logger
+	Registry prometheus.Registerer
+}
+
+// Service counts clicks. It is also a stats.Reader and a link.ClickTotals that includes what isn't stored yet.
+type Service struct {
+	options Options
+	limits  limits
+	agents  *useragent.Classifier
+	metrics metrics
+
+	// mu guards windows and what they hold.
+	mu sync.RWMutex
+	// windows are those that aren't wholly stored, oldest first.
+	windows []*window
+}
+
+// New returns a service that does nothing until Run.
+func New(options Options) (*Service, error) {
+	options.FlushInterval = cmp.Or(options.FlushInterval, defaultFlushInterval)
+	options.StopTimeout = cmp.Or(options.StopTimeout, defaultStopTimeout)
+	options.Logger = cmp.Or(options.Logger, slog.Default())
+	if options.Clock == nil {
+		options.Clock = clock.System{}
+	}
+	agents, err := useragent.New()
+	if err != nil {
+		return nil, err
+	}
+	return &Service{
+		options: options, limits: limitsFor(options.Shared), agents: agents, metrics: newMetrics(options.Registry),
+	}, nil
+}
+
+// Run counts until the context ends, and then stores what it has. Unless the log is shared it first drains
+// the log, so end it after whatever feeds the log has stopped. What it has no time for stays in the log.
+func (s *Service) Run(ctx context.Context) error {
+	work, finish := context.WithCancel(context.WithoutCancel(ctx))
+	var background sync.WaitGroup
+	defer background.Wait()
+	defer finish()
+	defer context.AfterFunc(ctx, func() {
+		if !s.options.Shared {
+			clock.Sleep(work, s.options.StopTimeout)
+		}
+		finish()
+	})()
+	if s.options.Retention != link.Never {
+		background.Go(func() { s.sweep(work) })
+	}
+	return s.options.Log.Consume(work, func(claim context.Context, stream click.Stream) error {
+		drained, err := s.count(claim, ctx, stream)
+		// A spool ends the claim on an earlier run's stream once all of it is committed, and has more to offer.
+		if drained && claim.Err() == nil {
+			finish()
+		}
+		return err
+	})
+}
+
+func (s *Service) sweep(ctx context.Context) {
+	for {
+		more, err := s.options.Store.Sweep(ctx, stats.Horizon(s.options.Retention, s.options.Clock.Now()))
+		if err != nil && ctx.Err() == nil {
+			s.options.Logger.WarnContext(ctx, "old statistics can't be deleted", "error", err)
+		}
+		pause := sweepInterval
+		if more {
+			pause = sweepPause
+		}
+		if !clock.Sleep(ctx, pause) {
+			return
+		}
+	}
+}

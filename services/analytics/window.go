@@ -1,0 +1,127 @@
+package analytics
+
+import (
+	"iter"
+	"slices"
+	"time"
+
+	"ginnel/pkg/click"
+	"ginnel/pkg/link"
+	"ginnel/pkg/stats"
+)
+
+// noRecord ends a link's chain of records.
+const noRecord = -1
+
+// window holds a run of one stream's clicks. They are kept one by one, because after a crash each row may
+// need a different part of them. Its slices are only appended to.
+type window struct {
+	stream click.StreamID
+	// through is the last offset read, whether or not its batch was counted. opened is when the first was.
+	through click.Offset
+	opened  time.Time
+
+	ledger
+	links   map[link.ID]chain
+	traitAt map[stats.Traits]uint32
+}
+
+// ledger is the part of a window that can be copied under the lock and then read without it.
+type ledger struct {
+	records []record
+	offsets []click.Offset
+	traits  []*stats.Traits
+}
+
+// record is a click. It has no pointers, so the garbage collector needn't look at millions of them.
+type record struct {
+	at            stats.Quarter
+	visitor       stats.Visitor
+	batch, traits uint32
+	// previous is the same link's record before this one.
+	previous int32
+}
+
+// chain leads to a link's records.
+type chain struct {
+	owner link.AccountID
+	last  int32
+}
+
+func newWindow(stream click.StreamID) *window {
+	return &window{
+		stream: stream, through: stats.NoOffset, links: map[link.ID]chain{}, traitAt: map[stats.Traits]uint32{},
+	}
+}
+
+func (w *window) isEmpty() bool { return w.through == stats.NoOffset }
+
+// add takes a batch, with the traits of each of its clicks.
+func (w *window) add(entry click.Entry, traits []stats.Traits) {
+	w.offsets = append(w.offsets, entry.Offset)
+	next := record{batch: uint32(len(w.offsets) - 1)}
+	for i := range entry.Batch.Clicks {
+		c := &entry.Batch.Clicks[i]
+		if i == 0 || traits[i] != traits[i-1] {
+			next.traits = w.intern(traits[i])
+		}
+		next.at, next.visitor, next.previous = stats.QuarterOf(c.At), stats.VisitorOf(c.Visitor), noRecord
+		if known, ok := w.links[c.Link]; ok {
+			next.previous = known.last
+		}
+		w.links[c.Link] = chain{owner: c.Owner, last: int32(len(w.records))}
+		w.records = append(w.records, next)
+	}
+}
+
+func (w *window) intern(traits stats.Traits) uint32 {
+	if index, known := w.traitAt[traits]; known {
+		return index
+	}
+	kept := traits
+	w.traitAt[kept] = uint32(len(w.traits))
+	w.traits = append(w.traits, &kept)
+	return uint32(len(w.traits) - 1)
+}
+
+// trail appends the places of a link's records to buffer, oldest first.
+func (l ledger) trail(buffer []int32, c chain) []int32 {
+	start := len(buffer)
+	for i := c.last; i != noRecord; i = l.records[i].previous {
+		buffer = append(buffer, i)
+	}
+	slices.Reverse(buffer[start:])
+	return buffer
+}
+
+func (l ledger) hit(place int32) stats.Hit {
+	r := &l.records[place]
+	return stats.Hit{Offset: l.offsets[r.batch], At: r.at, Visitor: r.visitor, Traits: l.traits[r.traits]}
+}
+
+// runs yields the parts of a trail whose clicks share a quarter, and so share their rows.
+func (l ledger) runs(trail []int32) iter.Seq2[stats.Quarter, []int32] {
+	return func(yield func(stats.Quarter, []int32) bool) {
+		for len(trail) > 0 {
+			at, length := l.records[trail[0]].at, 1
+			for length < len(trail) && l.records[trail[length]].at == at {
+				length++
+			}
+			if !yield(at, trail[:length]) {
+				return
+			}
+			trail = trail[length:]
+		}
+	}
+}
+
+// apply adds to a row the clicks that are past its offset, and reports whether there were any.
+func (l ledger) apply(row *stats.Row, run []int32) (changed bool) {
+	for _, place := range run {
+		if hit := l.hit(place); hit.Offset > row.Through {
+			row.Tally.Add(row.Kind, hit)
+			changed = true
+		}
+	}
+	return changed
+}
