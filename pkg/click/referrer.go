@@ -5,6 +5,7 @@ import (
 	"net/netip"
 	"net/url"
 	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/net/idna"
 )
@@ -35,7 +36,7 @@ func authorityOf(referrer []byte) []byte {
 func hostOf(authority string) string {
 	host := (&url.URL{Host: authority[strings.LastIndexByte(authority, '@')+1:]}).Hostname()
 	host, err := idna.Punycode.ToASCII(strings.ToLower(strings.TrimSuffix(host, ".")))
-	if err != nil || len(host) > maxHostBytes || strings.ContainsFunc(host, isNotHostRune) {
+	if err != nil || !utf8.ValidString(authority) || len(host) > maxHostBytes || strings.ContainsFunc(host, isNotHostRune) {
 		return ""
 	}
 	if _, err := netip.ParseAddr(host); err == nil {
