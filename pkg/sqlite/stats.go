@@ -3,7 +3,7 @@ package sqlite
 import (
 	"context"
 	"database/sql"
-	"errors"
+	"encoding/json"
 
 	"ginnel/pkg/click"
 	"ginnel/pkg/link"
@@ -22,79 +22,76 @@ func (s tallies) Totals(ctx context.Context, ids []link.ID) ([]int64, error) {
 	return stats.Totals(ctx, s, ids)
 }
 
-// surveyMany is for many brief statements. The driver starts a goroutine for each one that can be cancelled,
-// which costs more than the statement, so the context is checked between them.
-func (s tallies) surveyMany(ctx context.Context, operation string, count int, step func(q queries, i int) error) error {
-	return s.db.survey(ctx, operation, func(q queries) error {
-		q.ctx = context.WithoutCancel(ctx)
-		for i := range count {
-			if err := ctx.Err(); err != nil {
-				return err
-			}
-			if err := step(q, i); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
-}
+// Read and Load ask for everything in one statement, since starting one costs more than a look-up. They pass
+// the subjects end to end in a blob, and the rest as a JSON array with an item for each.
 
 func (s tallies) Read(ctx context.Context, spans []stats.Span) ([]stats.Row, error) {
+	subjects, ranges := make([]byte, 0, len(spans)*len(stats.Subject{})), make([][3]int32, len(spans))
+	for i, span := range spans {
+		subjects, ranges[i] = append(subjects, span.Subject[:]...), [3]int32{int32(span.Kind), int32(span.From), int32(span.To)}
+	}
+	list, err := json.Marshal(ranges)
+	if err != nil {
+		return nil, err
+	}
+	scan := func(found scanner) (row stats.Row, err error) {
+		var i int
+		var tally sql.RawBytes
+		err = found.Scan(&i, &row.Start, &row.Stream.Region, &row.Stream.Epoch, &row.Stream.Partition, &row.Through, &tally)
+		if err == nil {
+			row.Subject, row.Kind = spans[i].Subject, spans[i].Kind
+			row.Tally, err = stats.DecodeTally(tally)
+		}
+		return row, err
+	}
 	var rows []stats.Row
-	err := s.surveyMany(ctx, "read_stats", len(spans), func(q queries, i int) error {
-		span := spans[i]
-		return q.each(func(found scanner) (err error) {
-			row := stats.Row{Key: stats.Key{Subject: span.Subject, Kind: span.Kind}}
-			var tally []byte
-			err = found.Scan(&row.Start, &row.Stream.Region, &row.Stream.Epoch, &row.Stream.Partition, &row.Through, &tally)
-			if err == nil {
-				row.Tally, err = stats.DecodeTally(tally)
-				rows = append(rows, row)
-			}
-			return err
-		}, `SELECT start, region, epoch, partition, t.through, tally FROM click_tallies t JOIN click_streams USING (stream)
-			WHERE subject = ? AND kind = ? AND start >= ? AND start < ?`, span.Subject[:], span.Kind, span.From, span.To)
+	err = s.db.survey(ctx, "read_stats", func(q queries) (err error) {
+		rows, err = collect(q, scan, `SELECT key, start, region, epoch, partition, t.through, tally FROM json_each(?2)
+			CROSS JOIN click_tallies t ON subject = substr(?1, key * 16 + 1, 16)
+				AND kind = value ->> 0 AND start >= value ->> 1 AND start < value ->> 2
+			CROSS JOIN click_streams USING (stream)`, subjects, string(list))
+		return err
 	})
 	return rows, err
 }
 
-// streamNumber returns 0, which no row has, for a stream that isn't known.
-func streamNumber(q queries, stream click.StreamID) (int64, error) {
-	return scanValue[int64](q.row(
-		`SELECT coalesce(max(stream), 0) FROM click_streams WHERE region = ? AND epoch = ? AND partition = ?`,
-		stream.Region, stream.Epoch, stream.Partition))
+func (s tallies) Load(ctx context.Context, stream click.StreamID, keys []stats.Key) ([]stats.Row, error) {
+	rows := make([]stats.Row, len(keys))
+	subjects, periods := make([]byte, 0, len(keys)*len(stats.Subject{})), make([]int64, len(keys))
+	for i, key := range keys {
+		rows[i] = stats.Row{Key: key, Stream: stream, Through: stats.NoOffset}
+		subjects, periods[i] = append(subjects, key.Subject[:]...), int64(key.Start)<<8|int64(key.Kind)
+	}
+	list, err := json.Marshal(periods)
+	if err != nil {
+		return nil, err
+	}
+	scan := func(found scanner) (err error) {
+		var i, through int64
+		var tally sql.RawBytes
+		if err = found.Scan(&i, &through, &tally); err == nil {
+			rows[i].Through = click.Offset(through)
+			rows[i].Tally, err = stats.DecodeTally(tally)
+		}
+		return err
+	}
+	return rows, s.db.survey(ctx, "load_stats", func(q queries) error {
+		return q.each(scan, `SELECT key, t.through, tally FROM click_streams s CROSS JOIN json_each(?2)
+			CROSS JOIN click_tallies t ON subject = substr(?1, key * 16 + 1, 16)
+				AND kind = value & 255 AND start = value >> 8 AND t.stream = s.stream
+			WHERE region = ?3 AND epoch = ?4 AND partition = ?5`,
+			subjects, string(list), stream.Region, stream.Epoch, stream.Partition)
+	})
 }
 
+// addStream returns a stream's number, which it is given if it is new.
 func addStream(q queries, stream click.StreamID) (int64, error) {
 	if _, err := q.exec(`INSERT OR IGNORE INTO click_streams (region, epoch, partition) VALUES (?, ?, ?)`,
 		stream.Region, stream.Epoch, stream.Partition); err != nil {
 		return 0, err
 	}
-	return streamNumber(q, stream)
-}
-
-func (s tallies) Load(ctx context.Context, stream click.StreamID, keys []stats.Key) ([]stats.Row, error) {
-	rows := make([]stats.Row, len(keys))
-	var number int64
-	err := s.surveyMany(ctx, "load_stats", len(keys), func(q queries, i int) (err error) {
-		if i == 0 {
-			if number, err = streamNumber(q, stream); err != nil {
-				return err
-			}
-		}
-		row := &rows[i]
-		*row = stats.Row{Key: keys[i], Stream: stream, Through: stats.NoOffset}
-		var tally []byte
-		err = q.row(`SELECT through, tally FROM click_tallies WHERE subject = ? AND kind = ? AND start = ? AND stream = ?`,
-			row.Subject[:], int64(row.Kind), int64(row.Start), number).Scan(&row.Through, &tally)
-		if err == nil {
-			row.Tally, err = stats.DecodeTally(tally)
-		} else if errors.Is(err, sql.ErrNoRows) {
-			return nil
-		}
-		return err
-	})
-	return rows, err
+	return scanValue[int64](q.row(`SELECT stream FROM click_streams WHERE region = ? AND epoch = ? AND partition = ?`,
+		stream.Region, stream.Epoch, stream.Partition))
 }
 
 func (s tallies) Put(ctx context.Context, writes []stats.Write) error {

@@ -30,29 +30,25 @@ type NameClicks struct {
 	Clicks int64  `json:"clicks"`
 }
 
-// Breakdown counts clicks by name, in order of name. When it is full it forgets its rarer half, so a flood of
-// invented names neither grows it nor keeps a real one out. Reports give what is missing to Other.
+// Breakdown counts clicks by name. When it is full it forgets its rarer half, so a flood of invented names
+// neither grows it nor keeps a real one out. Reports give what is missing to Other.
 type Breakdown []NameClicks
 
 func (b *Breakdown) add(name string) {
-	i, found := b.find(name)
-	if found {
-		(*b)[i].Clicks++
-		return
+	// Frequent names come early, and stay near the front.
+	for i := range *b {
+		if entry := &(*b)[i]; entry.Name == name {
+			entry.Clicks++
+			return
+		}
 	}
 	if len(*b) >= MaxNames {
-		slices.SortFunc(*b, byMostClicksThenName)
+		// Among equals the latest stay, so that a real name has time for its second click.
+		slices.Reverse(*b)
+		slices.SortStableFunc(*b, func(x, y NameClicks) int { return cmp.Compare(y.Clicks, x.Clicks) })
 		*b = (*b)[:MaxNames/2]
-		slices.SortFunc(*b, func(x, y NameClicks) int { return strings.Compare(x.Name, y.Name) })
-		i, _ = b.find(name)
 	}
-	*b = slices.Insert(*b, i, NameClicks{Name: name, Clicks: 1})
-}
-
-func (b Breakdown) find(name string) (int, bool) {
-	return slices.BinarySearchFunc(b, name, func(entry NameClicks, name string) int {
-		return strings.Compare(entry.Name, name)
-	})
+	*b = append(*b, NameClicks{Name: name, Clicks: 1})
 }
 
 func byMostClicksThenName(a, b NameClicks) int {

@@ -68,26 +68,13 @@ func (q Query) parse(now time.Time) (period, error) {
 	if err != nil || zone == time.Local {
 		return period{}, link.Invalidf("tz", "must be an IANA time zone, such as Europe/London or UTC")
 	}
-	p := period{calendar: calendar{cmp.Or(Interval(q.Interval), Day), zone}, to: QuarterOf(now) + 1}
+	p := period{calendar: calendar{cmp.Or(Interval(q.Interval), Day), zone}}
 	usual, most := p.interval.points()
 	if most == 0 {
 		return period{}, link.Invalidf("interval", "must be hour, day or month")
 	}
-	if q.To != "" {
-		if _, p.to, err = parseBound("to", q.To, zone); err != nil {
-			return period{}, err
-		}
-	}
-	if q.From == "" {
-		p.from = p.to
-		for range usual {
-			p.from = p.start(max(p.from-1, 0))
-		}
-	} else if p.from, _, err = parseBound("from", q.From, zone); err != nil {
+	if err := p.setRange(q, now, usual); err != nil {
 		return period{}, err
-	}
-	if p.from >= p.to {
-		return period{}, link.Invalidf("from", "must be before to, which is %s", p.local(p.to).Format(time.RFC3339))
 	}
 	for start := p.start(p.from); start < p.to; start = p.end(start) {
 		if len(p.starts) == most {
@@ -99,8 +86,34 @@ func (q Query) parse(now time.Time) (period, error) {
 	return p, nil
 }
 
-// parseBound returns the quarters that a date or time stands for as the start and as the end of a range.
-func parseBound(field, text string, zone *time.Location) (start, end Quarter, err error) {
+func (p *period) setRange(q Query, now time.Time, usualPoints int) (err error) {
+	to := now.Add(time.Nanosecond)
+	if q.To != "" {
+		if _, to, err = parseBound("to", q.To, p.zone); err != nil {
+			return err
+		}
+	}
+	p.to = QuarterOf(to.Add(-time.Nanosecond)) + 1
+	if q.From == "" {
+		p.from = p.to
+		for range usualPoints {
+			p.from = p.start(max(p.from-1, 0))
+		}
+		return nil
+	}
+	from, _, err := parseBound("from", q.From, p.zone)
+	if err != nil {
+		return err
+	}
+	if !from.Before(to) {
+		return link.Invalidf("from", "must be before to, which is %s", to.In(p.zone).Format(time.RFC3339))
+	}
+	p.from = QuarterOf(from)
+	return nil
+}
+
+// parseBound returns the times that a date or time stands for as the start and as the end of a range.
+func parseBound(field, text string, zone *time.Location) (start, end time.Time, err error) {
 	t, err := time.Parse(time.DateOnly, text)
 	isDate := err == nil
 	if !isDate {
@@ -109,14 +122,14 @@ func parseBound(field, text string, zone *time.Location) (start, end Quarter, er
 	}
 	switch {
 	case err != nil:
-		return 0, 0, link.Invalidf(field, "must be a date such as 2030-01-31, or a time such as 2030-01-31T09:00:00Z")
+		return start, end, link.Invalidf(field, "must be a date such as 2030-01-31, or a time such as 2030-01-31T09:00:00Z")
 	case t.Year() < firstYear || t.Year() > lastYear:
-		return 0, 0, link.Invalidf(field, "must be in the years %d to %d", firstYear, lastYear)
+		return start, end, link.Invalidf(field, "must be in the years %d to %d", firstYear, lastYear)
 	case isDate:
 		days, noon := calendar{Day, zone}, QuarterOf(time.Date(t.Year(), t.Month(), t.Day(), 12, 0, 0, 0, zone))
-		return days.start(noon), days.end(noon), nil
+		return days.start(noon).Time(), days.end(noon).Time(), nil
 	default:
-		return QuarterOf(t), QuarterOf(t.Add(-time.Nanosecond)) + 1, nil
+		return t, t, nil
 	}
 }
 

@@ -1,0 +1,228 @@
+package analytics
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"ginnel/pkg/click"
+	"ginnel/pkg/link"
+	"ginnel/pkg/stats"
+)
+
+var errCrashed = errors.New("the worker has crashed")
+
+// doomed is the store as a worker sees it that dies at one of its writes, leaving a random part of it done.
+// The rest is kept in stalled, to arrive later as it would from a worker that was only frozen.
+type doomed struct {
+	stats.Store
+	random *rand.Rand
+	died   chan struct{}
+
+	mu         sync.Mutex
+	writesLeft int
+	stalled    func(context.Context) error
+}
+
+// fate reports whether a write goes through. At the fatal one it calls last, which returns the undone part.
+func (d *doomed) fate(last func() func(context.Context) error) bool {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.writesLeft--; d.writesLeft == -1 {
+		d.stalled = last()
+		close(d.died)
+	}
+	return d.writesLeft >= 0
+}
+
+func (d *doomed) Put(ctx context.Context, writes []stats.Write) error {
+	var err error
+	if d.fate(func() func(context.Context) error {
+		d.random.Shuffle(len(writes), func(i, j int) { writes[i], writes[j] = writes[j], writes[i] })
+		done := d.random.IntN(len(writes) + 1)
+		err = d.Store.Put(ctx, writes[:done])
+		return func(ctx context.Context) error { return d.Store.Put(ctx, writes[done:]) }
+	}) {
+		return d.Store.Put(ctx, writes)
+	}
+	return errors.Join(errCrashed, err)
+}
+
+func (d *doomed) PutCheckpoint(ctx context.Context, stream click.StreamID, checkpoint stats.Checkpoint) error {
+	put := func(ctx context.Context) error { return d.Store.PutCheckpoint(ctx, stream, checkpoint) }
+	if d.fate(func() func(context.Context) error { return put }) {
+		return put(ctx)
+	}
+	return errCrashed
+}
+
+// forgetful is a log that loses every commit, and so replays from the start.
+type forgetful struct{ click.Log }
+
+type uncommitted struct{ click.Stream }
+
+func (uncommitted) Commit(context.Context, click.Offset) error { return nil }
+
+func (f forgetful) Consume(ctx context.Context, read func(context.Context, click.Stream) error) error {
+	return f.Log.Consume(ctx, func(ctx context.Context, stream click.Stream) error { return read(ctx, uncommitted{stream}) })
+}
+
+// traffic is random batches from three sources, some of which are sent again much later.
+type traffic struct {
+	links        []link.ID
+	owners       []link.AccountID
+	unique, sent []click.Batch
+	people       int64
+}
+
+func newTraffic(random *rand.Rand) traffic {
+	tr := traffic{owners: []link.AccountID{link.NewAccountID(), link.NewAccountID()}}
+	for range 8 {
+		tr.links = append(tr.links, link.NewID())
+	}
+	senders := []*sender{newSender(), newSender(), newSender()}
+	for n := range 120 {
+		clicks := make([]click.Click, 1+random.IntN(40))
+		for i := range clicks {
+			// The first link has enough clicks in a day to overflow its referrers and its list of visitors.
+			which := max(random.IntN(3*len(tr.links))-2*len(tr.links), 0)
+			c := click.Click{
+				Link: tr.links[which], Owner: tr.owners[which%2], InGrace: random.IntN(20) == 0,
+				At:      today().Add(-time.Duration(n%3*random.IntN(30)) * 14 * time.Minute),
+				Visitor: random.Uint64(), Agent: []string{firefox, iPhone, iPhone, iPhone, crawler}[random.IntN(5)],
+				ReferrerHost: fmt.Sprint(random.IntN(1+random.IntN(900)), ".example"),
+			}
+			if clicks[i] = c; !c.InGrace && c.Agent != crawler {
+				tr.people++
+			}
+		}
+		batch := senders[random.IntN(len(senders))].batch(clicks...)
+		tr.unique, tr.sent = append(tr.unique, batch), append(tr.sent, batch)
+		if random.IntN(4) == 0 {
+			tr.sent = append(tr.sent, tr.unique[random.IntN(len(tr.unique))])
+		}
+	}
+	return tr
+}
+
+// everything returns every answer that there is about the traffic.
+func (tr traffic) everything(t *testing.T, reader stats.Reader) (answers []any) {
+	reporter := reporterOn(reader)
+	for _, query := range []stats.Query{{To: "2030-03-21"}, {From: "2030-03-19T23:00:00Z", Interval: "hour"}} {
+		for _, id := range tr.links {
+			answers = append(answers, must(reporter.Link(t.Context(), id, query))(t))
+		}
+		for _, id := range tr.owners {
+			answers = append(answers, must(reporter.Account(t.Context(), id, query))(t))
+		}
+	}
+	return append(answers, must(reporter.Totals(t.Context(), tr.links))(t))
+}
+
+func TestFaultsNeverChangeACount(t *testing.T) {
+	for seed := range uint64(4) {
+		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) { survivesFaults(t, openStore(t), seed) })
+	}
+}
+
+// survivesFaults compares a store that has been through crashes with a SQLite store that has had none.
+func survivesFaults(t *testing.T, store stats.Store, seed uint64) {
+	random := rand.New(rand.NewPCG(seed, 0))
+	tr := newTraffic(random)
+	calm, calmLog := openStore(t), openSpool(t, t.TempDir())
+	check(t, calmLog.Send(t.Context(), tr.unique...))
+	start(t, newService(t, Options{Log: calmLog, Store: calm, FlushInterval: time.Hour}))()
+
+	log := openSpool(t, t.TempDir())
+	worker := newService(t, Options{Shared: true, StopTimeout: time.Millisecond})
+	var stalled []func(context.Context) error
+	for batches := range slices.Chunk(tr.sent, 8) {
+		check(t, log.Send(t.Context(), batches...))
+		// Each life of the worker has new batches to flush, which takes three writes at least.
+		dying := &doomed{Store: store, random: random, died: make(chan struct{}), writesLeft: random.IntN(3)}
+		if random.IntN(2) == 0 {
+			// This one first gets as far as a checkpoint.
+			dying.writesLeft += 3
+		}
+		worker.options.Store, worker.options.Log, worker.limits.clicks = dying, log, 1+random.IntN(60)
+		if random.IntN(3) == 0 {
+			worker.options.Log = forgetful{log}
+		}
+		stop := start(t, worker)
+		select {
+		case <-dying.died:
+		case <-time.After(time.Second): // It had too little to write.
+		}
+		stop()
+		if dying.stalled != nil {
+			stalled = append(stalled, dying.stalled)
+		}
+		if len(stalled) > 0 && random.IntN(2) == 0 {
+			check(t, stalled[random.IntN(len(stalled))](t.Context()))
+		}
+	}
+	start(t, newService(t, Options{Log: log, Store: store}))()
+	if len(stalled) == 0 {
+		t.Fatal("no worker crashed")
+	}
+	for _, write := range stalled {
+		check(t, write(t.Context()))
+	}
+
+	if total := totalOf(t, store, tr.links...); total != tr.people {
+		t.Errorf("the totals add up to %d, want %d", total, tr.people)
+	}
+	if diff := cmp.Diff(tr.everything(t, calm), tr.everything(t, store)); diff != "" {
+		t.Errorf("(-without faults +with):\n%s", diff)
+	}
+}
+
+// heldStore holds up its first Put until it is released.
+type heldStore struct {
+	stats.Store
+	once           sync.Once
+	held, released chan struct{}
+}
+
+func (h *heldStore) Put(ctx context.Context, writes []stats.Write) error {
+	h.once.Do(func() { close(h.held) })
+	<-h.released
+	return h.Store.Put(ctx, writes)
+}
+
+func TestTwoWorkersOnOneStreamAgree(t *testing.T) {
+	store, log, id, from := openStore(t), openSpool(t, t.TempDir()), link.NewID(), newSender()
+	check(t, log.Send(t.Context(), from.batch(visit(id)), from.batch(visit(id))))
+
+	// The old worker takes the stream out of the spool's hands, as a consumer that misses a rebalance does.
+	old := &heldStore{Store: store, held: make(chan struct{}), released: make(chan struct{})}
+	offer, endOffer := context.WithCancel(t.Context())
+	oldClaim, endOldClaim := context.WithCancel(t.Context())
+	oldWorker, oldDone := newService(t, Options{Store: old}), make(chan error, 1)
+	check(t, log.Consume(offer, func(_ context.Context, stream click.Stream) error {
+		go func() {
+			_, err := oldWorker.count(oldClaim, oldClaim, stream)
+			oldDone <- err
+		}()
+		<-old.held
+		endOldClaim()
+		endOffer()
+		return nil
+	}))
+
+	check(t, log.Send(t.Context(), from.batch(visit(id))))
+	start(t, newService(t, Options{Log: log, Store: store}))()
+	close(old.released)
+	check(t, <-oldDone)
+	overview := must(reporterOn(store).Account(t.Context(), link.AdminAccountID(), stats.Query{}))(t)
+	if total := totalOf(t, store, id); total != 3 || overview.Clicks != 3 {
+		t.Errorf("the link has %d clicks and its account %d, want 3", total, overview.Clicks)
+	}
+}
