@@ -11,6 +11,7 @@ import (
 	"log/slog"
 	"regexp"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"ginnel/pkg/clock"
@@ -86,6 +87,9 @@ type DB struct {
 	// datacenters has the local one too.
 	datacenters map[link.Region]*datacenter
 	slots       slotState
+	directory   *directory
+	schedule    *schedule
+	enlisted    atomic.Bool
 
 	stop       context.CancelFunc
 	background sync.WaitGroup
@@ -100,6 +104,7 @@ func Open(ctx context.Context, options Options) (*DB, error) {
 	}
 	db := &DB{options: options, local: newDatacenter(options, options.Region, options.Hosts)}
 	db.datacenters = map[link.Region]*datacenter{options.Region: db.local}
+	db.directory, db.schedule = newDirectory(db.local), &schedule{db: db, worker: link.NewID()}
 	if err := db.local.connect(ctx); err != nil {
 		return nil, err
 	}
@@ -126,6 +131,7 @@ func Open(ctx context.Context, options Options) (*DB, error) {
 
 // Close ends the connections. Calls made afterwards fail with ErrUnavailable.
 func (db *DB) Close() error {
+	db.schedule.resign()
 	db.stop()
 	db.background.Wait()
 	for _, dc := range db.datacenters {

@@ -95,7 +95,7 @@ func (d *datacenter) readError(err error) error { return d.writeError(false, err
 
 // writeError translates a failure, given whether any attempt may have reached a node.
 func (d *datacenter) writeError(inDoubt bool, err error) error {
-	cause := fmt.Errorf("datacenter %s: %w", d.region, err)
+	cause := fmt.Errorf("datacenter %s: %w", d.region, causeOf(err))
 	switch {
 	case inDoubt:
 		return link.Wrap(link.ErrUncertain, uncertainMessage, cause)
@@ -108,8 +108,19 @@ func (d *datacenter) writeError(inDoubt bool, err error) error {
 
 // harmless turns ErrUncertain into ErrUnavailable, for a write that nobody can tell from one never made.
 func harmless(err error) error {
-	if failure, ok := errors.AsType[*link.Error](err); ok && failure.Kind == link.ErrUncertain {
-		return link.Wrap(link.ErrUnavailable, unavailableMessage, failure.Cause)
+	if link.KindOf(err) == link.ErrUncertain {
+		return link.Wrap(link.ErrUnavailable, unavailableMessage, causeOf(err))
 	}
 	return err
+}
+
+// causeOf strips an error of its kinds, so that errors.Is finds only the one that it is given next.
+func causeOf(err error) error {
+	for {
+		failure, ok := errors.AsType[*link.Error](err)
+		if !ok || failure.Cause == nil {
+			return err
+		}
+		err = failure.Cause
+	}
 }

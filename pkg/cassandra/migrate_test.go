@@ -14,6 +14,7 @@ import (
 )
 
 func TestMigrateAndSchemaVersions(t *testing.T) {
+	t.Parallel()
 	ctx, options := t.Context(), ownOptions(t)
 	_, err := Open(ctx, options)
 	wantMessage(t, err, options.Keyspace, "doesn't exist", "run ginnel migrate")

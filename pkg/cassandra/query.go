@@ -56,6 +56,14 @@ func cql(text string, args ...any) statement {
 	return statement{text: text, args: bound, level: gocql.LocalQuorum, serial: gocql.LocalSerial, pageSize: defaultPageSize}
 }
 
+// nilIfEmpty makes an empty list null, which is read back as nil.
+func nilIfEmpty[T any](list []T) []T {
+	if len(list) == 0 {
+		return nil
+	}
+	return list
+}
+
 // settled makes a read decide any conditional write in flight.
 func (s statement) settled() statement {
 	s.level = gocql.Consistency(gocql.LocalSerial)
