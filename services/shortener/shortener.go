@@ -8,10 +8,13 @@ import (
 	"github.com/gin-gonic/gin"
 	"github.com/prometheus/client_golang/prometheus"
 
+	"ginnel/pkg/api"
 	"ginnel/pkg/change"
 	"ginnel/pkg/clock"
 	"ginnel/pkg/destination"
 	"ginnel/pkg/link"
+	"ginnel/pkg/web"
+	"ginnel/services/shortener/core"
 )
 
 // Options are what the service needs.
@@ -34,7 +37,7 @@ type Options struct {
 	AdminKey link.Token
 	// RateLimit is requests a second for each key. 0 turns every rate limit off.
 	RateLimit float64
-	// ClientRateLimit is requests a second from each address with a key that isn't known to be good. 0 means 10.
+	// ClientRateLimit is requests a second from each address. 0 means five times RateLimit.
 	ClientRateLimit float64
 	// DefaultQuota is given to new accounts that name none. 0 means no limit.
 	DefaultQuota int64
@@ -48,11 +51,45 @@ type Options struct {
 
 // Service is the shortener.
 type Service struct {
+	rules  *core.Service
 	engine *gin.Engine
+	// heavy admits the requests that hold or change many links.
+	heavy *core.Gate
 }
 
 // New returns the service. It has no background work.
-func New(Options) (*Service, error) { return &Service{engine: gin.New()}, nil }
+func New(options Options) (*Service, error) {
+	if options.Clock == nil {
+		options.Clock = clock.System{}
+	}
+	if options.Logger == nil {
+		options.Logger = slog.New(slog.DiscardHandler)
+	}
+	engine, err := web.NewEngine(web.Options{CORSOrigins: options.CORSOrigins, Logger: options.Logger, Registry: options.Registry})
+	if err != nil {
+		return nil, err
+	}
+	document, err := api.OpenAPI(options.Sites.Default().Path)
+	if err != nil {
+		return nil, err
+	}
+	s := &Service{engine: engine, heavy: core.NewGate(maxHeavy, heavyPatience), rules: core.New(core.Options{
+		Store: options.Store, Accounts: options.Accounts, Plans: options.Plans, Writer: options.Writer,
+		Keys: options.Keys, Totals: options.Totals, Limiter: options.Limiter, Pool: options.Pool,
+		Sites: options.Sites, Destinations: options.Destinations, Lifecycle: options.Lifecycle,
+		DefaultTTL: options.DefaultTTL, AdminKey: options.AdminKey, DefaultQuota: options.DefaultQuota,
+		RateLimit: options.RateLimit, ClientRateLimit: options.ClientRateLimit,
+		Clock: options.Clock, Logger: options.Logger,
+	})}
+
+	v1 := engine.Group(api.Prefix)
+	s.mount(v1, s.anyone, documentRoutes(document))
+	s.mount(v1, s.bearer, s.linkRoutes())
+	s.mount(v1, s.bearer, s.batchRoutes())
+	s.mount(v1, s.bearer, s.accountRoutes())
+	s.mount(v1, s.bearer, s.serverRoutes())
+	return s, nil
+}
 
 // Handler expects paths without the base URL's path, and the real client in RemoteAddr.
 func (s *Service) Handler() http.Handler { return s.engine }

@@ -1,0 +1,719 @@
+openapi: 3.0.3
+info:
+  title: Ginnel
+  version: "1"
+  description: >-
+    Make and manage short links. Times are RFC 3339 and come back in UTC. Unknown fields and query parameters
+    are errors. Another account's link is 404. Every error is an RFC 9457 problem document.
+  license: {name: MIT}
+servers:
+  - url: /api/v1
+security:
+  - apiKey: []
+tags:
+  - name: Links
+  - name: Many links
+  - name: Accounts
+  - name: Server
+
+paths:
+  /links:
+    post:
+      operationId: createLink
+      tags: [Links]
+      summary: Make a link
+      description: Needs the write scope.
+      parameters:
+        - $ref: "#/components/parameters/IdempotencyKey"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/CreateLink"}
+      responses:
+        "201": {$ref: "#/components/responses/Link"}
+        "200": {$ref: "#/components/responses/ReusedLink"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "409": {$ref: "#/components/responses/Conflict"}
+        "422": {$ref: "#/components/responses/KeyReused"}
+        default: {$ref: "#/components/responses/Problem"}
+    get:
+      operationId: listLinks
+      tags: [Links]
+      summary: List links, newest first
+      description: Needs the read scope. A short or empty page may still have a cursor.
+      parameters:
+        - $ref: "#/components/parameters/Limit"
+        - $ref: "#/components/parameters/Cursor"
+        - {name: tag, in: query, description: Only links with this tag., schema: {type: string, maxLength: 64}}
+        - name: status
+          in: query
+          description: Active and expired links when left out.
+          schema: {type: string, enum: [active, expired, deleted, all]}
+        - name: q
+          in: query
+          description: Part of the key, URL or title, in any case.
+          schema: {type: string, maxLength: 2048}
+        - name: account
+          in: query
+          description: Whose links. Only an admin can name another account.
+          schema: {$ref: "#/components/schemas/ID"}
+      responses:
+        "200":
+          description: A page of links.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/LinkPage"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /links/{key}:
+    parameters:
+      - $ref: "#/components/parameters/Key"
+      - $ref: "#/components/parameters/Domain"
+    get:
+      operationId: getLink
+      tags: [Links]
+      summary: Get a link
+      description: Needs the read scope. An expired or deleted link is there until its grace ends.
+      responses:
+        "200": {$ref: "#/components/responses/Link"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        default: {$ref: "#/components/responses/Problem"}
+    patch:
+      operationId: patchLink
+      tags: [Links]
+      summary: Edit a link
+      description: >-
+        Needs the write scope. A JSON merge patch, in which null clears a field. A new expiry revives an
+        expired link. A deleted link must be restored first.
+      parameters:
+        - $ref: "#/components/parameters/IfMatch"
+      requestBody:
+        required: true
+        content:
+          application/merge-patch+json:
+            schema: {$ref: "#/components/schemas/PatchLink"}
+          application/json:
+            schema: {$ref: "#/components/schemas/PatchLink"}
+      responses:
+        "200": {$ref: "#/components/responses/Link"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "409": {$ref: "#/components/responses/Conflict"}
+        "412": {$ref: "#/components/responses/Stale"}
+        default: {$ref: "#/components/responses/Problem"}
+    delete:
+      operationId: deleteLink
+      tags: [Links]
+      summary: Delete a link
+      description: Needs the write scope. Safe to repeat. The link can be restored until its grace ends.
+      parameters:
+        - $ref: "#/components/parameters/IfMatch"
+      responses:
+        "204": {description: The link is deleted.}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "412": {$ref: "#/components/responses/Stale"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /links/{key}/restore:
+    parameters:
+      - $ref: "#/components/parameters/Key"
+      - $ref: "#/components/parameters/Domain"
+    post:
+      operationId: restoreLink
+      tags: [Links]
+      summary: Bring back a deleted or expired link
+      description: >-
+        Needs the write scope. A link whose expiry has passed gets the default lifetime unless the body gives one.
+      parameters:
+        - $ref: "#/components/parameters/IfMatch"
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              properties:
+                ttl: {$ref: "#/components/schemas/TTL"}
+                expires_at: {$ref: "#/components/schemas/Expiry"}
+      responses:
+        "200": {$ref: "#/components/responses/Link"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "412": {$ref: "#/components/responses/Stale"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /links/{key}/takedown:
+    parameters:
+      - $ref: "#/components/parameters/Key"
+      - $ref: "#/components/parameters/Domain"
+    post:
+      operationId: takeDownLink
+      tags: [Links]
+      summary: Block a link for abuse
+      description: Needs the admin scope. Works from any region. The owner can't edit or restore the link.
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              properties:
+                reason: {type: string, maxLength: 512, description: The link's owner sees it.}
+      responses:
+        "200": {$ref: "#/components/responses/Link"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        default: {$ref: "#/components/responses/Problem"}
+    delete:
+      operationId: liftTakedown
+      tags: [Links]
+      summary: Lift a takedown
+      description: Needs the admin scope.
+      responses:
+        "200": {$ref: "#/components/responses/Link"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /batch:
+    post:
+      operationId: createBatch
+      tags: [Many links]
+      summary: Make up to 1,000 links
+      description: Needs the write scope. Each item succeeds or fails alone.
+      parameters:
+        - $ref: "#/components/parameters/IdempotencyKey"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              required: [links]
+              properties:
+                links: {type: array, minItems: 1, maxItems: 1000, items: {$ref: "#/components/schemas/CreateLink"}}
+      responses:
+        "200":
+          description: A result for each item, in order.
+          content:
+            application/json:
+              schema:
+                type: object
+                additionalProperties: false
+                required: [results]
+                properties:
+                  results: {type: array, items: {$ref: "#/components/schemas/BatchResult"}}
+        "422": {$ref: "#/components/responses/KeyReused"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /bulk/delete:
+    post:
+      operationId: bulkDelete
+      tags: [Many links]
+      summary: Delete links by account or tag
+      description: >-
+        Needs the write scope, and an account, a tag or both. Each request works on up to 500 links; send it
+        again with next_cursor until that is null.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              properties: &selection
+                account: {$ref: "#/components/schemas/ID"}
+                tag: {type: string, maxLength: 64, description: "Within the account, which is the caller's unless named."}
+                cursor: {$ref: "#/components/schemas/Cursor"}
+                dry_run: {type: boolean, description: Count and change nothing.}
+      responses:
+        "200": {$ref: "#/components/responses/Bulk"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /bulk/extend:
+    post:
+      operationId: bulkExtend
+      tags: [Many links]
+      summary: Extend links by account or tag
+      description: >-
+        Selects as /bulk/delete does, and needs ttl or expires_at. It revives expired links, and leaves alone
+        those that already live longer.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              properties:
+                <<: *selection
+                ttl: {$ref: "#/components/schemas/TTL"}
+                expires_at: {$ref: "#/components/schemas/Expiry"}
+      responses:
+        "200": {$ref: "#/components/responses/Bulk"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /me:
+    get:
+      operationId: getMe
+      tags: [Accounts]
+      summary: Describe the caller
+      responses:
+        "200":
+          description: The account and scopes of the key.
+          content:
+            application/json:
+              schema:
+                type: object
+                additionalProperties: false
+                required: [account, scopes]
+                properties:
+                  account: {$ref: "#/components/schemas/Account"}
+                  scopes: {$ref: "#/components/schemas/Scopes"}
+                  key_id: {$ref: "#/components/schemas/ID"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /accounts:
+    post:
+      operationId: createAccount
+      tags: [Accounts]
+      summary: Make an account and its first key
+      description: Needs the admin scope. The key has read and write unless scopes says otherwise.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              required: [name]
+              properties:
+                name: {type: string, minLength: 1, maxLength: 100}
+                quota: {$ref: "#/components/schemas/Quota"}
+                domains: {$ref: "#/components/schemas/Hosts"}
+                scopes: {$ref: "#/components/schemas/Scopes"}
+      responses:
+        "201":
+          description: The account, with the text of its key, which is shown only here.
+          content:
+            application/json:
+              schema:
+                type: object
+                additionalProperties: false
+                required: [id, name, quota, domains, api_key, key]
+                properties:
+                  <<: &account
+                    id: {$ref: "#/components/schemas/ID"}
+                    name: {type: string}
+                    created_at: {type: string, format: date-time}
+                    quota: {$ref: "#/components/schemas/Quota"}
+                    domains: {$ref: "#/components/schemas/Hosts"}
+                  api_key: {type: string}
+                  key: {$ref: "#/components/schemas/APIKey"}
+        default: {$ref: "#/components/responses/Problem"}
+    get:
+      operationId: listAccounts
+      tags: [Accounts]
+      summary: List accounts
+      description: Needs the admin scope.
+      parameters:
+        - $ref: "#/components/parameters/Limit"
+        - $ref: "#/components/parameters/Cursor"
+      responses:
+        "200":
+          description: A page of accounts.
+          content:
+            application/json:
+              schema:
+                type: object
+                additionalProperties: false
+                required: [accounts, next_cursor]
+                properties:
+                  accounts: {type: array, items: {$ref: "#/components/schemas/Account"}}
+                  next_cursor: {$ref: "#/components/schemas/Cursor"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /accounts/{id}:
+    parameters:
+      - $ref: "#/components/parameters/AccountID"
+    get:
+      operationId: getAccount
+      tags: [Accounts]
+      summary: Get an account
+      description: Needs the read scope, or admin for another account.
+      responses:
+        "200": {$ref: "#/components/responses/Account"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        default: {$ref: "#/components/responses/Problem"}
+    patch:
+      operationId: patchAccount
+      tags: [Accounts]
+      summary: Change an account
+      description: Needs the admin scope. Null lifts the quota or the limit on domains. Existing links stay.
+      requestBody:
+        required: true
+        content:
+          application/merge-patch+json:
+            schema: {$ref: "#/components/schemas/PatchAccount"}
+          application/json:
+            schema: {$ref: "#/components/schemas/PatchAccount"}
+      responses:
+        "200": {$ref: "#/components/responses/Account"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /accounts/{id}/keys:
+    parameters:
+      - $ref: "#/components/parameters/AccountID"
+    post:
+      operationId: createKey
+      tags: [Accounts]
+      summary: Make an API key
+      description: >-
+        Needs the write scope, and every scope that it grants. Without scopes, the key gets those of read and
+        write that the caller has.
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              properties:
+                name: {type: string, maxLength: 100}
+                scopes: {$ref: "#/components/schemas/Scopes"}
+      responses:
+        "201":
+          description: The key, with its text, which is shown only here.
+          content:
+            application/json:
+              schema:
+                type: object
+                additionalProperties: false
+                required: [id, name, prefix, scopes, created_at, api_key]
+                properties:
+                  <<: &apiKey
+                    id: {$ref: "#/components/schemas/ID"}
+                    name: {type: string}
+                    prefix: {type: string, description: The start of the key's text.}
+                    scopes: {$ref: "#/components/schemas/Scopes"}
+                    created_at: {type: string, format: date-time}
+                    revoked_at: {type: string, format: date-time}
+                  api_key: {type: string}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        default: {$ref: "#/components/responses/Problem"}
+    get:
+      operationId: listKeys
+      tags: [Accounts]
+      summary: List API keys
+      description: Needs the read scope.
+      responses:
+        "200":
+          description: Every key of the account, revoked ones too.
+          content:
+            application/json:
+              schema:
+                type: object
+                additionalProperties: false
+                required: [keys]
+                properties:
+                  keys: {type: array, items: {$ref: "#/components/schemas/APIKey"}}
+        "404": {$ref: "#/components/responses/NotFound"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /accounts/{id}/keys/{key_id}:
+    parameters:
+      - $ref: "#/components/parameters/AccountID"
+      - {name: key_id, in: path, required: true, schema: {$ref: "#/components/schemas/ID"}}
+    delete:
+      operationId: revokeKey
+      tags: [Accounts]
+      summary: Revoke an API key
+      description: Needs the write scope, and every scope of that key. Any key may revoke itself. Safe to repeat.
+      responses:
+        "204": {description: The key is revoked.}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /domains:
+    get:
+      operationId: listDomains
+      tags: [Server]
+      summary: List the domains that the caller may make links on
+      responses:
+        "200":
+          description: The domains.
+          content:
+            application/json:
+              schema:
+                type: object
+                additionalProperties: false
+                required: [domains]
+                properties:
+                  domains:
+                    type: array
+                    items:
+                      type: object
+                      additionalProperties: false
+                      required: [host, base_url, default]
+                      properties:
+                        host: {type: string}
+                        base_url: {type: string}
+                        default: {type: boolean}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /pool:
+    get:
+      operationId: getPool
+      tags: [Server]
+      summary: Describe this region's key pool
+      description: Needs the admin scope.
+      responses:
+        "200": {$ref: "#/components/responses/Pool"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /pool/resume:
+    post:
+      operationId: resumePool
+      tags: [Server]
+      summary: Restart the sources of keys that were stopped for collisions
+      description: Needs the admin scope.
+      responses:
+        "200": {$ref: "#/components/responses/Pool"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /openapi.json:
+    get:
+      operationId: getOpenAPI
+      tags: [Server]
+      summary: Get this document
+      security: []
+      responses:
+        "200":
+          description: This document.
+          content:
+            application/json:
+              schema: {type: object}
+        default: {$ref: "#/components/responses/Problem"}
+
+components:
+  securitySchemes:
+    apiKey: {type: http, scheme: bearer}
+
+  parameters:
+    Key:
+      name: key
+      in: path
+      required: true
+      description: Percent-encoded, so that a slash is %2F.
+      schema: {type: string}
+    Domain: {name: domain, in: query, description: The default domain when left out., schema: {type: string}}
+    AccountID: {name: id, in: path, required: true, schema: {$ref: "#/components/schemas/ID"}}
+    Limit: {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 1000, default: 50}}
+    Cursor: {name: cursor, in: query, description: The next_cursor of the previous page., schema: {type: string}}
+    IdempotencyKey:
+      name: Idempotency-Key
+      in: header
+      description: For 24 hours, the same request with the same key gets the same links.
+      schema: {type: string, minLength: 1, maxLength: 255}
+    IfMatch:
+      name: If-Match
+      in: header
+      description: The versions that the change may be made to, as in ETag, or *.
+      schema: {type: string}
+
+  responses:
+    Link:
+      description: The link.
+      <<: &link
+        headers:
+          ETag: {required: true, description: The version in quotes., schema: {type: string}}
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/Link"}
+    ReusedLink: {description: A link that was reused., <<: *link}
+    Account:
+      description: The account.
+      content:
+        application/json:
+          schema: {$ref: "#/components/schemas/Account"}
+    Bulk:
+      description: One step of the change.
+      content:
+        application/json:
+          schema: {$ref: "#/components/schemas/BulkResult"}
+    Pool:
+      description: The pool.
+      content:
+        application/json:
+          schema:
+            type: object
+            additionalProperties: false
+            required: [store, hot, stopped]
+            properties:
+              store: {$ref: "#/components/schemas/PoolTier"}
+              hot: {$ref: "#/components/schemas/PoolTier"}
+              stopped: {type: array, items: {type: string, enum: [pool, fallback]}}
+    Problem:
+      description: >-
+        400 for bad input, 401 without a good key, 403 without the scope, 408 for a slow body, 413 for a large
+        one, 429 over a rate limit, 503 when the server can't do it now.
+      headers:
+        Retry-After: {description: Seconds to wait after 429 or 503., schema: {type: integer}}
+      content: &problem
+        application/problem+json:
+          schema: {$ref: "#/components/schemas/Problem"}
+    Forbidden: {description: "A scope, the quota, the account's domains or a takedown forbids it.", content: *problem}
+    NotFound: {description: "There is none, or it is another account's.", content: *problem}
+    Conflict: {description: "The alias is taken, or the link is deleted.", content: *problem}
+    Stale: {description: The link has a version that If-Match doesn't name., content: *problem}
+    KeyReused: {description: The Idempotency-Key was used for another request., content: *problem}
+
+  schemas:
+    ID: {type: string, format: uuid}
+    Cursor: {type: string, nullable: true, description: Null at the end.}
+    URL: {type: string, maxLength: 8192, description: The destination. It gets https:// if it has no scheme.}
+    TTL:
+      type: string
+      nullable: true
+      pattern: "^(never|([0-9]+[ydhms])+)$"
+      description: From now, such as 90s, 12h, 30d or 5y, or never. Not together with expires_at.
+    Expiry: {type: string, format: date-time, nullable: true, description: Null in an answer or a patch means never.}
+    Title: {type: string, nullable: true, maxLength: 512}
+    Tags: {type: array, nullable: true, maxItems: 20, items: {type: string, minLength: 1, maxLength: 64}}
+    Metadata: {type: object, nullable: true, description: "Any JSON object of up to 4,096 bytes and 8 levels."}
+    Scopes:
+      type: array
+      minItems: 1
+      description: Admin includes the others. Write doesn't include read.
+      items: {type: string, enum: [read, write, admin]}
+    Quota: {type: integer, format: int64, nullable: true, minimum: 0, description: The most active links. 0 means no limit.}
+    Hosts: {type: array, nullable: true, items: {type: string}, description: Where it may make links. Empty means all.}
+
+    CreateLink:
+      type: object
+      additionalProperties: false
+      required: [url]
+      properties:
+        <<: &editable
+          url: {$ref: "#/components/schemas/URL"}
+          title: {$ref: "#/components/schemas/Title"}
+          tags: {$ref: "#/components/schemas/Tags"}
+          metadata: {$ref: "#/components/schemas/Metadata"}
+          ttl: {$ref: "#/components/schemas/TTL"}
+          expires_at: {$ref: "#/components/schemas/Expiry"}
+        alias:
+          type: string
+          nullable: true
+          minLength: 1
+          maxLength: 128
+          description: Letters or digits of any script, "-", "_", "." and inner "/". A key is generated without it.
+        domain: {type: string, nullable: true}
+        reuse:
+          type: boolean
+          description: Return this account's live link to the same URL, if it has one (under the alias, if given).
+      example: {url: "https://example.com/spring-sale", alias: spring, ttl: 90d}
+    PatchLink:
+      type: object
+      additionalProperties: false
+      properties: *editable
+    Link:
+      type: object
+      additionalProperties: false
+      required: [id, key, domain, short_url, url, title, tags, metadata, account, status, taken_down, version,
+        created_at, updated_at, expires_at, clicks]
+      properties:
+        id: {$ref: "#/components/schemas/ID"}
+        key: {type: string}
+        domain: {type: string}
+        short_url: {type: string}
+        url: {type: string}
+        title: {type: string}
+        tags: {type: array, items: {type: string}}
+        metadata: {type: object}
+        account: {$ref: "#/components/schemas/ID"}
+        status: {type: string, enum: [active, expired, deleted]}
+        taken_down: {type: boolean, description: "If true, the link doesn't redirect, whatever its status."}
+        takedown_reason: {type: string}
+        version: {type: integer, format: int64}
+        created_at: {type: string, format: date-time}
+        updated_at: {type: string, format: date-time}
+        expires_at: {$ref: "#/components/schemas/Expiry"}
+        deleted_at: {type: string, format: date-time}
+        restorable_until: {type: string, format: date-time, description: When grace ends.}
+        clicks: {type: integer, format: int64, description: "People, with any imported clicks."}
+        clicks_incomplete: {type: boolean, description: "The counts couldn't be read, so clicks has only imported ones."}
+    LinkPage:
+      type: object
+      additionalProperties: false
+      required: [links, next_cursor]
+      properties:
+        links: {type: array, items: {$ref: "#/components/schemas/Link"}}
+        next_cursor: {$ref: "#/components/schemas/Cursor"}
+    BatchResult:
+      type: object
+      additionalProperties: false
+      required: [status]
+      properties:
+        status: {type: integer, description: What POST /links would have answered.}
+        link: {$ref: "#/components/schemas/Link"}
+        error: {$ref: "#/components/schemas/Problem"}
+    BulkResult:
+      type: object
+      additionalProperties: false
+      required: [matched, changed, failures, dry_run, next_cursor]
+      properties:
+        matched: {type: integer}
+        changed: {type: integer, description: "Or, in a dry run, would be."}
+        failures:
+          type: array
+          items:
+            type: object
+            additionalProperties: false
+            required: [key, domain, error]
+            properties:
+              key: {type: string}
+              domain: {type: string}
+              error: {$ref: "#/components/schemas/Problem"}
+        dry_run: {type: boolean}
+        next_cursor: {$ref: "#/components/schemas/Cursor"}
+    Account:
+      type: object
+      additionalProperties: false
+      required: [id, name, quota, domains]
+      properties: *account
+    PatchAccount:
+      type: object
+      additionalProperties: false
+      properties:
+        name: {type: string, minLength: 1, maxLength: 100}
+        quota: {$ref: "#/components/schemas/Quota"}
+        domains: {$ref: "#/components/schemas/Hosts"}
+    APIKey:
+      type: object
+      additionalProperties: false
+      required: [id, name, prefix, scopes, created_at]
+      properties: *apiKey
+    PoolTier:
+      type: object
+      additionalProperties: false
+      required: [depth, low_mark, target]
+      properties:
+        depth: {type: integer, format: int64, nullable: true, description: Null when the tier can't be read.}
+        low_mark: {type: integer, format: int64}
+        target: {type: integer, format: int64}
+    Problem:
+      type: object
+      additionalProperties: false
+      required: [type, title, status, detail, code]
+      properties:
+        type: {type: string}
+        title: {type: string}
+        status: {type: integer}
+        detail: {type: string, description: "Names the field, the cause and any limit."}
+        field: {type: string}
+        code:
+          type: string
+          enum: [invalid, unauthenticated, forbidden, not_found, method_not_allowed, timeout, conflict, stale,
+            too_large, idempotency_key_reused, rate_limited, unavailable, outcome_unknown, internal]

@@ -1,0 +1,67 @@
+package web
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"os"
+	"slices"
+	"strings"
+
+	"ginnel/pkg/link"
+)
+
+// ReadBody reads a body of at most limit bytes, whatever its Content-Type.
+func ReadBody(request *http.Request, limit int64) ([]byte, error) {
+	tooLarge := func() error {
+		return &link.Error{Kind: link.ErrTooLarge, Field: "body", Message: fmt.Sprintf("is over the limit of %d bytes", limit)}
+	}
+	if request.ContentLength > limit {
+		return nil, tooLarge()
+	}
+	if request.Body == nil {
+		return nil, nil
+	}
+	body, err := io.ReadAll(io.LimitReader(request.Body, limit+1))
+	switch {
+	case errors.Is(err, os.ErrDeadlineExceeded):
+		return nil, errSlowBody
+	case err != nil:
+		return nil, &link.Error{Kind: link.ErrInvalid, Field: "body", Message: "was cut off or badly framed", Cause: err}
+	case int64(len(body)) > limit:
+		return nil, tooLarge()
+	}
+	return body, nil
+}
+
+// ReadQuery returns the query, and refuses a parameter that is repeated or not among the known ones.
+func ReadQuery(request *http.Request, known ...string) (url.Values, error) {
+	query, err := url.ParseQuery(request.URL.RawQuery)
+	if err != nil {
+		return nil, link.Invalidf("query", "is not percent-encoded correctly")
+	}
+	for _, name := range slices.Sorted(maps.Keys(query)) {
+		switch {
+		case len(known) == 0:
+			return nil, link.Invalidf(echo(name), "is not a known query parameter; this route takes none")
+		case !slices.Contains(known, name):
+			return nil, link.Invalidf(echo(name), "is not a known query parameter; use %s", strings.Join(known, ", "))
+		case len(query[name]) > 1:
+			return nil, link.Invalidf(name, "is given more than once")
+		}
+	}
+	return query, nil
+}
+
+// ClientAddress returns the address in RemoteAddr, with or without a port. It believes no header.
+func ClientAddress(request *http.Request) netip.Addr {
+	if withPort, err := netip.ParseAddrPort(request.RemoteAddr); err == nil {
+		return withPort.Addr().Unmap()
+	}
+	address, _ := netip.ParseAddr(request.RemoteAddr)
+	return address.Unmap()
+}

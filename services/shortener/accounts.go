@@ -1,0 +1,97 @@
+package shortener
+
+import (
+	"net/http"
+
+	"ginnel/pkg/api"
+	"ginnel/pkg/link"
+	"ginnel/pkg/web"
+)
+
+func (s *Service) accountRoutes() []route {
+	return []route{
+		{method: http.MethodGet, path: "/me", handle: s.me},
+		{method: http.MethodPost, path: "/accounts", handle: s.createAccount, maxBody: maxBody},
+		{method: http.MethodGet, path: "/accounts", handle: s.listAccounts, query: []string{"limit", "cursor"}},
+		{method: http.MethodGet, path: "/accounts/:id", handle: onAccount(s.getAccount)},
+		{method: http.MethodPatch, path: "/accounts/:id", handle: onAccount(s.patchAccount), maxBody: maxBody},
+		{method: http.MethodPost, path: "/accounts/:id/keys", handle: onAccount(s.createKey), maxBody: maxBody},
+		{method: http.MethodGet, path: "/accounts/:id/keys", handle: onAccount(s.listKeys)},
+		{method: http.MethodDelete, path: "/accounts/:id/keys/:key_id", handle: onAccount(s.revokeKey)},
+	}
+}
+
+// onAccount reads the account's ID from the path.
+func onAccount(handle func(*request, link.AccountID) error) func(*request) error {
+	return func(r *request) error {
+		id, err := pathID[link.Account](r, "id")
+		if err != nil {
+			return err
+		}
+		return handle(r, id)
+	}
+}
+
+func pathID[T any](r *request, name string) (link.UUID[T], error) {
+	id, err := link.ParseUUID[T](r.gin.Param(name))
+	if err != nil {
+		return id, link.Invalidf(name, "%v", err)
+	}
+	return id, nil
+}
+
+func (s *Service) me(r *request) error { return reply(r, http.StatusOK, s.rules.Me(r.caller), nil) }
+
+func (s *Service) createAccount(r *request) error {
+	body, err := web.Decode[api.CreateAccount](r.body)
+	if err != nil {
+		return err
+	}
+	created, err := s.rules.CreateAccount(r.ctx, r.caller, body)
+	return reply(r, http.StatusCreated, created, err)
+}
+
+func (s *Service) listAccounts(r *request) error {
+	paging, err := r.paging()
+	if err != nil {
+		return err
+	}
+	page, err := s.rules.ListAccounts(r.ctx, r.caller, paging)
+	return reply(r, http.StatusOK, page, err)
+}
+
+func (s *Service) getAccount(r *request, id link.AccountID) error {
+	account, err := s.rules.Account(r.ctx, r.caller, id)
+	return reply(r, http.StatusOK, account, err)
+}
+
+func (s *Service) patchAccount(r *request, id link.AccountID) error {
+	patch, err := web.Decode[api.PatchAccount](r.body)
+	if err != nil {
+		return err
+	}
+	account, err := s.rules.PatchAccount(r.ctx, r.caller, id, patch)
+	return reply(r, http.StatusOK, account, err)
+}
+
+func (s *Service) createKey(r *request, id link.AccountID) error {
+	body, err := decodeOptional[api.CreateKey](r)
+	if err != nil {
+		return err
+	}
+	created, err := s.rules.CreateKey(r.ctx, r.caller, id, body)
+	return reply(r, http.StatusCreated, created, err)
+}
+
+func (s *Service) listKeys(r *request, id link.AccountID) error {
+	keys, err := s.rules.ListKeys(r.ctx, r.caller, id)
+	return reply(r, http.StatusOK, keys, err)
+}
+
+func (s *Service) revokeKey(r *request, id link.AccountID) error {
+	key, err := pathID[link.APIKey](r, "key_id")
+	if err != nil {
+		return err
+	}
+	return r.replyEmpty(s.rules.RevokeKey(r.ctx, r.caller, id, key))
+}

@@ -1,0 +1,107 @@
+package shortener
+
+import (
+	"net/http"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"ginnel/pkg/api"
+	"ginnel/pkg/link"
+	"ginnel/pkg/web"
+	"ginnel/services/shortener/core"
+)
+
+// maxBatchBody holds a full batch of the longest URLs with the largest metadata and titles.
+const maxBatchBody = 16 << 20
+
+func (s *Service) batchRoutes() []route {
+	return []route{
+		{method: http.MethodPost, path: "/batch", handle: s.createBatch, maxBody: maxBatchBody, heavy: true},
+		{method: http.MethodPost, path: "/bulk/delete", handle: s.bulkDelete, maxBody: maxBody, heavy: true},
+		{method: http.MethodPost, path: "/bulk/extend", handle: s.bulkExtend, maxBody: maxBody, heavy: true},
+	}
+}
+
+// batchBody is api.Batch as the server reads it: loosely at first, and then each item strictly, so that
+// a repeated name or a bad byte spoils only its own item.
+type batchBody struct {
+	Links drafts `json:"links"`
+}
+
+type drafts []core.Draft
+
+// UnmarshalJSONFrom stops at the limit, so that millions of tiny items cost nothing.
+func (d *drafts) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
+	if *d != nil {
+		return link.Invalidf("links", "is given more than once")
+	}
+	if start, err := decoder.ReadToken(); err != nil {
+		return err
+	} else if start.Kind() != '[' {
+		return link.Invalidf("links", "must be an array")
+	}
+	*d = drafts{}
+	for decoder.PeekKind() != ']' {
+		item, err := decoder.ReadValue()
+		if err != nil {
+			return err
+		}
+		if len(*d) == api.MaxBatch {
+			return link.Invalidf("links", "has more items than the limit of %d", api.MaxBatch)
+		}
+		request, err := web.Decode[api.CreateLink](item)
+		*d = append(*d, core.Draft{Request: request, Err: err})
+	}
+	_, err := decoder.ReadToken()
+	return err
+}
+
+func (s *Service) createBatch(r *request) error {
+	body, err := web.Decode[batchBody](r.body, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	if err != nil {
+		return err
+	}
+	key, err := r.idempotencyKey()
+	if err != nil {
+		return err
+	}
+	all, err := s.rules.CreateBatch(r.ctx, r.caller, body.Links, key)
+	results := make([]api.BatchResult, len(all))
+	for i, created := range all {
+		if created.Err == nil {
+			results[i] = api.BatchResult{Status: createdStatus(created), Link: &created.Link}
+			continue
+		}
+		web.Note(r.gin, created.Err)
+		problem := web.Problem(created.Err)
+		results[i] = api.BatchResult{Status: problem.Status, Error: &problem}
+	}
+	return reply(r, http.StatusOK, api.BatchResults{Results: results}, err)
+}
+
+func (s *Service) bulkDelete(r *request) error {
+	body, err := web.Decode[api.Selection](r.body)
+	if err != nil {
+		return err
+	}
+	result, err := s.rules.BulkDelete(r.ctx, r.caller, body)
+	return r.replyBulk(result, body.DryRun, err)
+}
+
+func (s *Service) bulkExtend(r *request) error {
+	body, err := web.Decode[api.BulkExtend](r.body)
+	if err != nil {
+		return err
+	}
+	result, err := s.rules.BulkExtend(r.ctx, r.caller, body)
+	return r.replyBulk(result, body.DryRun, err)
+}
+
+func (r *request) replyBulk(result core.BulkResult, dryRun bool, err error) error {
+	answer := api.BulkResult{Matched: result.Matched, Changed: result.Changed, DryRun: dryRun, NextCursor: result.Next}
+	for _, failure := range result.Failures {
+		web.Note(r.gin, failure.Err)
+		answer.Failures = append(answer.Failures, api.BulkFailure{Key: failure.Key, Domain: failure.Host, Error: web.Problem(failure.Err)})
+	}
+	return reply(r, http.StatusOK, answer, err)
+}

@@ -1,0 +1,179 @@
+package core
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"ginnel/pkg/api"
+	"ginnel/pkg/link"
+)
+
+func noSuchAccount() error { return link.Errorf(link.ErrNotFound, "there is no such account") }
+
+// account reads an account. The built-in one exists even before it has a row.
+func (s *Service) account(ctx context.Context, id link.AccountID) (link.Account, error) {
+	account, err := s.options.Accounts.Account(ctx, id)
+	switch {
+	case link.KindOf(err) != link.ErrNotFound:
+		return account, err
+	case id == link.AdminAccountID():
+		return link.Account{ID: id, Name: "admin"}, nil
+	default:
+		return link.Account{}, noSuchAccount()
+	}
+}
+
+// accountFor is account, but only an admin can tell that another's exists.
+func (s *Service) accountFor(ctx context.Context, caller Caller, id link.AccountID) (link.Account, error) {
+	if !caller.reaches(id) {
+		return link.Account{}, noSuchAccount()
+	}
+	return s.account(ctx, id)
+}
+
+// Me describes the caller. It needs no scope.
+func (s *Service) Me(caller Caller) api.Me {
+	return api.Me{Account: s.describeAccount(caller.Account), Scopes: caller.Key.Scopes, KeyID: caller.Key.ID}
+}
+
+// Account returns the caller's own account, or any to an admin.
+func (s *Service) Account(ctx context.Context, caller Caller, id link.AccountID) (api.Account, error) {
+	if err := caller.Require(link.ScopeRead); err != nil {
+		return api.Account{}, err
+	}
+	account, err := s.accountFor(ctx, caller, id)
+	return s.describeAccount(account), err
+}
+
+// ListAccounts returns a page of accounts, the built-in one first.
+func (s *Service) ListAccounts(ctx context.Context, caller Caller, paging Paging) (page api.AccountPage, err error) {
+	if err := caller.Require(link.ScopeAdmin); err != nil {
+		return page, err
+	}
+	size, err := paging.size()
+	if err != nil {
+		return page, err
+	}
+	var after link.AccountID
+	if paging.Cursor == "" {
+		admin, err := s.account(ctx, link.AdminAccountID())
+		if err != nil {
+			return page, err
+		}
+		page.Accounts = append(page.Accounts, s.describeAccount(admin))
+	} else {
+		raw, err := parseCursor(paging.Cursor, idBytes)
+		if err != nil {
+			return page, err
+		}
+		after = link.AccountID(raw)
+	}
+	// One more shows whether there is a next page, and another makes up for the built-in account's row.
+	accounts, err := s.options.Accounts.ListAccounts(ctx, after, size+2)
+	if err != nil {
+		return page, fmt.Errorf("listing accounts: %w", err)
+	}
+	for _, account := range accounts {
+		if account.ID == link.AdminAccountID() {
+			continue
+		}
+		if len(page.Accounts) == size {
+			page.NextCursor = newCursor(after[:])
+			break
+		}
+		page.Accounts, after = append(page.Accounts, s.describeAccount(account)), account.ID
+	}
+	return page, nil
+}
+
+// CreateAccount makes an account and its first key.
+func (s *Service) CreateAccount(ctx context.Context, caller Caller, request api.CreateAccount) (api.CreatedAccount, error) {
+	leave, err := s.beginWrite(ctx, caller, link.ScopeAdmin)
+	if err != nil {
+		return api.CreatedAccount{}, err
+	}
+	defer leave()
+	details := api.PatchAccount{Name: api.Set(request.Name), Domains: api.Set(request.Domains)}
+	if request.Quota != nil {
+		details.Quota = api.Set(*request.Quota)
+	}
+	account, err := s.patchedAccount(link.Account{ID: link.NewAccountID(), CreatedAt: s.now(), Quota: s.options.DefaultQuota}, details)
+	if err != nil {
+		return api.CreatedAccount{}, err
+	}
+	scopes, err := grantedScopes(caller, request.Scopes)
+	if err != nil {
+		return api.CreatedAccount{}, err
+	}
+	if err := s.options.Accounts.PutAccount(ctx, account); err != nil {
+		return api.CreatedAccount{}, fmt.Errorf("storing an account: %w", err)
+	}
+	key, token := link.NewAPIKey(account.ID, "first key", scopes, s.now())
+	if err := s.options.Accounts.PutAPIKey(ctx, key); err != nil {
+		message := fmt.Sprintf("account %s was made, but not its first key; give it one", account.ID)
+		return api.CreatedAccount{}, link.Wrap(link.ErrUncertain, message, err)
+	}
+	return api.CreatedAccount{Account: s.describeAccount(account), APIKey: token, Key: describeKey(key)}, nil
+}
+
+// PatchAccount changes an account's name, quota or domains. Its existing links stay as they are.
+func (s *Service) PatchAccount(ctx context.Context, caller Caller, id link.AccountID, patch api.PatchAccount) (api.Account, error) {
+	if err := caller.Require(link.ScopeAdmin); err != nil {
+		return api.Account{}, err
+	}
+	done, err := s.accountEdits.take(ctx, id)
+	if err != nil {
+		return api.Account{}, err
+	}
+	defer done()
+	account, err := s.account(ctx, id)
+	if err != nil {
+		return api.Account{}, err
+	}
+	if account, err = s.patchedAccount(account, patch); err != nil {
+		return api.Account{}, err
+	}
+	if account.CreatedAt.IsZero() {
+		account.CreatedAt = s.now()
+	}
+	defer s.callers.invalidate()
+	if err := s.options.Accounts.PutAccount(ctx, account); err != nil {
+		return api.Account{}, fmt.Errorf("storing an account: %w", err)
+	}
+	return s.describeAccount(account), nil
+}
+
+func (s *Service) patchedAccount(account link.Account, patch api.PatchAccount) (link.Account, error) {
+	if patch.Name.Present {
+		if account.Name = strings.TrimSpace(patch.Name.Value); account.Name == "" {
+			return account, link.Invalidf("name", "is required")
+		}
+		if err := link.CheckText("name", account.Name, link.MaxNameLength); err != nil {
+			return account, err
+		}
+	}
+	if patch.Quota.Present {
+		if account.Quota = patch.Quota.Value; account.Quota < 0 {
+			return account, link.Invalidf("quota", "can't be negative; 0 means no limit")
+		}
+	}
+	if patch.Domains.Present {
+		account.Domains = nil
+	}
+	for _, name := range patch.Domains.Value {
+		domain, err := s.options.Sites.Resolve(name)
+		if err != nil || name == "" {
+			var hosts []string
+			for _, site := range s.options.Sites.All() {
+				hosts = append(hosts, site.Host)
+			}
+			return account, link.Invalidf("domains", "each must be one of this server's: %s", strings.Join(hosts, ", "))
+		}
+		if !slices.Contains(account.Domains, domain) {
+			account.Domains = append(account.Domains, domain)
+		}
+	}
+	return account, nil
+}

@@ -1,0 +1,105 @@
+package core
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"ginnel/pkg/api"
+	"ginnel/pkg/change"
+	"ginnel/pkg/link"
+)
+
+// bulkStep bounds the links of one request, so that it ends well inside its deadline when many are homed elsewhere.
+const bulkStep = 500
+
+// BulkResult is one step of a bulk change.
+type BulkResult struct {
+	Matched, Changed int
+	Failures         []BulkFailure
+	Next             api.Cursor
+}
+
+// BulkFailure is a link that couldn't be changed.
+type BulkFailure struct {
+	Key  link.Key
+	Host string
+	Err  error
+}
+
+// BulkDelete deletes the next of the selected links.
+func (s *Service) BulkDelete(ctx context.Context, caller Caller, selection api.Selection) (BulkResult, error) {
+	return s.bulk(ctx, caller, selection, deletion(nil))
+}
+
+// BulkExtend moves the expiry of the next of the selected links later, and never earlier.
+func (s *Service) BulkExtend(ctx context.Context, caller Caller, request api.BulkExtend) (BulkResult, error) {
+	if request.Lifetime == (api.Lifetime{}) {
+		return BulkResult{}, link.Invalidf("ttl", "give ttl or expires_at")
+	}
+	until, err := expiry(request.Lifetime, s.now(), time.Time{})
+	if err != nil {
+		return BulkResult{}, err
+	}
+	return s.bulk(ctx, caller, request.Selection, func(current link.Link, now time.Time) (link.Link, error) {
+		if current.ExpiresAt.IsZero() || (!until.IsZero() && !until.After(current.ExpiresAt)) {
+			return current, change.ErrUnchanged
+		}
+		if err := checkEditable(caller, current, nil); err != nil {
+			return current, err
+		}
+		next := current
+		next.ExpiresAt = until
+		return updated(current, next, now)
+	})
+}
+
+func (s *Service) bulk(ctx context.Context, caller Caller, selection api.Selection, apply edit) (BulkResult, error) {
+	leave, err := s.beginWrite(ctx, caller, link.ScopeWrite)
+	if err != nil {
+		return BulkResult{}, err
+	}
+	defer leave()
+	if selection.Account == "" && selection.Tag == "" {
+		return BulkResult{}, link.Invalidf("tag", "give a tag, an account or both")
+	}
+	filter := Filter{Account: selection.Account, Tag: selection.Tag}
+	query, page, err := s.list(ctx, caller, filter, Paging{Limit: bulkStep, Cursor: selection.Cursor})
+	if err != nil {
+		return BulkResult{}, err
+	}
+
+	outcomes := make([]error, len(page.Links))
+	inParallel(page.Links, func(i int, listed link.Link) {
+		if selection.DryRun {
+			_, outcomes[i] = apply(listed, query.Now)
+		} else {
+			outcomes[i] = s.updateListed(ctx, caller, query, listed, apply)
+		}
+	})
+	result := BulkResult{Matched: len(page.Links), Next: positionCursor(page.Next)}
+	for i, l := range page.Links {
+		if err := outcomes[i]; err == nil {
+			result.Changed++
+		} else if !errors.Is(err, change.ErrUnchanged) {
+			result.Failures = append(result.Failures, BulkFailure{Key: l.Key, Host: s.options.Sites.Site(l.Domain).Host, Err: err})
+		}
+	}
+	return result, nil
+}
+
+// updateListed returns change.ErrUnchanged if it wrote nothing, as for a link that no longer matches.
+func (s *Service) updateListed(ctx context.Context, caller Caller, query link.ListQuery, listed link.Link, apply edit) error {
+	var verdict error
+	_, err := s.update(ctx, caller, listed.Ref, func(current link.Link, now time.Time) (next link.Link, _ error) {
+		verdict = change.ErrUnchanged
+		if current.ID == listed.ID && query.Matches(current) {
+			next, verdict = apply(current, now)
+		}
+		return next, verdict
+	})
+	if err != nil {
+		return err
+	}
+	return verdict
+}

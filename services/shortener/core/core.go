@@ -1,0 +1,92 @@
+// Package core holds the shortener's rules: who may do what, what is valid, and how links, accounts and
+// keys change. It knows nothing of HTTP, so that every way in shares them.
+//
+// Methods take the Caller that Authenticate returned and check its rights themselves. Their errors have a
+// link.ErrorKind and a message fit for that caller.
+package core
+
+import (
+	"log/slog"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"ginnel/pkg/change"
+	"ginnel/pkg/clock"
+	"ginnel/pkg/destination"
+	"ginnel/pkg/link"
+)
+
+const (
+	// maxWrites bounds the requests that write at once: enough to fill a group commit, or to hide a
+	// cluster's latency at thousands of creates a second.
+	maxWrites = 512
+	// writePatience is how long a request waits for its turn to write before it is told to come back.
+	writePatience = 500 * time.Millisecond
+	// maxParallel bounds the calls to the store that one batch or bulk change makes at once.
+	maxParallel = 16
+)
+
+// Options are what the rules need. Those of package shortener, which have the same names, describe them.
+type Options struct {
+	Store    link.Store
+	Accounts link.Accounts
+	Plans    link.Plans
+	Writer   *change.Writer
+	Keys     link.KeySupply
+	Totals   link.ClickTotals
+	Limiter  link.Limiter
+	Pool     link.PoolAdmin
+
+	Sites           *link.Sites
+	Destinations    *destination.Rules
+	Lifecycle       link.Lifecycle
+	DefaultTTL      link.TTL
+	AdminKey        link.Token
+	RateLimit       float64
+	ClientRateLimit float64
+	DefaultQuota    int64
+
+	Clock  clock.Clock
+	Logger *slog.Logger
+}
+
+// Service applies the rules. It is safe for concurrent use.
+type Service struct {
+	options Options
+	callers *callerCache
+	quotas  *quotas
+	writes  *Gate
+	// reuses makes racing creates with reuse agree on one link, and accountEdits orders changes to one account.
+	reuses       turns[string]
+	accountEdits turns[link.AccountID]
+}
+
+// New returns the service.
+func New(options Options) *Service {
+	return &Service{
+		options: options,
+		callers: newCallerCache(options.Clock),
+		quotas:  &quotas{store: options.Store, flights: map[link.AccountID]*flight{}},
+		writes:  NewGate(maxWrites, writePatience),
+	}
+}
+
+func (s *Service) now() time.Time { return link.Instant(s.options.Clock.Now()) }
+
+// inParallel calls do for each item, and waits for them all.
+func inParallel[T any](items []T, do func(int, T)) {
+	if len(items) == 1 {
+		do(0, items[0])
+		return
+	}
+	var group errgroup.Group
+	group.SetLimit(maxParallel)
+	for i, item := range items {
+		group.Go(func() error {
+			do(i, item)
+			return nil
+		})
+	}
+	_ = group.Wait()
+}

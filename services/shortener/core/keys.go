@@ -1,0 +1,110 @@
+package core
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"ginnel/pkg/api"
+	"ginnel/pkg/link"
+)
+
+// ListKeys returns an account's API keys, revoked ones too.
+func (s *Service) ListKeys(ctx context.Context, caller Caller, account link.AccountID) (list api.KeyList, err error) {
+	if err := caller.Require(link.ScopeRead); err != nil {
+		return list, err
+	}
+	keys, err := s.keysOf(ctx, caller, account)
+	for _, key := range keys {
+		list.Keys = append(list.Keys, describeKey(key))
+	}
+	return list, err
+}
+
+func (s *Service) keysOf(ctx context.Context, caller Caller, account link.AccountID) ([]link.APIKey, error) {
+	if _, err := s.accountFor(ctx, caller, account); err != nil {
+		return nil, err
+	}
+	return s.options.Accounts.ListAPIKeys(ctx, account)
+}
+
+// CreateKey gives an account another API key, with no scope that the caller lacks.
+func (s *Service) CreateKey(ctx context.Context, caller Caller, account link.AccountID, request api.CreateKey) (api.CreatedKey, error) {
+	leave, err := s.beginWrite(ctx, caller, link.ScopeWrite)
+	if err != nil {
+		return api.CreatedKey{}, err
+	}
+	defer leave()
+	if err := link.CheckText("name", request.Name, link.MaxNameLength); err != nil {
+		return api.CreatedKey{}, err
+	}
+	scopes, err := grantedScopes(caller, request.Scopes)
+	if err != nil {
+		return api.CreatedKey{}, err
+	}
+	done, err := s.accountEdits.take(ctx, account)
+	if err != nil {
+		return api.CreatedKey{}, err
+	}
+	defer done()
+	keys, err := s.keysOf(ctx, caller, account)
+	if err != nil {
+		return api.CreatedKey{}, err
+	}
+	if len(keys) >= link.MaxAPIKeys {
+		return api.CreatedKey{}, link.Errorf(link.ErrConflict, "an account can have at most %d API keys, revoked ones included", link.MaxAPIKeys)
+	}
+	key, token := link.NewAPIKey(account, request.Name, scopes, s.now())
+	if err := s.options.Accounts.PutAPIKey(ctx, key); err != nil {
+		return api.CreatedKey{}, fmt.Errorf("storing an API key: %w", err)
+	}
+	return api.CreatedKey{Key: describeKey(key), APIKey: token}, nil
+}
+
+// grantedScopes checks the scopes asked for a new key. Nil asks for those of read and write that the caller has.
+func grantedScopes(caller Caller, asked []link.Scope) ([]link.Scope, error) {
+	all := []link.Scope{link.ScopeRead, link.ScopeWrite, link.ScopeAdmin}
+	if asked == nil {
+		return slices.DeleteFunc(all, func(scope link.Scope) bool { return scope == link.ScopeAdmin || !caller.Key.Allows(scope) }), nil
+	}
+	if len(asked) == 0 || slices.ContainsFunc(asked, func(scope link.Scope) bool { return !slices.Contains(all, scope) }) {
+		return nil, link.Invalidf("scopes", "must list one or more of read, write and admin")
+	}
+	granted := slices.DeleteFunc(all, func(scope link.Scope) bool { return !slices.Contains(asked, scope) })
+	return granted, checkHolds(caller, granted, "grant")
+}
+
+func checkHolds(caller Caller, scopes []link.Scope, verb string) error {
+	for _, scope := range scopes {
+		if !caller.Key.Allows(scope) {
+			message := fmt.Sprintf("this API key doesn't have the %s scope, so it can't %s it", scope, verb)
+			return &link.Error{Kind: link.ErrForbidden, Field: "scopes", Message: message}
+		}
+	}
+	return nil
+}
+
+// RevokeKey ends an API key that has no scope that the caller lacks. Any key may revoke itself. It is safe
+// to repeat, and doesn't queue behind other writes.
+func (s *Service) RevokeKey(ctx context.Context, caller Caller, account link.AccountID, id link.APIKeyID) error {
+	if err := caller.Require(link.ScopeWrite); err != nil && id != caller.Key.ID {
+		return err
+	}
+	keys, err := s.keysOf(ctx, caller, account)
+	if err != nil {
+		return err
+	}
+	i := slices.IndexFunc(keys, func(key link.APIKey) bool { return key.ID == id })
+	if i < 0 {
+		return link.Errorf(link.ErrNotFound, "the account has no such API key")
+	}
+	if err := checkHolds(caller, keys[i].Scopes, "revoke"); err != nil {
+		return err
+	}
+	// A write that fails may still have been applied.
+	defer s.callers.invalidate()
+	if err := s.options.Accounts.RevokeAPIKey(ctx, account, id, s.now()); err != nil {
+		return fmt.Errorf("revoking an API key: %w", err)
+	}
+	return nil
+}

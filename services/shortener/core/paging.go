@@ -1,0 +1,68 @@
+package core
+
+import (
+	"cmp"
+	"encoding/base64"
+	"encoding/binary"
+	"hash/crc32"
+	"time"
+
+	"ginnel/pkg/api"
+	"ginnel/pkg/link"
+)
+
+const (
+	defaultPageSize = 50
+	// A cursor holds an ID, and for links the milliseconds of a time before it.
+	idBytes   = len(link.ID{})
+	timeBytes = 8
+)
+
+// Paging picks a page. The zero value is the first, of the default size.
+type Paging struct {
+	Limit  int
+	Cursor api.Cursor
+}
+
+// BadLimit is the error for a page size that is out of range or not a number.
+func BadLimit() error {
+	return link.Invalidf("limit", "must be a whole number from 1 to %d", api.MaxPageSize)
+}
+
+func (p Paging) size() (int, error) {
+	if p.Limit < 0 || p.Limit > api.MaxPageSize {
+		return 0, BadLimit()
+	}
+	return cmp.Or(p.Limit, defaultPageSize), nil
+}
+
+// newCursor adds a checksum, so that a mangled cursor is refused and doesn't silently skip rows.
+func newCursor(content []byte) api.Cursor {
+	return api.Cursor(base64.RawURLEncoding.EncodeToString(binary.BigEndian.AppendUint32(content, crc32.ChecksumIEEE(content))))
+}
+
+func parseCursor(cursor api.Cursor, size int) ([]byte, error) {
+	raw, err := base64.RawURLEncoding.DecodeString(string(cursor))
+	if err != nil || len(raw) != size+crc32.Size || newCursor(raw[:size:size]) != cursor {
+		return nil, link.Invalidf("cursor", "must be the next_cursor of an earlier answer")
+	}
+	return raw[:size], nil
+}
+
+func positionCursor(position link.Position) api.Cursor {
+	if position.IsZero() {
+		return ""
+	}
+	return newCursor(append(binary.BigEndian.AppendUint64(nil, uint64(position.CreatedAt.UnixMilli())), position.ID[:]...))
+}
+
+func parsePosition(cursor api.Cursor) (link.Position, error) {
+	if cursor == "" {
+		return link.Position{}, nil
+	}
+	raw, err := parseCursor(cursor, timeBytes+idBytes)
+	if err != nil {
+		return link.Position{}, err
+	}
+	return link.Position{CreatedAt: time.UnixMilli(int64(binary.BigEndian.Uint64(raw))).UTC(), ID: link.ID(raw[timeBytes:])}, nil
+}

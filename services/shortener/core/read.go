@@ -1,0 +1,122 @@
+package core
+
+import (
+	"context"
+	"fmt"
+
+	"ginnel/pkg/api"
+	"ginnel/pkg/link"
+)
+
+// maxSearchLength bounds q, in characters. It is enough to paste most URLs.
+const maxSearchLength = 2048
+
+// noSuchLink is also the answer for another account's link, which must look no different.
+func noSuchLink() error { return link.Errorf(link.ErrNotFound, "there is no such link") }
+
+// Ref reads a link's name as a client gives it.
+func (s *Service) Ref(domain, key string) (link.Ref, error) {
+	resolved, err := s.options.Sites.Resolve(domain)
+	if err != nil {
+		return link.Ref{}, err
+	}
+	if !link.Key(key).Possible() {
+		return link.Ref{}, noSuchLink()
+	}
+	return link.Ref{Domain: resolved, Key: link.Key(key)}, nil
+}
+
+// Find returns the stored state of a link that the caller may read.
+func (s *Service) Find(ctx context.Context, caller Caller, ref link.Ref) (link.Link, error) {
+	if err := caller.Require(link.ScopeRead); err != nil {
+		return link.Link{}, err
+	}
+	l, err := s.read(ctx, ref, link.Nearby)
+	if link.KindOf(err) == link.ErrNotFound && !s.options.Store.IsHome(ref.Key) {
+		l, err = s.read(ctx, ref, link.AtHome)
+	}
+	if err == nil && !caller.reaches(l.Owner) {
+		return link.Link{}, noSuchLink()
+	}
+	return l, err
+}
+
+func (s *Service) read(ctx context.Context, ref link.Ref, reach link.Reach) (link.Link, error) {
+	l, err := s.options.Store.Get(ctx, ref, reach)
+	if link.KindOf(err) == link.ErrNotFound || (err == nil && s.options.Lifecycle.PastGrace(l, s.now())) {
+		return link.Link{}, noSuchLink()
+	}
+	return l, err
+}
+
+// Get returns a link, until its grace ends.
+func (s *Service) Get(ctx context.Context, caller Caller, ref link.Ref) (api.Link, error) {
+	l, err := s.Find(ctx, caller, ref)
+	return s.viewOrError(ctx, l, err)
+}
+
+// Filter narrows a list, in a client's words. Empty fields narrow nothing.
+type Filter struct {
+	// Account is the caller's own when empty.
+	Account string
+	Tag     string
+	// Status is active, expired, deleted or all. Empty means the first two.
+	Status string
+	Text   string
+}
+
+// List returns a page of an account's links, newest first.
+func (s *Service) List(ctx context.Context, caller Caller, filter Filter, paging Paging) (api.LinkPage, error) {
+	if err := caller.Require(link.ScopeRead); err != nil {
+		return api.LinkPage{}, err
+	}
+	_, page, err := s.list(ctx, caller, filter, paging)
+	if err != nil {
+		return api.LinkPage{}, err
+	}
+	return api.LinkPage{Links: s.views(ctx, page.Links...), NextCursor: positionCursor(page.Next)}, nil
+}
+
+func (s *Service) list(ctx context.Context, caller Caller, filter Filter, paging Paging) (query link.ListQuery, page link.Page, err error) {
+	query = link.ListQuery{Owner: caller.Account.ID, Text: filter.Text, Lifecycle: s.options.Lifecycle, Now: s.now()}
+	if query.Limit, err = paging.size(); err != nil {
+		return query, page, err
+	}
+	if query.Before, err = parsePosition(paging.Cursor); err != nil {
+		return query, page, err
+	}
+	if query.Tag, err = parseTag(filter.Tag); err != nil {
+		return query, page, err
+	}
+	if query.Statuses, err = parseStatuses(filter.Status); err != nil {
+		return query, page, err
+	}
+	if err = link.CheckText("q", filter.Text, maxSearchLength); err != nil {
+		return query, page, err
+	}
+	if filter.Account != "" {
+		if query.Owner, err = link.ParseUUID[link.Account](filter.Account); err != nil {
+			return query, page, link.Invalidf("account", "%v", err)
+		}
+		if _, err = s.accountFor(ctx, caller, query.Owner); err != nil {
+			return query, page, err
+		}
+	}
+	if page, err = s.options.Store.List(ctx, query); err != nil {
+		return query, page, fmt.Errorf("listing links: %w", err)
+	}
+	return query, page, nil
+}
+
+func parseStatuses(text string) ([]link.Status, error) {
+	switch status := link.Status(text); status {
+	case "":
+		return []link.Status{link.StatusActive, link.StatusExpired}, nil
+	case "all":
+		return []link.Status{link.StatusActive, link.StatusExpired, link.StatusDeleted}, nil
+	case link.StatusActive, link.StatusExpired, link.StatusDeleted:
+		return []link.Status{status}, nil
+	default:
+		return nil, link.Invalidf("status", "must be active, expired, deleted or all")
+	}
+}

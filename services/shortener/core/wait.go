@@ -1,0 +1,87 @@
+package core
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"ginnel/pkg/link"
+)
+
+func busy(cause error) error {
+	return link.Wrap(link.ErrUnavailable, "the server is too busy; try again", cause)
+}
+
+// Gate bounds how much work of one sort runs at once, so that overload is refused and doesn't pile up.
+type Gate struct {
+	places   chan struct{}
+	patience time.Duration
+}
+
+// NewGate returns a gate with so many places, at which nobody waits longer than patience.
+func NewGate(places int, patience time.Duration) *Gate {
+	return &Gate{places: make(chan struct{}, places), patience: patience}
+}
+
+// Enter takes a place until leave is called, or fails with ErrUnavailable.
+func (g *Gate) Enter(ctx context.Context) (leave func(), err error) {
+	timer := time.NewTimer(g.patience)
+	defer timer.Stop()
+	select {
+	case g.places <- struct{}{}:
+		return func() { <-g.places }, nil
+	case <-timer.C:
+		return nil, busy(nil)
+	case <-ctx.Done():
+		return nil, busy(ctx.Err())
+	}
+}
+
+// turns is a lock for each name. It holds memory only for names that are in use.
+type turns[Name comparable] struct {
+	mu     sync.Mutex
+	queues map[Name]*queue
+}
+
+type queue struct {
+	head   chan struct{}
+	length int
+}
+
+// take waits for the name's turn, which lasts until done is called.
+func (t *turns[Name]) take(ctx context.Context, name Name) (done func(), err error) {
+	q := t.join(name)
+	select {
+	case q.head <- struct{}{}:
+		return func() {
+			<-q.head
+			t.leave(name, q)
+		}, nil
+	case <-ctx.Done():
+		t.leave(name, q)
+		return nil, busy(ctx.Err())
+	}
+}
+
+func (t *turns[Name]) join(name Name) *queue {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.queues == nil {
+		t.queues = map[Name]*queue{}
+	}
+	q := t.queues[name]
+	if q == nil {
+		q = &queue{head: make(chan struct{}, 1)}
+		t.queues[name] = q
+	}
+	q.length++
+	return q
+}
+
+func (t *turns[Name]) leave(name Name, q *queue) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if q.length--; q.length == 0 {
+		delete(t.queues, name)
+	}
+}

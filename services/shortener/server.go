@@ -1,0 +1,32 @@
+package shortener
+
+import "net/http"
+
+func documentRoutes(document []byte) []route {
+	return []route{{method: http.MethodGet, path: "/openapi.json", handle: func(r *request) error {
+		r.gin.Data(http.StatusOK, "application/json", document)
+		return nil
+	}}}
+}
+
+func (s *Service) serverRoutes() []route {
+	return []route{
+		{method: http.MethodGet, path: "/domains", handle: s.listDomains},
+		{method: http.MethodGet, path: "/pool", handle: s.getPool},
+		{method: http.MethodPost, path: "/pool/resume", handle: s.resumePool},
+	}
+}
+
+func (s *Service) listDomains(r *request) error {
+	return reply(r, http.StatusOK, s.rules.Domains(r.caller), nil)
+}
+
+func (s *Service) getPool(r *request) error {
+	pool, err := s.rules.Pool(r.ctx, r.caller)
+	return reply(r, http.StatusOK, pool, err)
+}
+
+func (s *Service) resumePool(r *request) error {
+	pool, err := s.rules.ResumePool(r.ctx, r.caller)
+	return reply(r, http.StatusOK, pool, err)
+}
