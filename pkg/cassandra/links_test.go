@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/gocql/gocql"
 	"github.com/google/go-cmp/cmp"
 
 	"ginnel/pkg/link"
@@ -173,5 +174,22 @@ func TestReplay(t *testing.T) {
 	replay(blocked, true)
 	if got, err := db.Links().Get(ctx, blocked.Ref, link.Nearby); !cmp.Equal(got, blocked) {
 		t.Errorf("an absent link with a takedown came back as %+v, %v", got, err)
+	}
+}
+
+// slowValue holds a query up inside the driver, after a node has been picked for it.
+type slowValue struct{}
+
+func (slowValue) MarshalCQL(gocql.TypeInfo) ([]byte, error) {
+	time.Sleep(2 * speculations * speculationDelay)
+	return []byte("version"), nil
+}
+
+func TestSpeculationWithNoNodeLeftWaitsForTheSlowOne(t *testing.T) {
+	t.Parallel()
+	db := open(t, sharedOptions(t))
+	query := cql(`SELECT value FROM cluster_state WHERE topic = 'schema' AND name = ?`, slowValue{})
+	if _, found, err := selectOne(t.Context(), db.local, "test", query, oneColumn[string]); !found {
+		t.Errorf("found nothing: %v", err)
 	}
 }

@@ -67,11 +67,24 @@ func (p *hostPolicy) ObserveQuery(_ context.Context, query gocql.ObservedQuery) 
 
 // Pick orders the nodes for one query.
 func (p *hostPolicy) Pick(query gocql.ExecutableQuery) gocql.NextHost {
-	canWait := query != nil && query.IsIdempotent()
+	speculates, routable := query != nil && query.IsIdempotent(), query
 	if !p.canRoute(query) {
-		query = nil
+		routable = nil
 	}
-	next := p.HostSelectionPolicy.Pick(query)
+	next, start := p.silentLast(p.HostSelectionPolicy.Pick(routable), speculates), time.Now()
+	return func() gocql.SelectedHost {
+		host := next()
+		if host == nil && speculates && time.Since(start) >= speculationDelay {
+			// A speculation with no node left to ask fails at once, and the driver would take that as the answer
+			// although a slow node is still working. So it waits until the attempt is over.
+			<-query.Context().Done()
+		}
+		return host
+	}
+}
+
+// silentLast reorders hosts. A query that can wait for a silent node is now and then sent to one first.
+func (p *hostPolicy) silentLast(next gocql.NextHost, canWait bool) gocql.NextHost {
 	var silent []gocql.SelectedHost
 	return func() gocql.SelectedHost {
 		for host := next(); host != nil; host = next() {

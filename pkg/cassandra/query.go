@@ -75,6 +75,7 @@ func (s statement) on(ctx context.Context, session *gocql.Session) *gocql.Query 
 		Consistency(s.level).SerialConsistency(s.serial).PageSize(s.pageSize)
 }
 
+// speculative needs a query whose context ends with the attempt.
 func speculative(query *gocql.Query) *gocql.Query {
 	return query.Idempotent(true).
 		SetSpeculativeExecutionPolicy(&gocql.SimpleSpeculativeExecution{NumAttempts: speculations, TimeoutDelay: speculationDelay})
