@@ -236,8 +236,8 @@ paths:
       tags: [Many links]
       summary: Extend links by account or tag
       description: >-
-        Selects as /bulk/delete does, and needs ttl or expires_at. It revives expired links, and leaves alone
-        those that already live longer.
+        Needs the write scope, and ttl or expires_at. It selects as /bulk/delete does, revives expired links,
+        and leaves alone those that already live longer.
       requestBody:
         required: true
         content:

@@ -1,0 +1,101 @@
+package api
+
+import "ginnel/pkg/linkfile"
+
+// LinesContentType is the media type of JSON Lines: an import's report, and an export in that format.
+const LinesContentType = "application/x-ndjson"
+
+// ImportOptions settle what a file doesn't say, in a client's words. Each may be left empty.
+type ImportOptions struct {
+	// DryRun reports what would happen, and writes nothing.
+	DryRun bool
+	// DateOrder is dmy or mdy.
+	DateOrder string
+	// Timezone is the IANA zone of times that name none. Empty means UTC.
+	Timezone string
+	// Domain takes the place of the default domain.
+	Domain string
+	// Account, for an admin, is the ID of the account that gets every link.
+	Account string
+}
+
+// ExportOptions say what to export, in a client's words. Each may be left empty.
+type ExportOptions struct {
+	// Format is jsonl, the default, or csv.
+	Format string
+	// Account is the ID of the one account whose links are wanted. Empty means everything for an admin,
+	// and the caller's own links for anyone else.
+	Account string
+}
+
+// ImportOutcome is what became of one link, account or API key in a file.
+type ImportOutcome string
+
+// The outcomes.
+const (
+	ImportCreated   ImportOutcome = "created"
+	ImportUnchanged ImportOutcome = "unchanged"
+	ImportRefused   ImportOutcome = "refused"
+)
+
+// ImportRow is what became of one link, account or API key. A row with two codes gives two.
+type ImportRow struct {
+	Line    int           `json:"line"`
+	Outcome ImportOutcome `json:"outcome"`
+	// ShortURL, URL, Title and Clicks are empty for what isn't a link, or couldn't be read as one.
+	ShortURL string `json:"short_url,omitzero"`
+	URL      string `json:"url,omitzero"`
+	Title    string `json:"title,omitzero"`
+	Clicks   int64  `json:"clicks,omitzero"`
+	// Reason says why it was refused.
+	Reason string `json:"reason,omitzero"`
+	// Warnings say how what was created differs from the file, or won't redirect.
+	Warnings []string `json:"warnings,omitempty"`
+}
+
+// ImportSummary counts the outcomes of an import so far, and says how its file was read.
+type ImportSummary struct {
+	DryRun bool `json:"dry_run"`
+	// Created, Unchanged and Refused count links, and records that couldn't be read.
+	Created   int64 `json:"created"`
+	Unchanged int64 `json:"unchanged"`
+	Refused   int64 `json:"refused"`
+	// Warned counts those of Created that have a warning.
+	Warned int64 `json:"warned"`
+	// Accounts and APIKeys count those that were created. Refused ones are in Refused.
+	Accounts int64 `json:"accounts"`
+	APIKeys  int64 `json:"api_keys"`
+	// Bytes is how much of the file has been read.
+	Bytes int64      `json:"bytes"`
+	File  ImportFile `json:"file"`
+}
+
+// ImportFile says how a file was read.
+type ImportFile struct {
+	Format   linkfile.Format   `json:"format"`
+	Encoding linkfile.Encoding `json:"encoding"`
+	// Export says that it is Ginnel's own.
+	Export    bool               `json:"export"`
+	DateOrder linkfile.DateOrder `json:"date_order,omitzero"`
+	Columns   []ImportColumn     `json:"columns,omitempty"`
+	// Warnings are about the whole file.
+	Warnings []string `json:"warnings,omitempty"`
+}
+
+// ImportColumn is a column's name in the file, and what it was taken to mean.
+type ImportColumn struct {
+	Name  string         `json:"name"`
+	Field linkfile.Field `json:"field"`
+}
+
+// ImportEvent is one line of an import's report. Exactly one field is set.
+// The last line, and no other, has Summary or Error: a report that ends without one was cut off.
+type ImportEvent struct {
+	Row *ImportRow `json:"row,omitzero"`
+	// Rejects is the next part of a file of the refused records, in base64.
+	Rejects  []byte         `json:"rejects,omitempty"`
+	Progress *ImportSummary `json:"progress,omitzero"`
+	Summary  *ImportSummary `json:"summary,omitzero"`
+	// Error says why the import stopped. What the last Progress counted is stored.
+	Error *Problem `json:"error,omitzero"`
+}
