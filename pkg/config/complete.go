@@ -18,8 +18,6 @@ const (
 	clusterPoolTarget = 23_600_000
 	// clusterRefillRate is five times today's peak of creates.
 	clusterRefillRate = 1000
-	// keysPerClient is how many API keys behind one address can each use their whole rate limit.
-	keysPerClient = 5
 )
 
 // complete fills in the defaults that depend on other settings, and checks the settings against each other.
@@ -27,7 +25,6 @@ func (c *Config) complete() error {
 	if c.Slots[0] == "" {
 		c.Slots = link.SingleRegion(c.Region)
 	}
-	c.ClientRateLimit = cmp.Or(c.ClientRateLimit, keysPerClient*c.RateLimit)
 	if c.IsCluster() {
 		c.Pool.Target = cmp.Or(c.Pool.Target, clusterPoolTarget)
 		c.Pool.RefillRate = cmp.Or(c.Pool.RefillRate, clusterRefillRate)

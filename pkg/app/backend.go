@@ -1,0 +1,66 @@
+// Package app wires the services to their adapters, and starts and stops them in order.
+// It is the only code that knows embedded from cluster.
+package app
+
+import (
+	"context"
+	"crypto/hkdf"
+	"crypto/sha256"
+	"encoding/hex"
+
+	"ginnel/pkg/click"
+	"ginnel/pkg/config"
+	"ginnel/pkg/link"
+	"ginnel/pkg/linkcache"
+	"ginnel/pkg/stats"
+)
+
+// backend is the adapters of one shape.
+type backend struct {
+	store    link.Store
+	schedule link.Schedule
+	accounts link.Accounts
+	plans    link.Plans
+	stats    stats.Store
+	limiter  link.Limiter
+	secrets  []config.Secret
+
+	storedKeys link.StoredKeys
+	hotKeys    link.HotKeys
+	stops      link.SourceStops
+
+	// Writes go through to writeCache. Redirects read processCache, then sharedCache if there is one.
+	writeCache   link.Cache
+	processCache *linkcache.Cache
+	sharedCache  link.Cache
+
+	publisher link.Publisher
+	// regionEvents is empty where this process makes every write, and so needs no invalidator.
+	regionEvents map[link.Region]link.Subscriber
+
+	// A redirect sends clicks to clickSink, and analytics reads them from clickLog.
+	clickSink click.Sink
+	clickLog  click.Log
+
+	// regionHealth says why a global load balancer should avoid this region, or is nil if it needn't.
+	regionHealth func(context.Context) error
+}
+
+// secretUse keeps the keys that are derived from one secret apart.
+type secretUse string
+
+const (
+	useKeygen  secretUse = "keygen token"
+	useVisitor secretUse = "visitor salt"
+)
+
+// derive returns a key for one use from each secret, the one in use first.
+func derive[Key ~string](secrets []config.Secret, use secretUse) []Key {
+	keys := make([]Key, len(secrets))
+	for i, secret := range secrets {
+		// HKDF fails only for a length that it can't reach.
+		key, _ := hkdf.Key(sha256.New, []byte(secret), nil, "ginnel "+string(use), sha256.Size)
+		keys[i] = Key(hex.EncodeToString(key))
+	}
+	return keys
+}

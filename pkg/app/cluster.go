@@ -1,0 +1,175 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"ginnel/pkg/cassandra"
+	"ginnel/pkg/click"
+	"ginnel/pkg/clock"
+	"ginnel/pkg/config"
+	"ginnel/pkg/dependency"
+	"ginnel/pkg/kafka"
+	"ginnel/pkg/link"
+	"ginnel/pkg/linkcache"
+	"ginnel/pkg/memory"
+	"ginnel/pkg/redis"
+	"ginnel/pkg/spool"
+)
+
+const (
+	// storePatience is how long a start waits for this region's Cassandra.
+	storePatience = 30 * time.Second
+	// checkTimeout bounds the look at Redis or Kafka at the start, which goes ahead without them.
+	checkTimeout = 3 * time.Second
+)
+
+// connector opens a cluster's servers, and has its parts close them.
+type connector struct {
+	settings *config.Config
+	clock    clock.Clock
+	logger   *slog.Logger
+	monitor  *dependency.Monitor
+	registry prometheus.Registerer
+	parts    *parts
+}
+
+func (c connector) cassandraOptions() cassandra.Options {
+	server := c.settings.Cassandra
+	return cassandra.Options{
+		Region: c.settings.Region, Hosts: server.Hosts, RemoteHosts: server.RemoteHosts, Keyspace: server.Keyspace,
+		Slots: c.settings.Slots, Username: server.Username, Password: server.Password, TLS: server.TLS,
+		Clock: c.clock, Logger: c.logger, Monitor: c.monitor,
+	}
+}
+
+func (c connector) cassandra(ctx context.Context) (*cassandra.DB, error) {
+	for deadline := time.Now().Add(storePatience); ; {
+		db, err := cassandra.Open(ctx, c.cassandraOptions())
+		if err == nil {
+			c.parts.onStop(db.Close)
+			return db, nil
+		}
+		if link.KindOf(err) != link.ErrUnavailable || time.Now().After(deadline) || !clock.Sleep(ctx, time.Second) {
+			return nil, fmt.Errorf("opening Cassandra (GINNEL_CASSANDRA_HOSTS): %w", err)
+		}
+		c.logger.Warn("waiting for Cassandra", "error", err)
+	}
+}
+
+func (c connector) redis() (*redis.Redis, error) {
+	server := c.settings.Redis
+	client, err := redis.Open(redis.Options{
+		Mode: redis.Mode(server.Mode), Addrs: server.Addrs, Master: server.Master, Prefix: server.Prefix, Region: c.settings.Region,
+		Username: server.Username, Password: server.Password, TLS: server.TLS, Logger: c.logger, Monitor: c.monitor,
+	})
+	if err != nil {
+		return nil, fmt.Errorf("opening Redis (GINNEL_REDIS_ADDRS): %w", err)
+	}
+	c.parts.onStop(client.Close)
+	return client, nil
+}
+
+// kafkas opens this region's Kafka and, if asked, every other region's.
+func (c connector) kafkas(everyRegion bool) (map[link.Region]*kafka.Kafka, error) {
+	server := c.settings.Kafka
+	brokers := map[link.Region][]string{c.settings.Region: server.Brokers}
+	if everyRegion {
+		for region, remote := range server.RemoteBrokers {
+			brokers[region] = remote
+		}
+	}
+	clients := map[link.Region]*kafka.Kafka{}
+	for region, addresses := range brokers {
+		client, err := kafka.Open(kafka.Options{
+			Region: region, Remote: region != c.settings.Region, Brokers: addresses, TopicPrefix: server.TopicPrefix,
+			SASL: kafka.Mechanism(server.SASL), Username: server.Username, Password: server.Password, TLS: server.TLS,
+			Logger: c.logger, Monitor: c.monitor, Registry: c.registry,
+		})
+		if err != nil {
+			return nil, fmt.Errorf("opening Kafka in %s: %w", region, err)
+		}
+		c.parts.onStop(client.Close)
+		clients[region] = client
+	}
+	return clients, nil
+}
+
+// checkOptional lets a process start while a server is down, but not with settings that it will never accept.
+func (c connector) checkOptional(ctx context.Context, name string, check func(context.Context) error) error {
+	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
+	defer cancel()
+	err := check(ctx)
+	if link.KindOf(err) == link.ErrUnavailable {
+		c.logger.Warn("starting without a server that doesn't answer", "server", name, "error", err)
+		return nil
+	}
+	return err
+}
+
+func (s *Server) openCluster(ctx context.Context) (*backend, error) {
+	settings := s.settings
+	connect := connector{settings, s.clock, s.logger, s.monitor, s.registry, s.parts}
+	db, err := connect.cassandra(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if settings.Runs(config.Shortener) || settings.Runs(config.Keygen) || settings.Runs(config.Expiration) {
+		if err := db.CheckSlots(ctx); err != nil {
+			return nil, fmt.Errorf("GINNEL_SLOTS: %w", err)
+		}
+	}
+	cache, err := connect.redis()
+	if err != nil {
+		return nil, err
+	}
+	kafkas, err := connect.kafkas(settings.Runs(config.Expiration))
+	if err != nil {
+		return nil, err
+	}
+	local := kafkas[settings.Region]
+	if err := errors.Join(connect.checkOptional(ctx, "redis", cache.Check), connect.checkOptional(ctx, "kafka", local.Check)); err != nil {
+		return nil, err
+	}
+
+	b := &backend{
+		store: db.Links(), schedule: db.Schedule(), accounts: db.Accounts(), plans: db.Plans(), stats: db.Stats(),
+		limiter: cache.Limiter(memory.NewLimiter(clock.System{})), secrets: settings.Secrets,
+		storedKeys: db.Keys(), hotKeys: cache.HotKeys(), stops: db.Keys(),
+		writeCache: cache.Cache(), sharedCache: cache.Cache(),
+		publisher: local.Events(), regionEvents: map[link.Region]link.Subscriber{},
+		clickLog: local.Clicks(),
+	}
+	for region, client := range kafkas {
+		b.regionEvents[region] = client.Events()
+	}
+	if settings.Runs(config.Redirect) {
+		b.processCache = linkcache.New(linkcache.Options{MaxBytes: settings.CacheBytes})
+		if b.clickSink, err = s.spoolTo(local.Clicks()); err != nil {
+			return nil, err
+		}
+	}
+	health := &regionHealth{drained: func(ctx context.Context) (bool, error) { return db.Drained(ctx, settings.Region) }}
+	health.look(ctx)
+	s.parts.run(health.run)
+	b.regionHealth = health.check
+	return b, nil
+}
+
+// spoolTo returns a spool on disk that is drained into the sink.
+func (s *Server) spoolTo(sink click.Sink) (click.Sink, error) {
+	clicks, err := spool.OpenFirstFree(s.spoolOptions())
+	if err != nil {
+		return nil, fmt.Errorf("GINNEL_DATA_DIR: %w", err)
+	}
+	s.parts.onStop(clicks.Close)
+	s.parts.runChecked(func(ctx context.Context) error {
+		return click.Forward(ctx, clicks, sink, click.ForwardOptions{Logger: s.logger})
+	})
+	return clicks, nil
+}

@@ -1,0 +1,108 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"time"
+
+	"ginnel/pkg/clock"
+	"ginnel/pkg/config"
+	"ginnel/pkg/link"
+	"ginnel/pkg/linkcache"
+	"ginnel/pkg/memory"
+	"ginnel/pkg/spool"
+	"ginnel/pkg/sqlite"
+)
+
+// embeddedFreshFor can be long because this process makes every write, and puts each in its cache.
+// It is the bound on an old answer after a fault, as in a cluster.
+const embeddedFreshFor = 5 * time.Minute
+
+func (s *Server) openEmbedded(ctx context.Context) (*backend, error) {
+	db, err := sqlite.Open(ctx, sqlite.Options{Dir: s.settings.DataDir, Clock: s.clock, Logger: s.logger, Monitor: s.monitor})
+	if err != nil {
+		return nil, err
+	}
+	s.parts.onStop(db.Close)
+	secrets := s.settings.Secrets
+	if len(secrets) == 0 {
+		kept, err := db.Secret(ctx)
+		if err != nil {
+			return nil, fmt.Errorf("reading the install's secret: %w", err)
+		}
+		secrets = []config.Secret{config.Secret(kept)}
+	}
+	clicks, err := spool.Open(s.spoolOptions())
+	if err != nil {
+		return nil, err
+	}
+	s.parts.onStop(clicks.Close)
+
+	cache := linkcache.New(linkcache.Options{MaxBytes: s.settings.CacheBytes, FreshFor: embeddedFreshFor})
+	return &backend{
+		store: db.Links(), schedule: db.Schedule(), accounts: db.Accounts(), plans: db.Plans(), stats: db.Stats(),
+		limiter: memory.NewLimiter(clock.System{}), secrets: secrets,
+		storedKeys: db.Keys(), hotKeys: memory.NewHotKeys(), stops: db.Keys(),
+		writeCache: cache, processCache: cache,
+		publisher: memory.NewEvents(),
+		clickSink: clicks, clickLog: clicks,
+		regionHealth: func(context.Context) error { return nil },
+	}, nil
+}
+
+func (s *Server) spoolOptions() spool.Options {
+	return spool.Options{
+		Dir: filepath.Join(s.settings.DataDir, "spool"), MaxBytes: s.settings.SpoolBytes,
+		Region: s.settings.Region, Logger: s.logger, Registry: s.registry,
+	}
+}
+
+// makeFirstKey returns a new admin key if the built-in account has never had one, and otherwise nothing.
+func makeFirstKey(ctx context.Context, accounts link.Accounts, now time.Time) (link.Token, error) {
+	keys, err := accounts.ListAPIKeys(ctx, link.AdminAccountID())
+	if err != nil || len(keys) > 0 {
+		return "", err
+	}
+	return addAdminKey(ctx, accounts, "first admin key", now)
+}
+
+func addAdminKey(ctx context.Context, accounts link.Accounts, name string, now time.Time) (link.Token, error) {
+	key, token := link.NewAPIKey(link.AdminAccountID(), name, []link.Scope{link.ScopeAdmin}, now)
+	if err := accounts.PutAPIKey(ctx, key); err != nil {
+		return "", fmt.Errorf("storing an admin key: %w", err)
+	}
+	return token, nil
+}
+
+// RecoverAdminKey adds an admin key to an embedded install, whether or not its server runs.
+func RecoverAdminKey(ctx context.Context, settings *config.Config) (token link.Token, err error) {
+	if settings.IsCluster() {
+		return "", errors.New("a cluster's admin key is GINNEL_ADMIN_KEY: set a new one and restart the shorteners")
+	}
+	db, err := sqlite.Open(ctx, sqlite.Options{Dir: settings.DataDir, Shared: true})
+	if err != nil {
+		return "", err
+	}
+	defer func() { err = errors.Join(err, db.Close()) }()
+	return addAdminKey(ctx, db.Accounts(), "recovered admin key", time.Now())
+}
+
+const notForCluster = "this is for embedded data; a cluster is backed up with Cassandra's snapshots, as docs/runbooks.md describes"
+
+// Backup copies an embedded install's data to a new file.
+func Backup(ctx context.Context, settings *config.Config, file string) error {
+	if settings.IsCluster() {
+		return errors.New(notForCluster)
+	}
+	return sqlite.Backup(ctx, settings.DataDir, file)
+}
+
+// Restore puts a backup into the data folder. It returns where any data that it replaced now is.
+func Restore(ctx context.Context, settings *config.Config, file string, replace bool) (keptIn string, err error) {
+	if settings.IsCluster() {
+		return "", errors.New(notForCluster)
+	}
+	return sqlite.Restore(ctx, file, settings.DataDir, replace)
+}

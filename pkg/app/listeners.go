@@ -1,0 +1,92 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"ginnel/pkg/front"
+	"ginnel/services/keygen"
+)
+
+// adminTimeout bounds each stage of a request to the admin listener.
+const adminTimeout = 10 * time.Second
+
+func (s *Server) serveAdmin(listener net.Listener, b *backend, running *services) {
+	routes := http.NewServeMux()
+	// Liveness and readiness check no dependency: a process that can serve only from its cache is still of use.
+	routes.Handle("GET /healthz", healthHandler(func(context.Context) error { return nil }))
+	routes.Handle("GET /readyz", healthHandler(s.readiness))
+	routes.Handle("GET /metrics", promhttp.HandlerFor(s.registry, promhttp.HandlerOpts{}))
+	if running.keygen != nil {
+		routes.Handle("POST "+keygen.LeasePath, keygen.Handler(running.keygen, derive[keygen.Token](b.secrets, useKeygen)))
+	}
+	server := &http.Server{
+		Handler: routes, ReadTimeout: adminTimeout, WriteTimeout: adminTimeout, IdleTimeout: front.DefaultIdleTimeout,
+		ErrorLog: slog.NewLogLogger(s.logger.Handler(), slog.LevelDebug),
+	}
+	go func() {
+		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+			s.parts.fail(fmt.Errorf("the admin listener: %w", err))
+		}
+	}()
+	s.parts.onStop(server.Close)
+}
+
+func (s *Server) servePublic(listener net.Listener, b *backend, running *services) {
+	options := front.Options{
+		Sites: running.sites, Clients: running.clients, Logger: s.logger, API: running.api,
+		Health: healthHandler(func(ctx context.Context) error {
+			if err := s.readiness(ctx); err != nil {
+				return err
+			}
+			return b.regionHealth(ctx)
+		}),
+	}
+	if running.redirect != nil {
+		options.Redirect = running.redirect.Handle
+	}
+	server := front.New(options)
+	go func() {
+		if err := server.Serve(listener); err != nil {
+			s.parts.fail(fmt.Errorf("the public listener: %w", err))
+		}
+	}()
+	s.parts.onStop(func() error {
+		server.Drain()
+		time.Sleep(s.settings.DrainDelay)
+		ctx, cancel := context.WithTimeout(context.Background(), s.settings.ShutdownTimeout)
+		defer cancel()
+		if err := server.Shutdown(ctx); err != nil {
+			s.logger.Warn("requests were cut off at the stop", "error", err)
+		}
+		return nil
+	})
+}
+
+func (s *Server) readiness(context.Context) error {
+	if !s.ready.Load() {
+		return errors.New("this process is starting or stopping")
+	}
+	return nil
+}
+
+// healthHandler answers 200, or 503 with the check's error, which must be fit for anyone to read.
+func healthHandler(check func(context.Context) error) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Cache-Control", "no-store")
+		if err := check(r.Context()); err != nil {
+			w.Header().Set("Retry-After", "5")
+			http.Error(w, err.Error(), http.StatusServiceUnavailable)
+			return
+		}
+		w.Header().Set("Content-Type", "text/plain; charset=utf-8")
+		fmt.Fprintln(w, "ok")
+	})
+}

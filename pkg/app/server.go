@@ -1,0 +1,142 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"sync/atomic"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+
+	"ginnel/pkg/clock"
+	"ginnel/pkg/config"
+	"ginnel/pkg/dependency"
+	"ginnel/pkg/link"
+)
+
+// Options are what a process is given besides its settings.
+type Options struct {
+	Version string
+	Clock   clock.Clock
+	Logger  *slog.Logger
+}
+
+// Server is a running process.
+type Server struct {
+	// Listen is the public address that was bound, or empty if no service here needs one. AdminListen is the other.
+	Listen, AdminListen string
+	// APIURL reaches the API from this machine. It is empty if the shortener doesn't run here.
+	APIURL string
+	// FirstKey is an admin key that this start made. Nothing else will ever show it.
+	FirstKey link.Token
+
+	settings *config.Config
+	version  string
+	clock    clock.Clock
+	logger   *slog.Logger
+	registry *prometheus.Registry
+	monitor  *dependency.Monitor
+	parts    *parts
+	// ready is set from the end of the start until the beginning of the stop.
+	ready atomic.Bool
+}
+
+// Start opens the stores, starts the services and listens. The context bounds only the start.
+func Start(ctx context.Context, settings *config.Config, options Options) (*Server, error) {
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	promauto.With(registry).NewGauge(prometheus.GaugeOpts{
+		Name: "ginnel_build_info", Help: "Always 1, with the version and region as labels.",
+		ConstLabels: prometheus.Labels{"version": options.Version, "region": string(settings.Region)},
+	}).Set(1)
+	s := &Server{
+		settings: settings, version: options.Version, clock: options.Clock, logger: options.Logger,
+		registry: registry, monitor: dependency.NewMonitor(options.Logger, registry), parts: newParts(),
+	}
+	if err := s.start(ctx); err != nil {
+		return nil, errors.Join(err, s.parts.stop())
+	}
+	s.ready.Store(true)
+	return s, nil
+}
+
+func (s *Server) start(ctx context.Context) error {
+	open := s.openEmbedded
+	if s.settings.IsCluster() {
+		open = s.openCluster
+	}
+	b, err := open(ctx)
+	if err != nil {
+		return err
+	}
+
+	var public net.Listener
+	if s.settings.Runs(config.Shortener) || s.settings.Runs(config.Redirect) {
+		if public, err = s.listen(ctx, "GINNEL_LISTEN", s.settings.Listen); err != nil {
+			return err
+		}
+		s.Listen = public.Addr().String()
+	}
+	admin, err := s.listen(ctx, "GINNEL_ADMIN_LISTEN", s.settings.AdminListen)
+	if err != nil {
+		return err
+	}
+	s.AdminListen = admin.Addr().String()
+
+	running, err := s.startServices(ctx, b)
+	if err != nil {
+		return err
+	}
+	s.serveAdmin(admin, b, running)
+	if public != nil {
+		s.servePublic(public, b, running)
+	}
+	if !s.settings.Runs(config.Shortener) {
+		return nil
+	}
+	s.APIURL = config.LocalURL(s.Listen)
+	// Last of all, so that no other failure can keep the key from being shown.
+	if s.settings.AdminKey == "" {
+		s.FirstKey, err = makeFirstKey(ctx, b.accounts, s.clock.Now())
+	}
+	return err
+}
+
+func (s *Server) listen(ctx context.Context, setting, address string) (net.Listener, error) {
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
+	if err != nil {
+		return nil, fmt.Errorf("%[1]s: %[2]w. Choose another address, for example %[1]s=127.0.0.1:0 for any free port", setting, err)
+	}
+	s.parts.onStop(func() error {
+		_ = listener.Close() // Its server has closed it already, unless the start failed.
+		return nil
+	})
+	return listener, nil
+}
+
+// LogReady writes the log line that says where the process listens.
+func (s *Server) LogReady() {
+	s.logger.Info("serving", "listen", s.Listen, "admin_listen", s.AdminListen,
+		"services", s.settings.Services, "cluster", s.settings.IsCluster(), "version", s.version)
+}
+
+// Wait serves until the context ends or a part fails, and then stops: it fails readiness, waits for load
+// balancers to notice, finishes the requests in flight, flushes clicks and events, and closes the stores.
+func (s *Server) Wait(ctx context.Context) error {
+	var failure error
+	select {
+	case <-ctx.Done():
+	case failure = <-s.parts.failed:
+	}
+	s.logger.Info("stopping")
+	s.ready.Store(false)
+	if err := errors.Join(failure, s.parts.stop()); err != nil {
+		return err
+	}
+	s.logger.Info("stopped")
+	return nil
+}

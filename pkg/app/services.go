@@ -1,0 +1,169 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/http"
+	"time"
+
+	"ginnel/pkg/change"
+	"ginnel/pkg/click"
+	"ginnel/pkg/clientip"
+	"ginnel/pkg/config"
+	"ginnel/pkg/destination"
+	"ginnel/pkg/geo"
+	"ginnel/pkg/keysupply"
+	"ginnel/pkg/link"
+	"ginnel/pkg/redis"
+	"ginnel/services/analytics"
+	"ginnel/services/expiration"
+	"ginnel/services/keygen"
+	"ginnel/services/redirect"
+	"ginnel/services/shortener"
+)
+
+// expirationInterval is how often an idle worker asks what is due.
+const expirationInterval = 500 * time.Millisecond
+
+// services is what runs in this process. A service that doesn't is nil.
+type services struct {
+	sites        *link.Sites
+	destinations *destination.Rules
+	clients      *clientip.Resolver
+	writer       *change.Writer
+
+	analytics  *analytics.Service
+	keygen     *keygen.Service
+	expiration *expiration.Worker
+	redirect   *redirect.Service
+	api        http.Handler
+}
+
+// startServices starts each service after those that it feeds.
+func (s *Server) startServices(ctx context.Context, b *backend) (running *services, err error) {
+	running = &services{clients: clientip.NewResolver(s.settings.TrustedProxies)}
+	if running.sites, running.destinations, err = s.settings.PublicSites(cmp.Or(s.Listen, s.settings.Listen)); err != nil {
+		return nil, err
+	}
+	running.writer = change.NewWriter(change.Options{
+		Store: b.store, Schedule: b.schedule, Cache: b.writeCache, Publisher: b.publisher,
+		Lifecycle: s.settings.Lifecycle, Clock: s.clock, Logger: s.logger,
+	})
+	s.parts.run(running.writer.Run)
+
+	for _, service := range []struct {
+		name  config.Service
+		start func(context.Context, *backend, *services) error
+	}{
+		{config.Analytics, s.startAnalytics},
+		{config.Keygen, s.startKeygen},
+		{config.Expiration, s.startExpiration},
+		{config.Redirect, s.startRedirect},
+		{config.Shortener, s.startShortener},
+	} {
+		if !s.settings.Runs(service.name) {
+			continue
+		}
+		if err := service.start(ctx, b, running); err != nil {
+			return nil, fmt.Errorf("starting %s: %w", service.name, err)
+		}
+	}
+	return running, nil
+}
+
+func (s *Server) startAnalytics(_ context.Context, b *backend, running *services) (err error) {
+	running.analytics, err = analytics.New(analytics.Options{
+		Log: b.clickLog, Store: b.stats, Retention: s.settings.StatsRetention, Shared: s.settings.IsCluster(),
+		Clock: s.clock, Logger: s.logger, Registry: s.registry,
+	})
+	if err == nil {
+		s.parts.runChecked(running.analytics.Run)
+	}
+	return err
+}
+
+func (s *Server) pool(b *backend) keygen.Pool {
+	marks := keygen.Marks{Low: int64(s.settings.Pool.LowMark), Target: int64(s.settings.Pool.Target)}
+	return keygen.Pool{Stored: b.storedKeys, Hot: b.hotKeys, Stops: b.stops, Marks: marks}
+}
+
+func (s *Server) startKeygen(ctx context.Context, b *backend, running *services) error {
+	running.keygen = keygen.New(keygen.Options{
+		Pool: s.pool(b), IsHome: b.store.IsHome, RefillRate: s.settings.Pool.RefillRate, Logger: s.logger, Registry: s.registry,
+	})
+	// One batch now lets even the first create come from the pool. If it fails, creates have their fallback.
+	if _, err := running.keygen.Refill(ctx); err != nil {
+		s.logger.Warn("the key pool could not be refilled at the start", "error", err)
+	}
+	s.parts.run(running.keygen.Run)
+	return nil
+}
+
+func (s *Server) startExpiration(_ context.Context, b *backend, running *services) error {
+	running.expiration = expiration.NewWorker(expiration.Options{
+		Store: b.store, Schedule: b.schedule, Writer: running.writer, Cache: b.writeCache, Publisher: b.publisher,
+		Keys: b.storedKeys, Clicks: b.stats, Lifecycle: s.settings.Lifecycle, Interval: expirationInterval,
+		Clock: s.clock, Logger: s.logger, Registry: s.registry,
+	})
+	s.parts.run(running.expiration.Run)
+	if len(b.regionEvents) > 0 {
+		s.parts.run(expiration.NewInvalidator(expiration.InvalidatorOptions{
+			Region: s.settings.Region, Events: b.regionEvents, Store: b.store, Cache: b.writeCache,
+			CacheLifetime: redis.DefaultCacheLifetime, Clock: s.clock, Logger: s.logger, Registry: s.registry,
+		}).Run)
+	}
+	return nil
+}
+
+func (s *Server) startRedirect(_ context.Context, b *backend, running *services) error {
+	buffering := click.Options{Sink: b.clickSink, Secret: derive[string](b.secrets, useVisitor)[0], Logger: s.logger, Registry: s.registry}
+	if s.settings.GeoIPFile != "" {
+		countries, err := geo.Open(s.settings.GeoIPFile)
+		if err != nil {
+			return fmt.Errorf("GINNEL_GEOIP_FILE: %w. For example: GINNEL_GEOIP_FILE=GeoLite2-Country.mmdb", err)
+		}
+		s.parts.onStop(countries.Close)
+		buffering.Countries = countries
+	}
+	clicks := click.NewBuffer(buffering)
+	s.parts.run(clicks.Run)
+
+	options := redirect.Options{
+		Local: b.processCache, Shared: b.sharedCache, Store: b.store, Sites: running.sites, Lifecycle: s.settings.Lifecycle,
+		Clicks: clicks, Clients: running.clients, CountryHeader: s.settings.CountryHeader,
+		Clock: s.clock, Logger: s.logger, Registry: s.registry,
+	}
+	if s.settings.RateLimit > 0 {
+		options.Limiter = b.limiter
+	}
+	running.redirect = redirect.New(options)
+	s.parts.run(running.redirect.Run)
+	return nil
+}
+
+func (s *Server) startShortener(_ context.Context, b *backend, running *services) error {
+	var leaser link.KeyLeaser = running.keygen
+	if s.settings.KeygenURL != "" {
+		leaser = keygen.NewClient(s.settings.KeygenURL, derive[keygen.Token](b.secrets, useKeygen)[0], s.monitor)
+	}
+	keys := keysupply.New(keysupply.Options{Leaser: leaser, Stops: b.stops, IsHome: b.store.IsHome, Logger: s.logger, Registry: s.registry})
+	s.parts.run(keys.Run)
+
+	var totals link.ClickTotals = b.stats
+	if running.analytics != nil {
+		totals = running.analytics
+	}
+	service, err := shortener.New(shortener.Options{
+		Store: b.store, Accounts: b.accounts, Plans: b.plans, Writer: running.writer, Keys: keys, Totals: totals,
+		Limiter: b.limiter, Pool: s.pool(b), Sites: running.sites, Destinations: running.destinations,
+		Lifecycle: s.settings.Lifecycle, DefaultTTL: s.settings.DefaultTTL, AdminKey: s.settings.AdminKey,
+		RateLimit: float64(s.settings.RateLimit), ClientRateLimit: float64(s.settings.ClientRateLimit),
+		DefaultQuota: int64(s.settings.Quota), CORSOrigins: s.settings.CORSOrigins,
+		Clock: s.clock, Logger: s.logger, Registry: s.registry,
+	})
+	if err == nil {
+		running.api, err = s.withConsole(b, running, service)
+	}
+	return err
+}

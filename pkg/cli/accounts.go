@@ -1,0 +1,102 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strconv"
+
+	"github.com/spf13/cobra"
+
+	"ginnel/pkg/api"
+	"ginnel/pkg/client"
+	"ginnel/pkg/link"
+)
+
+func (p *program) accounts() *cobra.Command {
+	return parent("accounts", "Make, list and edit accounts (admin)", p.createAccount(), p.listAccounts(), p.updateAccount())
+}
+
+func accountLimitFlags(command *cobra.Command) (quota *int64, domains *[]string) {
+	return command.Flags().Int64("quota", 0, "most active links; 0 is no limit"),
+		command.Flags().StringSlice("domains", nil, "the only domains that it may use; empty is all")
+}
+
+func (p *program) createAccount() *cobra.Command {
+	command := &cobra.Command{Use: "create NAME", Short: "Make an account, and show its first API key", Args: cobra.ExactArgs(1)}
+	quota, domains := accountLimitFlags(command)
+	scopes, asJSON := scopesFlag(command), jsonFlag(command)
+	return p.remote(command, func(ctx context.Context, c *client.Client, args []string) error {
+		request := api.CreateAccount{Name: args[0], Domains: *domains, Scopes: scopes()}
+		if command.Flags().Changed("quota") {
+			request.Quota = quota
+		}
+		created, err := c.CreateAccount(ctx, request)
+		if err != nil {
+			return err
+		}
+		if *asJSON {
+			return printJSON(p.Out, created)
+		}
+		fmt.Fprintln(p.Err, shownOnce)
+		return printTable(p.Out, []string{"id", created.ID.String()}, []string{"api key", string(created.APIKey)})
+	})
+}
+
+func (p *program) listAccounts() *cobra.Command {
+	command := &cobra.Command{Use: "list", Short: "List accounts", Args: cobra.NoArgs}
+	asJSON := jsonFlag(command)
+	return p.remote(command, func(ctx context.Context, c *client.Client, _ []string) error {
+		for cursor, header := api.Cursor(""), accountHeader(); ; header = nil {
+			page, err := c.ListAccounts(ctx, cursor)
+			if err == nil {
+				err = printList(p.Out, *asJSON, page.Accounts, header, accountRow)
+			}
+			if cursor = page.NextCursor; err != nil || cursor == "" {
+				return err
+			}
+		}
+	})
+}
+
+func (p *program) updateAccount() *cobra.Command {
+	command := &cobra.Command{Use: "update ID", Short: "Edit an account", Args: cobra.ExactArgs(1)}
+	flags := command.Flags()
+	name := flags.String("name", "", "new name")
+	quota, domains := accountLimitFlags(command)
+	asJSON := jsonFlag(command)
+	command.MarkFlagsOneRequired("name", "quota", "domains")
+	return p.remote(command, func(ctx context.Context, c *client.Client, args []string) error {
+		id, err := parseID[link.Account]("the account's ID", args[0])
+		if err != nil {
+			return err
+		}
+		account, err := c.UpdateAccount(ctx, id, api.PatchAccount{
+			Name:    setIf(flags.Changed("name"), *name),
+			Quota:   setIf(flags.Changed("quota"), *quota),
+			Domains: setIf(flags.Changed("domains"), withoutEmpty(*domains)),
+		})
+		if err != nil {
+			return err
+		}
+		return printList(p.Out, *asJSON, []api.Account{account}, accountHeader(), accountRow)
+	})
+}
+
+func accountHeader() []string { return []string{"ID", "NAME", "QUOTA", "DOMAINS"} }
+
+func accountRow(account api.Account) []string {
+	quota := "none"
+	if account.Quota > 0 {
+		quota = strconv.FormatInt(account.Quota, 10)
+	}
+	return []string{account.ID.String(), account.Name, quota, cmp.Or(joined(account.Domains), "all")}
+}
+
+func parseID[T any](what, text string) (link.UUID[T], error) {
+	id, err := link.ParseUUID[T](text)
+	if err != nil {
+		return id, misusef("%s %w", what, err)
+	}
+	return id, nil
+}

@@ -1,0 +1,202 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"ginnel/pkg/api"
+	"ginnel/pkg/client"
+	"ginnel/pkg/link"
+)
+
+// onLink makes a command whose one argument is a key or a whole short URL.
+func (p *program) onLink(command *cobra.Command, run func(context.Context, *client.Client, client.Name) error) *cobra.Command {
+	command.Use += " KEY|SHORT-URL"
+	command.Args = cobra.ExactArgs(1)
+	domain := command.Flags().String("domain", "", "the key's domain, if not the default one")
+	return p.remote(command, func(ctx context.Context, c *client.Client, args []string) error {
+		name := client.Name{Key: link.Key(args[0]), Domain: *domain}
+		if strings.Contains(args[0], "://") {
+			var err error
+			if name, err = nameOfShortURL(ctx, c, args[0]); err != nil {
+				return err
+			}
+		}
+		if name.Key == "" {
+			return misusef("%q has no key", args[0])
+		}
+		return run(ctx, c, name)
+	})
+}
+
+func nameOfShortURL(ctx context.Context, c *client.Client, text string) (client.Name, error) {
+	short, err := url.Parse(text)
+	if err != nil {
+		return client.Name{}, misusef("%q is neither a key nor a URL", text)
+	}
+	domains, err := c.Domains(ctx)
+	path := short.Path
+	for _, domain := range domains {
+		if base, err := url.Parse(domain.BaseURL + "/"); err == nil && strings.EqualFold(base.Hostname(), short.Hostname()) {
+			path = strings.TrimPrefix(path, base.Path)
+		}
+	}
+	return client.Name{Key: link.Key(strings.TrimPrefix(path, "/")), Domain: short.Hostname()}, err
+}
+
+// showingLink makes a command on one link that prints the link afterwards.
+func (p *program) showingLink(command *cobra.Command, run func(context.Context, *client.Client, client.Name) (api.Link, error)) *cobra.Command {
+	asJSON := jsonFlag(command)
+	return p.onLink(command, func(ctx context.Context, c *client.Client, name client.Name) error {
+		l, err := run(ctx, c, name)
+		if err != nil {
+			return err
+		}
+		if *asJSON {
+			return printJSON(p.Out, l)
+		}
+		return printTable(p.Out, slices.DeleteFunc(linkFields(l), func(row []string) bool { return row[1] == "" })...)
+	})
+}
+
+func linkFields(l api.Link) [][]string {
+	metadata := string(l.Metadata)
+	if metadata == "{}" || metadata == "null" {
+		metadata = ""
+	}
+	return [][]string{
+		{"short url", l.ShortURL},
+		{"url", string(l.URL)},
+		{"title", l.Title},
+		{"tags", joined(l.Tags)},
+		{"metadata", metadata},
+		{"status", statusOf(l)},
+		{"reason", l.TakedownReason},
+		{"clicks", strconv.FormatInt(l.Clicks, 10)},
+		{"created", timeOr(&l.CreatedAt, "")},
+		{"expires", timeOr(l.ExpiresAt, "never")},
+		{"restorable until", timeOr(&l.RestorableUntil, "")},
+		{"version", strconv.FormatInt(int64(l.Version), 10)},
+	}
+}
+
+func statusOf(l api.Link) string {
+	if l.TakenDown {
+		return "taken down"
+	}
+	return string(l.Status)
+}
+
+func (p *program) get() *cobra.Command {
+	return p.showingLink(&cobra.Command{Use: "get", Short: "Show a link"},
+		func(ctx context.Context, c *client.Client, name client.Name) (api.Link, error) {
+			return c.Get(ctx, name)
+		})
+}
+
+func (p *program) update() *cobra.Command {
+	command := &cobra.Command{Use: "update", Short: "Edit a link", Example: "  ginnel update sale --url https://example.com/winter --ttl 90d"}
+	flags := command.Flags()
+	destination := flags.String("url", "", "new destination")
+	title := flags.String("title", "", "new title; empty clears it")
+	tags := flags.StringArray("tag", nil, "tag; those given replace all, and an empty one clears them")
+	metadata := flags.String("metadata", "", "JSON object to merge into the metadata; null clears it")
+	ifVersion := flags.Int64("if-version", 0, "edit only if the link has this version")
+	lifetime := lifetimeFlags(command)
+	command.MarkFlagsOneRequired("url", "title", "tag", "metadata", "ttl", "expires-at")
+
+	return p.showingLink(command, func(ctx context.Context, c *client.Client, name client.Name) (api.Link, error) {
+		if flags.Changed("metadata") && !json.Valid([]byte(*metadata)) {
+			return api.Link{}, misusef(`--metadata must be JSON, such as '{"campaign":"spring"}'`)
+		}
+		patch := api.PatchLink{
+			URL:      setIf(flags.Changed("url"), *destination),
+			Title:    setIf(flags.Changed("title"), *title),
+			Tags:     setIf(flags.Changed("tag"), withoutEmpty(*tags)),
+			Metadata: setIf(flags.Changed("metadata"), json.RawMessage(*metadata)),
+		}
+		if life := lifetime(); life.TTL != nil {
+			patch.TTL = api.Set(*life.TTL)
+		} else if life.ExpiresAt != nil {
+			patch.ExpiresAt = api.Set(*life.ExpiresAt)
+		}
+		return c.Update(ctx, name, patch, link.Version(*ifVersion))
+	})
+}
+
+func setIf[T any](given bool, value T) api.Optional[T] {
+	return api.Optional[T]{Present: given, Value: value}
+}
+
+func withoutEmpty(texts []string) []string {
+	return slices.DeleteFunc(append([]string{}, texts...), func(text string) bool { return text == "" })
+}
+
+func (p *program) delete() *cobra.Command {
+	return p.onLink(&cobra.Command{Use: "delete", Short: "Delete a link; it can be brought back during its grace"},
+		func(ctx context.Context, c *client.Client, name client.Name) error { return c.Delete(ctx, name) })
+}
+
+func (p *program) undelete() *cobra.Command {
+	command := &cobra.Command{Use: "undelete", Short: "Bring back a deleted or expired link"}
+	lifetime := lifetimeFlags(command)
+	return p.showingLink(command, func(ctx context.Context, c *client.Client, name client.Name) (api.Link, error) {
+		return c.Restore(ctx, name, lifetime())
+	})
+}
+
+func (p *program) takedown() *cobra.Command {
+	command := &cobra.Command{Use: "takedown", Short: "Block a link for abuse, or lift the block (admin)"}
+	reason := command.Flags().String("reason", "", "why; the link's owner sees it")
+	lift := command.Flags().Bool("lift", false, "lift the block")
+	command.MarkFlagsMutuallyExclusive("reason", "lift")
+	return p.showingLink(command, func(ctx context.Context, c *client.Client, name client.Name) (api.Link, error) {
+		if *lift {
+			return c.LiftTakedown(ctx, name)
+		}
+		return c.TakeDown(ctx, name, *reason)
+	})
+}
+
+func (p *program) list() *cobra.Command {
+	command := &cobra.Command{Use: "list", Short: "List links, newest first", Args: cobra.NoArgs}
+	var query client.ListQuery
+	flags := command.Flags()
+	flags.StringVar(&query.Tag, "tag", "", "only links with this tag")
+	flags.StringVar(&query.Status, "status", "", "active, expired, deleted or all (default: active and expired)")
+	flags.StringVarP(&query.Text, "search", "q", "", "part of the key, URL or title")
+	flags.StringVar(&query.Account, "account", "", "ID of another account (admin)")
+	limit := flags.Uint("limit", 100, "most links to show; 0 shows all")
+	asJSON := jsonFlag(command)
+
+	return p.remote(command, func(ctx context.Context, c *client.Client, _ []string) error {
+		header := []string{"SHORT URL", "STATUS", "CLICKS", "EXPIRES", "URL"}
+		for shown := uint(0); ; {
+			if query.Limit = api.MaxPageSize; *limit > 0 {
+				query.Limit = int(min(*limit-shown, api.MaxPageSize))
+			}
+			page, err := c.List(ctx, query)
+			if err == nil && len(page.Links) > 0 {
+				err = printList(p.Out, *asJSON, page.Links, header, func(l api.Link) []string {
+					return []string{l.ShortURL, statusOf(l), strconv.FormatInt(l.Clicks, 10), timeOr(l.ExpiresAt, "never"), string(l.URL)}
+				})
+				header = nil
+			}
+			if err != nil || page.NextCursor == "" {
+				return err
+			}
+			if shown += uint(len(page.Links)); *limit > 0 && shown >= *limit {
+				fmt.Fprintln(p.Err, "There may be more: --limit 0 shows all.")
+				return nil
+			}
+			query.Cursor = page.NextCursor
+		}
+	})
+}

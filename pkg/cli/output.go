@@ -1,0 +1,71 @@
+package cli
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"github.com/spf13/cobra"
+)
+
+func (p *program) println(words ...string) error {
+	_, err := fmt.Fprintln(p.Out, strings.Join(words, " "))
+	return err
+}
+
+func jsonFlag(command *cobra.Command) *bool {
+	return command.Flags().Bool("json", false, "print JSON, one object a line")
+}
+
+func printJSON[T any](out io.Writer, values ...T) error {
+	encoder := json.NewEncoder(out)
+	encoder.SetEscapeHTML(false)
+	for _, value := range values {
+		if err := encoder.Encode(value); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// printTable aligns rows. The server keeps control characters out of every text that can be in one.
+func printTable(out io.Writer, rows ...[]string) error {
+	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	for _, row := range rows {
+		fmt.Fprintln(table, strings.TrimRight(strings.Join(row, "\t"), "\t"))
+	}
+	return table.Flush()
+}
+
+// printList prints values as JSON lines, or as a table under a header.
+func printList[T any](out io.Writer, asJSON bool, values []T, header []string, row func(T) []string) error {
+	if asJSON {
+		return printJSON(out, values...)
+	}
+	var rows [][]string
+	if header != nil {
+		rows = append(rows, header)
+	}
+	for _, value := range values {
+		rows = append(rows, row(value))
+	}
+	return printTable(out, rows...)
+}
+
+func joined[T ~string](values []T) string {
+	texts := make([]string, len(values))
+	for i, value := range values {
+		texts[i] = string(value)
+	}
+	return strings.Join(texts, ", ")
+}
+
+func timeOr(t *time.Time, unset string) string {
+	if t == nil || t.IsZero() {
+		return unset
+	}
+	return t.UTC().Format(time.RFC3339)
+}

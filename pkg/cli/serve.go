@@ -1,0 +1,86 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+
+	"github.com/spf13/cobra"
+
+	"ginnel/pkg/app"
+	"ginnel/pkg/clock"
+	"ginnel/pkg/config"
+)
+
+func (p *program) serve() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "serve",
+		Short: "Run the server",
+		Long: "Run the server: on embedded SQLite, or in cluster mode when Cassandra, Redis and Kafka are set.\n\n" +
+			"Each flag is also a variable (--base-url is GINNEL_BASE_URL) and a key in the settings file (base_url).",
+		Args: cobra.NoArgs,
+	}
+	return p.configured(command, nil, func(ctx context.Context, settings *config.Config, _ []string) error {
+		if err := settings.CheckServe(); err != nil {
+			return misuse{err}
+		}
+		logger := p.logger(settings)
+		for _, name := range config.UnknownVariables(p.environment) {
+			logger.Warn("a variable is not a setting, and is ignored", "variable", name)
+		}
+		server, err := app.Start(ctx, settings, app.Options{Version: version(), Clock: clock.System{}, Logger: logger})
+		if err != nil {
+			return err
+		}
+		p.greet(server)
+		server.LogReady()
+		return server.Wait(ctx)
+	})
+}
+
+func (p *program) logger(settings *config.Config) *slog.Logger {
+	options := &slog.HandlerOptions{Level: settings.LogLevel}
+	if settings.LogJSON {
+		return slog.New(slog.NewJSONHandler(p.Err, options))
+	}
+	return slog.New(slog.NewTextHandler(p.Err, options))
+}
+
+// greet tells a newcomer where the server is and how to try it.
+func (p *program) greet(server *app.Server) {
+	if server.APIURL == "" {
+		return
+	}
+	fmt.Fprintf(p.Out, "\nGinnel is running at %s\n\n", server.APIURL)
+	key := "$GINNEL_API_KEY"
+	if server.FirstKey != "" {
+		key = string(server.FirstKey)
+		fmt.Fprintf(p.Out, "Your admin API key is shown only this once:\n\n  export GINNEL_API_KEY=%s\n\n", key)
+	}
+	fmt.Fprintf(p.Out, "Make a short link:\n\n  curl %s/api/v1/links -H \"Authorization: Bearer %s\" -d '{\"url\":\"https://example.com/\"}'\n\n", server.APIURL, key)
+}
+
+func (p *program) backup() *cobra.Command {
+	command := &cobra.Command{Use: "backup FILE", Short: "Copy the embedded data to a file, while the server runs", Args: cobra.ExactArgs(1)}
+	return p.configured(command, []string{"data-dir"}, func(ctx context.Context, settings *config.Config, args []string) error {
+		if err := app.Backup(ctx, settings, args[0]); err != nil {
+			return err
+		}
+		return p.println("Backed up to", args[0])
+	})
+}
+
+func (p *program) restore() *cobra.Command {
+	command := &cobra.Command{Use: "restore FILE", Short: "Put a backup into a data folder, while no server runs", Args: cobra.ExactArgs(1)}
+	replace := command.Flags().Bool("replace", false, "move any data in the folder aside")
+	return p.configured(command, []string{"data-dir"}, func(ctx context.Context, settings *config.Config, args []string) error {
+		keptIn, err := app.Restore(ctx, settings, args[0], *replace)
+		if err != nil {
+			return err
+		}
+		if keptIn != "" {
+			fmt.Fprintln(p.Err, "The earlier data is kept in", keptIn)
+		}
+		return p.println("Restored to", settings.DataDir)
+	})
+}
