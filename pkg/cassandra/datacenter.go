@@ -23,7 +23,7 @@ const (
 	watchInterval = 250 * time.Millisecond
 	// redialInterval is how long a session may stay useless before it is replaced: the driver's can stick
 	// on "no hosts available" after nodes restart.
-	redialInterval = 3 * time.Second
+	redialInterval = 2 * time.Second
 	// maxRetryPause spreads out the retries of writers that met in one partition.
 	maxRetryPause = 40 * time.Millisecond
 )
@@ -60,7 +60,7 @@ func newDatacenter(options Options, region link.Region, hosts []string) *datacen
 	return d
 }
 
-// connect makes a new session, in place of any earlier one.
+// connect makes a new session, and uses it unless the earlier one has recovered meanwhile.
 func (d *datacenter) connect(ctx context.Context) error {
 	defer d.markDialled()
 	start := time.Now()
@@ -68,44 +68,49 @@ func (d *datacenter) connect(ctx context.Context) error {
 	if ctx.Err() == nil {
 		d.probe.Observe("connect", start, err)
 	}
-	if err != nil {
-		if d.session.Load() == nil {
-			d.outage.Store(&err)
-		}
-		return err
-	}
-	if old := d.session.Swap(session); old != nil {
-		old.Close()
-	} else {
+	switch old := d.session.Load(); {
+	case err != nil && old == nil:
+		d.outage.Store(&err)
+	case err != nil:
+	case old == nil:
+		d.session.Store(session)
 		d.outage.Store(nil)
+	case d.available() == nil:
+		closeSession(session)
+	default:
+		d.session.Store(session)
+		closeSession(old)
 	}
-	return nil
+	return err
 }
 
 func (d *datacenter) close() {
 	if session := d.session.Load(); session != nil {
-		session.Close()
+		closeSession(session)
+	}
+}
+
+// redial connects whenever there is no session or an outage lasts, until the context ends.
+func (d *datacenter) redial(ctx context.Context) {
+	wasOut := true
+	for ok := true; ok; ok = clock.Sleep(ctx, redialInterval) {
+		isOut := d.session.Load() == nil || d.available() != nil
+		if isOut && wasOut {
+			_ = d.connect(ctx) // The probe reports it.
+		}
+		wasOut = isOut
 	}
 }
 
 // watch declares outages and ends them, until the context ends. Other calls fail for reasons of their own,
 // such as contention, so only a failed ping with no success beside it counts.
 func (d *datacenter) watch(ctx context.Context) {
-	var healthyAt time.Time
-	for ok := true; ok; ok = clock.Sleep(ctx, watchInterval) {
-		if d.session.Load() == nil || d.outage.Load() != nil {
-			if time.Since(healthyAt) >= redialInterval {
-				_ = d.connect(ctx) // The probe reports it.
-				healthyAt = time.Now()
-			}
-		} else {
-			healthyAt = time.Now()
-		}
-		if d.session.Load() == nil || (!d.failing.Load() && d.outage.Load() == nil) {
+	limits := d.readLimits()
+	limits.despiteOutage = true
+	for clock.Sleep(ctx, watchInterval) {
+		if d.session.Load() == nil || (!d.failing.Load() && d.available() == nil) {
 			continue
 		}
-		limits := d.readLimits()
-		limits.despiteOutage = true
 		if err := d.ping(ctx, limits); err == nil {
 			d.outage.Store(nil)
 		} else if d.failing.Load() {

@@ -123,6 +123,7 @@ func Open(ctx context.Context, options Options) (*DB, error) {
 
 	ctx, db.stop = context.WithCancel(context.WithoutCancel(ctx))
 	for _, dc := range db.datacenters {
+		db.background.Go(func() { dc.redial(ctx) })
 		db.background.Go(func() { dc.watch(ctx) })
 		db.background.Go(func() { db.followSlots(ctx, dc) })
 	}
@@ -134,9 +135,7 @@ func (db *DB) Close() error {
 	db.schedule.resign()
 	db.stop()
 	db.background.Wait()
-	for _, dc := range db.datacenters {
-		dc.close()
-	}
+	db.inEachRegion((*datacenter).close)
 	return nil
 }
 

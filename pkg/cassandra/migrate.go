@@ -70,7 +70,7 @@ func AddRegion(ctx context.Context, options Options, region link.Region, replica
 	if err != nil {
 		return err
 	}
-	defer session.Close()
+	defer closeSession(session)
 	replication, err := dc.replication(ctx, session)
 	if err != nil || replication[region] > 0 {
 		return err
@@ -91,7 +91,7 @@ func createKeyspace(ctx context.Context, dc *datacenter, replicas int) error {
 	if err != nil {
 		return err
 	}
-	defer session.Close()
+	defer closeSession(session)
 	if _, err := dc.replication(ctx, session); !errors.Is(err, errNoKeyspace) {
 		return err
 	}

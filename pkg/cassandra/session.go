@@ -18,6 +18,8 @@ const (
 	reconnectInterval = time.Second
 	// maxSchemaWait bounds the wait for nodes to agree after a schema change, which a dead node never does.
 	maxSchemaWait = 10 * time.Second
+	// maxCloseWait bounds the wait for a session to close.
+	maxCloseWait = time.Second
 	// protocolVersion is the newest that both Cassandra and ScyllaDB speak.
 	protocolVersion = 4
 )
@@ -72,6 +74,19 @@ func (d *datacenter) dial(ctx context.Context, config *gocql.ClusterConfig) (*go
 	}
 }
 
+// closeSession doesn't wait long, because the driver first waits for its own queries to nodes that may be frozen.
+func closeSession(session *gocql.Session) {
+	closed := make(chan struct{})
+	go func() {
+		session.Close()
+		close(closed)
+	}()
+	select {
+	case <-closed:
+	case <-time.After(maxCloseWait):
+	}
+}
+
 // dialContactPoints makes a session that needs no keyspace, and checks that it is in the right datacenter.
 func (d *datacenter) dialContactPoints(ctx context.Context) (*gocql.Session, error) {
 	config := d.clusterConfig()
@@ -88,7 +103,7 @@ func (d *datacenter) dialContactPoints(ctx context.Context) (*gocql.Session, err
 			strings.Join(d.hosts, ","), found, d.region)
 	}
 	if err != nil {
-		session.Close()
+		closeSession(session)
 		return nil, err
 	}
 	return session, nil
@@ -103,7 +118,7 @@ func (d *datacenter) dialKeyspace(ctx context.Context) (*gocql.Session, error) {
 		return nil, err
 	}
 	replicas, err := d.replication(ctx, first)
-	first.Close()
+	closeSession(first)
 	if err != nil {
 		return nil, err
 	}

@@ -1,0 +1,23 @@
+//go:build cluster
+
+package cassandra
+
+import (
+	"testing"
+
+	"ginnel/pkg/clock"
+	"ginnel/pkg/storetest"
+)
+
+func TestStore(t *testing.T) {
+	t.Parallel()
+	storetest.Store(t, func(t *testing.T, now *clock.Manual) storetest.Stores {
+		options := ownOptions(t)
+		options.Clock = now
+		must(t, Migrate(t.Context(), options, 1))
+		db := open(t, options)
+		return storetest.Stores{
+			Links: db.Links(), Schedule: db.Schedule(), Accounts: db.Accounts(), Plans: db.Plans(), Keys: db.Keys(), Stops: db.Keys(),
+		}
+	})
+}
