@@ -111,15 +111,27 @@ func (s tallies) Put(ctx context.Context, writes []stats.Write) error {
 					return err
 				}
 			}
-			if _, err := q.exec(`INSERT INTO click_tallies (subject, kind, start, stream, through, tally)
-				SELECT ?1, ?2, ?3, ?4, ?5, ?6 WHERE NOT EXISTS (SELECT 1 FROM click_erasures WHERE link = ?1)
-				ON CONFLICT DO UPDATE SET through = ?5, tally = ?6 WHERE through < ?5`,
-				w.Subject[:], int64(w.Kind), int64(w.Start), number, int64(w.Through), encoded[i]); err != nil {
+			if err := putTally(q, w, number, encoded[i]); err != nil {
 				return err
 			}
 		}
 		return nil
 	})
+}
+
+// putTally avoids an upsert, for which SQLite first copies every page that it changes.
+func putTally(q queries, w *stats.Write, stream int64, tally []byte) error {
+	args := []any{w.Subject[:], int64(w.Kind), int64(w.Start), stream, int64(w.Through), tally}
+	if w.First {
+		added, err := q.change(`INSERT OR IGNORE INTO click_tallies (subject, kind, start, stream, through, tally)
+			SELECT ?1, ?2, ?3, ?4, ?5, ?6 WHERE NOT EXISTS (SELECT 1 FROM click_erasures WHERE link = ?1)`, args...)
+		if added > 0 || err != nil {
+			return err
+		}
+	}
+	_, err := q.exec(`UPDATE OR FAIL click_tallies SET through = ?5, tally = ?6
+		WHERE subject = ?1 AND kind = ?2 AND start = ?3 AND stream = ?4 AND through < ?5`, args...)
+	return err
 }
 
 func (s tallies) Checkpoint(ctx context.Context, stream click.StreamID) (stats.Checkpoint, error) {

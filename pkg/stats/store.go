@@ -66,7 +66,7 @@ type Row struct {
 // Write is a row to be stored.
 type Write struct {
 	Row
-	// First says that Load found no such row.
+	// First says that Load found no such row. Any other write may be dropped if its row has been deleted since.
 	First bool
 	// Keep is how much longer the row is wanted. 0 means for ever.
 	Keep time.Duration

@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -24,7 +25,7 @@ var errCrashed = errors.New("the worker has crashed")
 type doomed struct {
 	stats.Store
 	random *rand.Rand
-	died   chan struct{}
+	died   atomic.Bool
 
 	mu         sync.Mutex
 	writesLeft int
@@ -37,7 +38,7 @@ func (d *doomed) fate(last func() func(context.Context) error) bool {
 	defer d.mu.Unlock()
 	if d.writesLeft--; d.writesLeft == -1 {
 		d.stalled = last()
-		close(d.died)
+		d.died.Store(true)
 	}
 	return d.writesLeft >= 0
 }
@@ -145,33 +146,24 @@ func survivesFaults(t *testing.T, store stats.Store, seed uint64) {
 	var stalled []func(context.Context) error
 	for batches := range slices.Chunk(tr.sent, 8) {
 		check(t, log.Send(t.Context(), batches...))
-		// Each life of the worker has new batches to flush, which takes three writes at least.
-		dying := &doomed{Store: store, random: random, died: make(chan struct{}), writesLeft: random.IntN(3)}
-		if random.IntN(2) == 0 {
-			// This one first gets as far as a checkpoint.
-			dying.writesLeft += 3
-		}
+		dying := &doomed{Store: store, random: rand.New(rand.NewPCG(seed, random.Uint64())), writesLeft: random.IntN(9)}
 		worker.options.Store, worker.options.Log, worker.limits.clicks = dying, log, 1+random.IntN(60)
 		if random.IntN(3) == 0 {
 			worker.options.Log = forgetful{log}
 		}
 		stop := start(t, worker)
-		select {
-		case <-dying.died:
-		case <-time.After(time.Second): // It had too little to write.
-		}
+		// Repeats give it more checkpoints to write, should it have too few writes to die at.
+		eventually(t, "the worker crashes", func() bool {
+			check(t, log.Send(t.Context(), click.Batch{Source: batches[0].Source, Number: batches[0].Number}))
+			return dying.died.Load()
+		})
 		stop()
-		if dying.stalled != nil {
-			stalled = append(stalled, dying.stalled)
-		}
-		if len(stalled) > 0 && random.IntN(2) == 0 {
+		stalled = append(stalled, dying.stalled)
+		if random.IntN(2) == 0 {
 			check(t, stalled[random.IntN(len(stalled))](t.Context()))
 		}
 	}
 	start(t, newService(t, Options{Log: log, Store: store}))()
-	if len(stalled) == 0 {
-		t.Fatal("no worker crashed")
-	}
 	for _, write := range stalled {
 		check(t, write(t.Context()))
 	}
