@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"math"
 	"net"
+	"slices"
 	"strconv"
 	"time"
 
@@ -105,15 +106,17 @@ func lookUp(broker *sarama.Broker, version sarama.KafkaVersion, topics []string)
 
 // explain sorts a driver's error by what an operator has to do about it.
 func explain(err error) error {
-	code, _ := errors.AsType[sarama.KError](err)
+	// sarama's wrappers answer to errors.Is, but hide their code from errors.As.
+	is := func(codes ...sarama.KError) bool {
+		return slices.ContainsFunc(codes, func(code sarama.KError) bool { return errors.Is(err, code) })
+	}
 	switch {
 	case err == nil:
 		return nil
-	case code == sarama.ErrSASLAuthenticationFailed, code == sarama.ErrUnsupportedSASLMechanism,
-		code == sarama.ErrIllegalSASLState, code == sarama.ErrTopicAuthorizationFailed,
-		code == sarama.ErrClusterAuthorizationFailed:
+	case is(sarama.ErrSASLAuthenticationFailed, sarama.ErrUnsupportedSASLMechanism, sarama.ErrIllegalSASLState,
+		sarama.ErrTopicAuthorizationFailed, sarama.ErrClusterAuthorizationFailed):
 		return fmt.Errorf("%w: %w", ErrCredentials, err)
-	case code == sarama.ErrUnknownTopicOrPartition:
+	case is(sarama.ErrUnknownTopicOrPartition):
 		return fmt.Errorf("%w: %w", ErrNotMigrated, err)
 	case isTLSRefusal(err):
 		return fmt.Errorf("%w: %w", ErrCertificate, err)

@@ -77,6 +77,14 @@ func TestClickLogConformance(t *testing.T) {
 	})
 }
 
+func TestEventsConformance(t *testing.T) {
+	t.Parallel()
+	storetest.Events(t, func(t *testing.T) (link.Publisher, link.Subscriber) {
+		k, _ := migrated(t, 3)
+		return k.Events(), k.Events()
+	})
+}
+
 func TestMigrateCanRaceAndLeavesExistingTopicsAlone(t *testing.T) {
 	t.Parallel()
 	k, admin := openShared(t)
@@ -95,11 +103,12 @@ func TestMigrateCanRaceAndLeavesExistingTopicsAlone(t *testing.T) {
 	topics, err := k.describe(t.Context(), k.topicNames()...)
 	must(t, err)
 	for _, topic := range topics {
-		settings, err := admin.DescribeConfig(sarama.ConfigResource{
-			Type: sarama.TopicResource, Name: topic.Name, ConfigNames: []string{"retention.ms"},
-		})
-		if err != nil || len(topic.Partitions) != 2 || settings[0].Value != "3600000" {
-			t.Errorf("%s has %d partitions and %v, %v", topic.Name, len(topic.Partitions), settings, err)
+		settings, err := admin.DescribeConfigs([]*sarama.ConfigResource{
+			{Type: sarama.TopicResource, Name: topic.Name, ConfigNames: []string{"retention.ms"}},
+		}, sarama.DescribeConfigsOptions{})
+		must(t, err)
+		if retention := settings[0].Configs[0].Value; len(topic.Partitions) != 2 || retention != "3600000" {
+			t.Errorf("%s has %d partitions and a retention of %s ms", topic.Name, len(topic.Partitions), retention)
 		}
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/IBM/sarama"
 	"github.com/prometheus/client_golang/prometheus"
 
 	"ginnel/pkg/click"
@@ -53,6 +54,13 @@ func TestOpenNamesWhatIsWrong(t *testing.T) {
 		if _, err := Open(options); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("Open = %v, want an error about the %s", err, want)
 		}
+	}
+}
+
+func TestARefusedPasswordIsToldFromAnAbsentBroker(t *testing.T) {
+	refused := explain(sarama.Wrap(sarama.ErrSASLAuthenticationFailed, errors.New("invalid credentials")))
+	if !errors.Is(refused, ErrCredentials) || errors.Is(refused, link.ErrUnavailable) {
+		t.Errorf("a refused password gives %v", refused)
 	}
 }
 

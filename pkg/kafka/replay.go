@@ -70,7 +70,8 @@ func (r *replayer) readPartition(ctx context.Context, span span) error {
 		if err != nil {
 			return explain(err)
 		}
-		defer func() { go partition.Close() }() //nolint:errcheck // It drains what was fetched beyond the end.
+		// Close waits for the fetch in progress, which ends when this client's connections are cut.
+		defer func() { go partition.Close() }()
 		return r.readSpan(ctx, partition, span)
 	})
 }

@@ -15,6 +15,7 @@ import (
 	"pgregory.net/rapid"
 
 	"ginnel/pkg/link"
+	"ginnel/pkg/storetest"
 	"ginnel/pkg/testcluster"
 )
 
@@ -54,6 +55,14 @@ func expectMiss(t *testing.T, r *Redis, ref link.Ref) {
 	if got, err := r.Cache().Get(t.Context(), ref); link.KindOf(err) != link.ErrNotFound {
 		t.Errorf("Get = %v, %v, want a miss", got, err)
 	}
+}
+
+func TestConformance(t *testing.T) {
+	inEachMode(t, func(t *testing.T, fresh func(*testing.T) *Redis) {
+		t.Run("Cache", func(t *testing.T) { storetest.Cache(t, fresh(t).Cache()) })
+		t.Run("HotKeys", func(t *testing.T) { storetest.HotKeys(t, fresh(t).HotKeys()) })
+		t.Run("Limiter", func(t *testing.T) { storetest.Limiter(t, fresh(t).Limiter(refusing{})) })
+	})
 }
 
 func TestTheScriptMergesAsTheDomainDoes(t *testing.T) {

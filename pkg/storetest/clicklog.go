@@ -125,7 +125,7 @@ func clickLogKeepsOrder(t *testing.T, log click.Log) {
 	const sources, each = 5, 6
 	waiting := map[click.SourceID][]click.Batch{}
 	for i := range sources {
-		batches := NewBatches(each, 1+i*i*20)
+		batches := NewBatches(each, 1+i*i*4)
 		waiting[batches[0].Source] = batches
 		sendClickBatches(t, log, batches[:each/2]...)
 	}
