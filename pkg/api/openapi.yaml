@@ -12,6 +12,7 @@ security:
   - apiKey: []
 tags:
   - name: Links
+  - name: Statistics
   - name: Many links
   - name: Accounts
   - name: Server
@@ -171,6 +172,80 @@ paths:
       description: Needs the admin scope.
       responses:
         "200": {$ref: "#/components/responses/Link"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /links/{key}/qr:
+    parameters:
+      - $ref: "#/components/parameters/Key"
+      - $ref: "#/components/parameters/Domain"
+    get:
+      operationId: getQRCode
+      tags: [Links]
+      summary: Draw a link's QR code
+      description: Needs the read scope. The code holds the link's public address.
+      parameters:
+        - {name: format, in: query, schema: {type: string, enum: [png, svg], default: png}}
+        - {name: size, in: query, description: The side in pixels., schema: {type: integer, minimum: 64, maximum: 4096, default: 512}}
+      responses:
+        "200":
+          description: The picture.
+          content:
+            image/png: {}
+            image/svg+xml: {}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /links/{key}/stats:
+    parameters:
+      - $ref: "#/components/parameters/Key"
+      - $ref: "#/components/parameters/Domain"
+    get:
+      operationId: getReport
+      tags: [Statistics]
+      summary: Report on a link's clicks
+      description: Needs the read scope. The series and each breakdown add up to clicks.
+      parameters:
+        - $ref: "#/components/parameters/From"
+        - $ref: "#/components/parameters/To"
+        - $ref: "#/components/parameters/Interval"
+        - $ref: "#/components/parameters/Zone"
+        - $ref: "#/components/parameters/ReportFormat"
+      responses:
+        "200":
+          description: The report. As CSV it has the columns section, name and count.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Report"}
+            text/csv:
+              schema: {type: string}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /stats:
+    get:
+      operationId: getOverview
+      tags: [Statistics]
+      summary: Report on an account's clicks
+      description: Needs the read scope. It may lag behind the reports on links.
+      parameters:
+        - {name: account, in: query, description: "Another account's ID, for an admin.", schema: {$ref: "#/components/schemas/ID"}}
+        - $ref: "#/components/parameters/From"
+        - $ref: "#/components/parameters/To"
+        - $ref: "#/components/parameters/Interval"
+        - $ref: "#/components/parameters/Zone"
+        - $ref: "#/components/parameters/ReportFormat"
+      responses:
+        "200":
+          description: The report. As CSV it has the columns section, name and count.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Overview"}
+            text/csv:
+              schema: {type: string}
+        "403": {$ref: "#/components/responses/Forbidden"}
         "404": {$ref: "#/components/responses/NotFound"}
         default: {$ref: "#/components/responses/Problem"}
 
@@ -512,6 +587,15 @@ components:
     AccountID: {name: id, in: path, required: true, schema: {$ref: "#/components/schemas/ID"}}
     Limit: {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 1000, default: 50}}
     Cursor: {name: cursor, in: query, description: The next_cursor of the previous page., schema: {type: string}}
+    From:
+      name: from
+      in: query
+      description: A date in the zone, or an RFC 3339 time. By default the last 48 hours, 30 days or 12 months.
+      schema: {type: string}
+    To: {name: to, in: query, description: "A date, which is included, or a time, which isn't. By default now.", schema: {type: string}}
+    Interval: {name: interval, in: query, schema: {type: string, enum: [hour, day, month], default: day}}
+    Zone: {name: tz, in: query, description: An IANA time zone., schema: {type: string, default: UTC}}
+    ReportFormat: {name: format, in: query, schema: {type: string, enum: [json, csv], default: json}}
     IdempotencyKey:
       name: Idempotency-Key
       in: header
@@ -717,3 +801,70 @@ components:
           type: string
           enum: [invalid, unauthenticated, forbidden, not_found, method_not_allowed, timeout, conflict, stale,
             too_large, idempotency_key_reused, rate_limited, unavailable, outcome_unknown, internal]
+
+    Report:
+      type: object
+      additionalProperties: false
+      required: [from, to, interval, tz, clicks, bot_clicks, series, grace_clicks, visitors, referrers, countries, devices, browsers, systems]
+      properties:
+        from: {type: string, format: date-time}
+        to: {type: string, format: date-time}
+        interval: {type: string, enum: [hour, day, month]}
+        tz: {type: string}
+        clicks: {type: integer, description: By people.}
+        bot_clicks: {type: integer}
+        series: {$ref: "#/components/schemas/Series"}
+        grace_clicks: {type: integer, description: Visits after the link had ended. They are in no other figure.}
+        visitors: {type: integer, description: An estimate that counts a person once for each UTC day.}
+        referrers: {$ref: "#/components/schemas/Breakdown"}
+        countries: {$ref: "#/components/schemas/Breakdown"}
+        devices: {$ref: "#/components/schemas/Breakdown"}
+        browsers: {$ref: "#/components/schemas/Breakdown"}
+        systems: {$ref: "#/components/schemas/Breakdown"}
+
+    Overview:
+      type: object
+      additionalProperties: false
+      required: [from, to, interval, tz, clicks, bot_clicks, series, top_links]
+      properties:
+        from: {type: string, format: date-time}
+        to: {type: string, format: date-time}
+        interval: {type: string, enum: [hour, day, month]}
+        tz: {type: string}
+        clicks: {type: integer, description: By people.}
+        bot_clicks: {type: integer}
+        series: {$ref: "#/components/schemas/Series"}
+        top_links:
+          type: array
+          items:
+            type: object
+            additionalProperties: false
+            required: [id, key, domain, short_url, url, title, clicks]
+            properties:
+              id: {$ref: "#/components/schemas/ID"}
+              key: {type: string}
+              domain: {type: string}
+              short_url: {type: string}
+              url: {type: string}
+              title: {type: string}
+              clicks: {type: integer}
+
+    Series:
+      type: array
+      items:
+        type: object
+        additionalProperties: false
+        required: [start, clicks]
+        properties:
+          start: {type: string, format: date-time}
+          clicks: {type: integer}
+
+    Breakdown:
+      type: array
+      items:
+        type: object
+        additionalProperties: false
+        required: [name, clicks]
+        properties:
+          name: {type: string}
+          clicks: {type: integer}

@@ -16,6 +16,7 @@ import (
 	"ginnel/pkg/keysupply"
 	"ginnel/pkg/link"
 	"ginnel/pkg/redis"
+	"ginnel/pkg/stats"
 	"ginnel/services/analytics"
 	"ginnel/services/expiration"
 	"ginnel/services/keygen"
@@ -150,12 +151,14 @@ func (s *Server) startShortener(_ context.Context, b *backend, running *services
 	keys := keysupply.New(keysupply.Options{Leaser: leaser, Stops: b.stops, IsHome: b.store.IsHome, Logger: s.logger, Registry: s.registry})
 	s.parts.run(keys.Run)
 
-	var totals link.ClickTotals = b.stats
+	// Analytics in this process can add the clicks that it hasn't stored yet.
+	var clicks stats.Reader = b.stats
 	if running.analytics != nil {
-		totals = running.analytics
+		clicks = running.analytics
 	}
+	reports := stats.NewReporter(clicks, s.settings.StatsRetention, s.clock)
 	service, err := shortener.New(shortener.Options{
-		Store: b.store, Accounts: b.accounts, Plans: b.plans, Writer: running.writer, Keys: keys, Totals: totals,
+		Store: b.store, Accounts: b.accounts, Plans: b.plans, Writer: running.writer, Keys: keys, Totals: reports, Reports: reports,
 		Limiter: b.limiter, Pool: s.pool(b), Sites: running.sites, Destinations: running.destinations,
 		Lifecycle: s.settings.Lifecycle, DefaultTTL: s.settings.DefaultTTL, AdminKey: s.settings.AdminKey,
 		RateLimit: float64(s.settings.RateLimit), ClientRateLimit: float64(s.settings.ClientRateLimit),

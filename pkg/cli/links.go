@@ -20,20 +20,30 @@ import (
 func (p *program) onLink(command *cobra.Command, run func(context.Context, *client.Client, client.Name) error) *cobra.Command {
 	command.Use += " KEY|SHORT-URL"
 	command.Args = cobra.ExactArgs(1)
-	domain := command.Flags().String("domain", "", "the key's domain, if not the default one")
+	domain := domainFlag(command)
 	return p.remote(command, func(ctx context.Context, c *client.Client, args []string) error {
-		name := client.Name{Key: link.Key(args[0]), Domain: *domain}
-		if strings.Contains(args[0], "://") {
-			var err error
-			if name, err = nameOfShortURL(ctx, c, args[0]); err != nil {
-				return err
-			}
-		}
-		if name.Key == "" {
-			return misusef("%q has no key", args[0])
+		name, err := linkName(ctx, c, args[0], *domain)
+		if err != nil {
+			return err
 		}
 		return run(ctx, c, name)
 	})
+}
+
+func domainFlag(command *cobra.Command) *string {
+	return command.Flags().String("domain", "", "the key's domain, if not the default one")
+}
+
+// linkName reads a key or a whole short URL.
+func linkName(ctx context.Context, c *client.Client, text, domain string) (name client.Name, err error) {
+	name = client.Name{Key: link.Key(text), Domain: domain}
+	if strings.Contains(text, "://") {
+		name, err = nameOfShortURL(ctx, c, text)
+	}
+	if err == nil && name.Key == "" {
+		err = misusef("%q has no key", text)
+	}
+	return name, err
 }
 
 func nameOfShortURL(ctx context.Context, c *client.Client, text string) (client.Name, error) {

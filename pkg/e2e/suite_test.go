@@ -31,7 +31,7 @@ func runSuite(t *testing.T, s *server) {
 		"one winner for an alias":       oneWinnerForAnAlias,
 		"retries make one link":         retriesMakeOneLink,
 		"lists":                         lists,
-		"clicks":                        clicks,
+		"statistics":                    statistics,
 		"takedown":                      takedown,
 		"domains":                       domains,
 		"bulk changes":                  bulkChanges,
@@ -197,15 +197,6 @@ func lists(t *testing.T, s *server) {
 	if got, want := u.listKeys(client.ListQuery{Text: "éTÉ 2"}), newestFirst(20, 21, 22, 23, 24); !slices.Equal(got, want) {
 		t.Errorf("by text: %v, want %v", got, want)
 	}
-}
-
-func clicks(t *testing.T, s *server) {
-	u := s.newUser(t)
-	l := u.create(api.CreateLink{URL: "https://example.com/"})
-	for range 20 {
-		wantVisit(t, l.ShortURL, found("https://example.com/"))
-	}
-	u.awaitClicks(l, 20)
 }
 
 func takedown(t *testing.T, s *server) {

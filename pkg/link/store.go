@@ -58,6 +58,8 @@ type Store interface {
 	List(ctx context.Context, query ListQuery) (Page, error)
 	// FindLive returns one of the owner's links on that domain to that URL which is live now, or ErrNotFound.
 	FindLive(ctx context.Context, owner AccountID, domain Domain, url destination.URL, now time.Time) (Link, error)
+	// FindByID returns the link with an ID from this region's copy, or ErrNotFound. It never returns a tombstone.
+	FindByID(ctx context.Context, id ID) (Link, error)
 	// CountActive counts the owner's links whose stored status is active: exactly, or in a cluster roughly.
 	CountActive(ctx context.Context, owner AccountID) (int64, error)
 	// Scan visits every link and tombstone in no set order, with bounded memory, until visit fails.

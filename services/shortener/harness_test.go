@@ -27,6 +27,7 @@ import (
 	"ginnel/pkg/linkcache"
 	"ginnel/pkg/memory"
 	"ginnel/pkg/sqlite"
+	"ginnel/pkg/stats"
 )
 
 const (
@@ -125,6 +126,7 @@ func start(t *testing.T, adjust ...func(*Options)) client {
 	options := Options{
 		Store: db.Links(), Accounts: db.Accounts(), Plans: db.Plans(), Keys: others, Totals: others, Pool: others,
 		Limiter:      memory.NewLimiter(now),
+		Reports:      stats.NewReporter(db.Stats(), link.Never, now),
 		Sites:        must(link.NewSites(must(link.ParseSite("https://gin.test")), must(link.ParseSite("two.test")))),
 		Destinations: must(destination.NewRules(nil, []string{"https://gin.test"})),
 		Lifecycle:    link.Lifecycle{Grace: grace, Cooldown: grace, Reclaim: true},

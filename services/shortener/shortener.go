@@ -13,6 +13,7 @@ import (
 	"ginnel/pkg/clock"
 	"ginnel/pkg/destination"
 	"ginnel/pkg/link"
+	"ginnel/pkg/stats"
 	"ginnel/pkg/web"
 	"ginnel/services/shortener/core"
 )
@@ -25,6 +26,7 @@ type Options struct {
 	Writer   *change.Writer
 	Keys     link.KeySupply
 	Totals   link.ClickTotals
+	Reports  *stats.Reporter
 	Limiter  link.Limiter
 	Pool     link.PoolAdmin
 
@@ -75,7 +77,7 @@ func New(options Options) (*Service, error) {
 	}
 	s := &Service{engine: engine, heavy: core.NewGate(maxHeavy, heavyPatience), rules: core.New(core.Options{
 		Store: options.Store, Accounts: options.Accounts, Plans: options.Plans, Writer: options.Writer,
-		Keys: options.Keys, Totals: options.Totals, Limiter: options.Limiter, Pool: options.Pool,
+		Keys: options.Keys, Totals: options.Totals, Reports: options.Reports, Limiter: options.Limiter, Pool: options.Pool,
 		Sites: options.Sites, Destinations: options.Destinations, Lifecycle: options.Lifecycle,
 		DefaultTTL: options.DefaultTTL, AdminKey: options.AdminKey, DefaultQuota: options.DefaultQuota,
 		RateLimit: options.RateLimit, ClientRateLimit: options.ClientRateLimit,
@@ -85,6 +87,7 @@ func New(options Options) (*Service, error) {
 	v1 := engine.Group(api.Prefix)
 	s.mount(v1, s.anyone, documentRoutes(document))
 	s.mount(v1, s.bearer, s.linkRoutes())
+	s.mount(v1, s.bearer, s.statsRoutes())
 	s.mount(v1, s.bearer, s.batchRoutes())
 	s.mount(v1, s.bearer, s.accountRoutes())
 	s.mount(v1, s.bearer, s.serverRoutes())
@@ -93,3 +96,6 @@ func New(options Options) (*Service, error) {
 
 // Handler expects paths without the base URL's path, and the real client in RemoteAddr.
 func (s *Service) Handler() http.Handler { return s.engine }
+
+// Rules returns the rules behind the API, for the console to share.
+func (s *Service) Rules() *core.Service { return s.rules }

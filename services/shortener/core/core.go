@@ -15,6 +15,7 @@ import (
 	"ginnel/pkg/clock"
 	"ginnel/pkg/destination"
 	"ginnel/pkg/link"
+	"ginnel/pkg/stats"
 )
 
 const (
@@ -35,6 +36,7 @@ type Options struct {
 	Writer   *change.Writer
 	Keys     link.KeySupply
 	Totals   link.ClickTotals
+	Reports  *stats.Reporter
 	Limiter  link.Limiter
 	Pool     link.PoolAdmin
 

@@ -78,7 +78,7 @@ func (s *Service) List(ctx context.Context, caller Caller, filter Filter, paging
 }
 
 func (s *Service) list(ctx context.Context, caller Caller, filter Filter, paging Paging) (query link.ListQuery, page link.Page, err error) {
-	query = link.ListQuery{Owner: caller.Account.ID, Text: filter.Text, Lifecycle: s.options.Lifecycle, Now: s.now()}
+	query = link.ListQuery{Text: filter.Text, Lifecycle: s.options.Lifecycle, Now: s.now()}
 	if query.Limit, err = paging.size(); err != nil {
 		return query, page, err
 	}
@@ -94,18 +94,26 @@ func (s *Service) list(ctx context.Context, caller Caller, filter Filter, paging
 	if err = link.CheckText("q", filter.Text, maxSearchLength); err != nil {
 		return query, page, err
 	}
-	if filter.Account != "" {
-		if query.Owner, err = link.ParseUUID[link.Account](filter.Account); err != nil {
-			return query, page, link.Invalidf("account", "%v", err)
-		}
-		if _, err = s.accountFor(ctx, caller, query.Owner); err != nil {
-			return query, page, err
-		}
+	if query.Owner, err = s.namedAccount(ctx, caller, filter.Account); err != nil {
+		return query, page, err
 	}
 	if page, err = s.options.Store.List(ctx, query); err != nil {
 		return query, page, fmt.Errorf("listing links: %w", err)
 	}
 	return query, page, nil
+}
+
+// namedAccount reads the ID of an account that the caller reaches. None means the caller's own.
+func (s *Service) namedAccount(ctx context.Context, caller Caller, text string) (link.AccountID, error) {
+	if text == "" {
+		return caller.Account.ID, nil
+	}
+	id, err := link.ParseUUID[link.Account](text)
+	if err != nil {
+		return id, link.Invalidf("account", "%v", err)
+	}
+	_, err = s.accountFor(ctx, caller, id)
+	return id, err
 }
 
 func parseStatuses(text string) ([]link.Status, error) {

@@ -1,0 +1,24 @@
+package api
+
+import (
+	"ginnel/pkg/destination"
+	"ginnel/pkg/link"
+	"ginnel/pkg/stats"
+)
+
+// Overview is the answer to GET /stats: an account's clicks over time, and its most followed links.
+type Overview struct {
+	stats.Summary
+	TopLinks []TopLink `json:"top_links"`
+}
+
+// TopLink is a link with its clicks in the overview's range.
+type TopLink struct {
+	ID       link.ID         `json:"id"`
+	Key      link.Key        `json:"key"`
+	Domain   string          `json:"domain"`
+	ShortURL string          `json:"short_url"`
+	URL      destination.URL `json:"url"`
+	Title    string          `json:"title"`
+	Clicks   int64           `json:"clicks"`
+}

@@ -1,0 +1,123 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"ginnel/pkg/client"
+	"ginnel/pkg/stats"
+)
+
+const (
+	// barWidth is the length of the longest bar in a chart.
+	barWidth = 40
+	// shownNames is how much of a breakdown the table has. JSON and CSV have all of it.
+	shownNames = 10
+)
+
+func (p *program) stats() *cobra.Command {
+	command := &cobra.Command{
+		Use:     "stats [KEY|SHORT-URL]",
+		Short:   "Show a link's clicks, or with no link the account's",
+		Example: "  ginnel stats sale --from 2030-01-01 --interval month --tz Europe/London\n  ginnel stats --csv > clicks.csv",
+		Args:    cobra.MaximumNArgs(1),
+	}
+	var query stats.Query
+	flags := command.Flags()
+	flags.StringVar(&query.From, "from", "", "start: a date or an RFC 3339 time")
+	flags.StringVar(&query.To, "to", "", "end: a date, which is included, or a time (default: now)")
+	flags.StringVar(&query.Interval, "interval", "", "hour, day or month (default: day)")
+	flags.StringVar(&query.Zone, "tz", "", "IANA time zone (default: UTC)")
+	account := flags.String("account", "", "ID of another account (admin)")
+	domain, asJSON, asCSV := domainFlag(command), jsonFlag(command), flags.Bool("csv", false, "print CSV")
+	command.MarkFlagsMutuallyExclusive("json", "csv")
+
+	return p.remote(command, func(ctx context.Context, c *client.Client, args []string) error {
+		request, show := client.OverviewRequest(*account, query), func() error { return p.showOverview(ctx, c, *account, query) }
+		if len(args) > 0 {
+			name, err := linkName(ctx, c, args[0], *domain)
+			if err != nil {
+				return err
+			}
+			request, show = client.ReportRequest(name, query), func() error { return p.showReport(ctx, c, name, query) }
+		}
+		if !*asJSON && !*asCSV {
+			return show()
+		}
+		if *asCSV {
+			request.Query.Set("format", "csv")
+		}
+		response, err := c.Open(ctx, request)
+		if err != nil {
+			return err
+		}
+		defer response.Body.Close()
+		_, err = io.Copy(p.Out, response.Body)
+		return err
+	})
+}
+
+func (p *program) showOverview(ctx context.Context, c *client.Client, account string, query stats.Query) error {
+	overview, err := c.Overview(ctx, account, query)
+	if err != nil {
+		return err
+	}
+	top := make([]stats.NameClicks, len(overview.TopLinks))
+	for i, l := range overview.TopLinks {
+		top[i] = stats.NameClicks{Name: l.ShortURL, Clicks: l.Clicks}
+	}
+	fmt.Fprintf(p.Out, "%d clicks by people and %d by robots\n", overview.Clicks, overview.BotClicks)
+	return printTable(p.Out, append(seriesRows(overview.Summary), breakdownRows("Top links", top)...)...)
+}
+
+func (p *program) showReport(ctx context.Context, c *client.Client, name client.Name, query stats.Query) error {
+	report, err := c.Report(ctx, name, query)
+	if err != nil {
+		return err
+	}
+	fmt.Fprintf(p.Out, "%d clicks by %d visitors, %d by robots, and %d after the link had ended\n",
+		report.Clicks, report.Visitors, report.BotClicks, report.GraceClicks)
+	rows := seriesRows(report.Summary)
+	rows = append(rows, breakdownRows("Referrers", report.Referrers)...)
+	rows = append(rows, breakdownRows("Countries", report.Countries)...)
+	rows = append(rows, breakdownRows("Devices", report.Devices)...)
+	rows = append(rows, breakdownRows("Browsers", report.Browsers)...)
+	rows = append(rows, breakdownRows("Systems", report.Systems)...)
+	return printTable(p.Out, rows...)
+}
+
+func seriesRows(summary stats.Summary) [][]string {
+	layout := map[stats.Interval]string{stats.Hour: "2006-01-02 15:04", stats.Day: time.DateOnly, stats.Month: "2006-01"}[summary.Interval]
+	zone, err := time.LoadLocation(summary.Zone)
+	if err != nil {
+		zone, layout = time.UTC, time.RFC3339
+	}
+	most := int64(1)
+	for _, point := range summary.Series {
+		most = max(most, point.Clicks)
+	}
+	rows := [][]string{{}, {fmt.Sprintf("By %s (%s)", summary.Interval, summary.Zone)}}
+	for _, point := range summary.Series {
+		bar := strings.Repeat("█", int((point.Clicks*barWidth+most-1)/most))
+		rows = append(rows, []string{"  " + point.Start.In(zone).Format(layout), strconv.FormatInt(point.Clicks, 10), bar})
+	}
+	return rows
+}
+
+func breakdownRows(title string, names []stats.NameClicks) [][]string {
+	if len(names) == 0 {
+		return nil
+	}
+	rows := [][]string{{}, {title}}
+	for _, name := range names[:min(len(names), shownNames)] {
+		// Visitors choose their referrers, so these are kept from the terminal's control.
+		rows = append(rows, []string{"  " + strings.Trim(strconv.QuoteToGraphic(name.Name), `"`), strconv.FormatInt(name.Clicks, 10)})
+	}
+	return rows
+}

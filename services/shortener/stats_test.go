@@ -1,0 +1,40 @@
+package shortener
+
+import (
+	"image/png"
+	"strings"
+	"testing"
+
+	"ginnel/pkg/api"
+	"ginnel/pkg/stats"
+)
+
+func TestReports(t *testing.T) {
+	admin := start(t)
+	owner, other := admin.newAccount(`{"name":"a"}`), admin.newAccount(`{"name":"b"}`)
+	owner.create(`{"url":"example.com","alias":"a/stats"}`)
+
+	report := decode[stats.Report](owner.call("GET /links/a%2Fstats/stats?from=2029-12-01&to=2029-12-02&interval=hour&tz=Asia/Kolkata", "").is(200))
+	equal(t, "hours", len(report.Series), 48)
+	equal(t, "the first hour", report.Series[0].Start.Format("2006-01-02T15:04Z07:00"), "2029-11-30T18:30Z")
+	equal(t, "days by default", len(decode[api.Overview](owner.call("GET /stats", "").is(200)).Series), 30)
+	for _, path := range []string{"/links/a%2Fstats/stats", "/stats"} {
+		equal(t, "CSV", strings.Contains(owner.call("GET "+path+"?format=csv", "").is(200).Body.String(), "section,name,count"), true)
+		for query, field := range map[string]string{"format=xml": "format", "tz=Mars": "tz", "interval=week": "interval", "from=soon": "from"} {
+			owner.call("GET "+path+"?"+query, "").fails(400, field)
+		}
+	}
+	other.call("GET /links/a%2Fstats/stats", "").is(404)
+	other.call("GET /stats?account="+owner.account.String(), "").is(404)
+	admin.call("GET /stats?account="+owner.account.String(), "").is(200)
+}
+
+func TestQRCodes(t *testing.T) {
+	admin := start(t)
+	admin.create(`{"url":"example.com","alias":"a"}`)
+	equal(t, "width", must(png.DecodeConfig(admin.call("GET /links/a/qr?size=200", "").is(200).Body)).Width, 200)
+	equal(t, "SVG", strings.HasPrefix(admin.call("GET /links/a/qr?format=svg", "").is(200).Body.String(), "<svg"), true)
+	admin.call("GET /links/a/qr?size=big", "").fails(400, "64 to 4096")
+	admin.call("GET /links/a/qr?format=gif", "").fails(400, "format")
+	admin.newAccount(`{"name":"b"}`).call("GET /links/a/qr", "").is(404)
+}
