@@ -128,9 +128,12 @@ func TestBatch(t *testing.T) {
 func TestFullBatchOfLongURLsFits(t *testing.T) {
 	c := start(t)
 	item := `{"url":"https://example.com/` + strings.Repeat("x", 8192-20) + `"}`
-	// Only the size of the body is in question, so the quota spares the store all but one.
-	statuses, _ := c.newAccount(`{"name":"a","quota":1}`).call("POST /batch", batch(slices.Repeat([]string{item}, api.MaxBatch)...)).results()
-	equal(t, "statuses", statuses, append([]int{201}, slices.Repeat([]int{403}, api.MaxBatch-1)...))
+	body := batch(slices.Repeat([]string{item}, api.MaxBatch)...)
+	// Only the size of the body is in question, so a key that may not write spares the store.
+	c.newAccount(`{"name":"a","scopes":["read"]}`).call("POST /batch", body).fails(403, "write scope")
+	statuses, _ := c.call("POST /batch", batch(item)).results()
+	equal(t, "one item", statuses, []int{201})
+	c.call("POST /batch", body+strings.Repeat(" ", maxBatchBody-len(body)+1)).fails(413, "16777216 bytes")
 }
 
 func TestIdempotencyKey(t *testing.T) {

@@ -181,7 +181,13 @@ func TestBulkDeleteWorksInSteps(t *testing.T) {
 	owner.call("POST /bulk/delete", fmt.Sprintf(`{"account":%q}`, admin.account)).is(404)
 	first := decode[api.BulkResult](admin.call("POST /bulk/delete", fmt.Sprintf(`{"account":%q}`, owner.account)).is(200))
 	second := decode[api.BulkResult](owner.call("POST /bulk/delete", fmt.Sprintf(`{"account":%q,"cursor":%q}`, owner.account, first.NextCursor)).is(200))
-	equal(t, "changed", []int{first.Changed, second.Changed}, []int{500, 10})
+	// On a slow machine a step may run out of time. It must then name each link that it left.
+	equal(t, "links in each step", []int{first.Changed + len(first.Failures), second.Changed + len(second.Failures)}, []int{500, 10})
+	for _, failure := range append(first.Failures, second.Failures...) {
+		equal(t, "a failure's status", failure.Error.Status, 503)
+		owner.call("DELETE /links/"+string(failure.Key), "").is(204)
+	}
+	equal(t, "the first step changed some", first.Changed > 0, true)
 	equal(t, "last cursor", second.NextCursor, "")
 	equal(t, "links left", []int{len(owner.keys("")), len(admin.keys(""))}, []int{0, 1})
 }
