@@ -328,6 +328,61 @@ paths:
         "200": {$ref: "#/components/responses/Bulk"}
         default: {$ref: "#/components/responses/Problem"}
 
+  /import:
+    post:
+      operationId: importLinks
+      tags: [Many links]
+      summary: Import a file of links
+      description: >-
+        Needs the write scope. The body is the file itself, up to 16 GiB: CSV, TSV, JSON, JSON Lines, a list of
+        URLs or an export. Nothing is stored until all of it has arrived. Sending it again changes nothing, and
+        finishes an import that was interrupted.
+      parameters:
+        - {name: dry_run, in: query, description: Report what would happen and write nothing., schema: {type: boolean}}
+        - {name: date_order, in: query, description: How to read 01/02/2024., schema: {type: string, enum: [dmy, mdy]}}
+        - {name: timezone, in: query, description: The IANA zone of times that name none. UTC when left out., schema: {type: string}}
+        - {name: domain, in: query, description: The domain for links that would go on the default one., schema: {type: string}}
+        - name: account
+          in: query
+          description: The account that gets every link. Only an admin can name another account.
+          schema: {$ref: "#/components/schemas/ID"}
+        - {name: all_rows, in: query, description: Report every row and not only those with a problem., schema: {type: boolean}}
+        - {name: rejects, in: query, description: Also send a file of the refused records., schema: {type: boolean}}
+      requestBody:
+        required: true
+        content:
+          "*/*": {}
+      responses:
+        "200":
+          description: >-
+            The report as it is made, in JSON Lines with one ImportEvent a line. The last line has summary or
+            error. A report that ends without either was cut off.
+          content:
+            application/x-ndjson: {}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /export:
+    get:
+      operationId: exportLinks
+      tags: [Many links]
+      summary: Export links, or the whole install
+      description: >-
+        Needs the read scope. An admin who names no account gets every link and tombstone, and in jsonl the
+        accounts and the hashes of their API keys. Anyone else gets one account's links.
+      parameters:
+        - {name: format, in: query, schema: {type: string, enum: [jsonl, csv], default: jsonl}}
+        - name: account
+          in: query
+          description: Whose links. Only an admin can name another account.
+          schema: {$ref: "#/components/schemas/ID"}
+      responses:
+        "200":
+          description: A file that /import reads. It ends with a count of its records, and is incomplete without that.
+          content:
+            application/x-ndjson: {}
+            text/csv: {}
+        default: {$ref: "#/components/responses/Problem"}
+
   /me:
     get:
       operationId: getMe
@@ -655,6 +710,64 @@ components:
     KeyReused: {description: The Idempotency-Key was used for another request., content: *problem}
 
   schemas:
+    ImportEvent:
+      description: One line of an import's report.
+      type: object
+      additionalProperties: false
+      minProperties: 1
+      maxProperties: 1
+      properties:
+        row:
+          description: What became of one link, account or API key. A row with two codes gives two.
+          type: object
+          additionalProperties: false
+          required: [line, outcome]
+          properties:
+            line: {type: integer}
+            outcome: {type: string, enum: [created, unchanged, refused]}
+            short_url: {type: string}
+            url: {type: string}
+            title: {type: string}
+            clicks: {type: integer, format: int64}
+            reason: {type: string}
+            warnings: {type: array, items: {type: string}}
+        rejects: {type: string, format: byte, description: The next part of the file of refused records.}
+        progress: {$ref: "#/components/schemas/ImportSummary"}
+        summary: {$ref: "#/components/schemas/ImportSummary"}
+        error: {$ref: "#/components/schemas/Problem"}
+    ImportSummary:
+      type: object
+      additionalProperties: false
+      required: [dry_run, created, unchanged, refused, warned, accounts, api_keys, bytes, file]
+      properties:
+        dry_run: {type: boolean}
+        created: {type: integer, description: Links.}
+        unchanged: {type: integer, description: Links that were there already.}
+        refused: {type: integer, description: Links and any other records.}
+        warned: {type: integer, description: Rows that have a warning.}
+        accounts: {type: integer, description: Accounts created.}
+        api_keys: {type: integer, description: API keys created.}
+        bytes: {type: integer, format: int64, description: How much of the file has been read.}
+        file:
+          description: How the file was read.
+          type: object
+          additionalProperties: false
+          required: [format, encoding, export]
+          properties:
+            format: {type: string, enum: [csv, tsv, json, jsonl, list]}
+            encoding: {type: string}
+            export: {type: boolean, description: The file is Ginnel's own export.}
+            date_order: {type: string, enum: [dmy, mdy]}
+            columns:
+              type: array
+              items:
+                type: object
+                additionalProperties: false
+                required: [name, field]
+                properties:
+                  name: {type: string}
+                  field: {type: string, description: "What the column was taken to mean, or ignored."}
+            warnings: {type: array, items: {type: string}}
     ID: {type: string, format: uuid}
     Cursor: {type: string, nullable: true, description: Null at the end.}
     URL: {type: string, maxLength: 8192, description: The destination. It gets https:// if it has no scheme.}

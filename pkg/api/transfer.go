@@ -5,6 +5,10 @@ import "ginnel/pkg/linkfile"
 // LinesContentType is the media type of JSON Lines: an import's report, and an export in that format.
 const LinesContentType = "application/x-ndjson"
 
+// MaxImportBytes bounds the file of one import, which waits on the server's disk. It holds about 40 million
+// links of an export.
+const MaxImportBytes int64 = 16 << 30
+
 // ImportOptions settle what a file doesn't say, in a client's words. Each may be left empty.
 type ImportOptions struct {
 	// DryRun reports what would happen, and writes nothing.
@@ -49,7 +53,7 @@ type ImportRow struct {
 	Clicks   int64  `json:"clicks,omitzero"`
 	// Reason says why it was refused.
 	Reason string `json:"reason,omitzero"`
-	// Warnings say how what was created differs from the file, or won't redirect.
+	// Warnings say how what is stored differs from the file, or that it won't redirect.
 	Warnings []string `json:"warnings,omitempty"`
 }
 
@@ -60,7 +64,7 @@ type ImportSummary struct {
 	Created   int64 `json:"created"`
 	Unchanged int64 `json:"unchanged"`
 	Refused   int64 `json:"refused"`
-	// Warned counts those of Created that have a warning.
+	// Warned counts the rows that have a warning.
 	Warned int64 `json:"warned"`
 	// Accounts and APIKeys count those that were created. Refused ones are in Refused.
 	Accounts int64 `json:"accounts"`

@@ -162,7 +162,7 @@ func (s *Server) startShortener(_ context.Context, b *backend, running *services
 		Limiter: b.limiter, Pool: s.pool(b), Sites: running.sites, Destinations: running.destinations,
 		Lifecycle: s.settings.Lifecycle, DefaultTTL: s.settings.DefaultTTL, AdminKey: s.settings.AdminKey,
 		RateLimit: float64(s.settings.RateLimit), ClientRateLimit: float64(s.settings.ClientRateLimit),
-		DefaultQuota: int64(s.settings.Quota), CORSOrigins: s.settings.CORSOrigins,
+		DefaultQuota: int64(s.settings.Quota), CORSOrigins: s.settings.CORSOrigins, ScratchDir: s.settings.DataDir,
 		Clock: s.clock, Logger: s.logger, Registry: s.registry,
 	})
 	if err == nil {

@@ -44,13 +44,7 @@ func (w *Writer) gather(batch []written) []written {
 func (w *Writer) announce(ctx context.Context, batch []written) {
 	ctx, cancel := context.WithTimeout(ctx, announceTimeout)
 	defer cancel()
-	now := w.options.Clock.Now()
-	events := make([]link.Event, len(batch))
-	outcomes := make([]link.Outcome, len(batch))
-	for i, change := range batch {
-		events[i] = link.Announcement(change.wakeup.Task, change.link, now)
-		outcomes[i] = link.Outcome{Done: change.wakeup, Next: w.options.Lifecycle.After(change.wakeup.Task, change.link)}
-	}
+	events, outcomes := w.announcements(batch)
 	err := w.options.Publisher.Publish(ctx, events)
 	if err == nil {
 		err = w.options.Schedule.Finish(ctx, outcomes)
@@ -58,4 +52,16 @@ func (w *Writer) announce(ctx context.Context, batch []written) {
 	if err != nil {
 		w.options.Logger.DebugContext(ctx, "events are left to the outbox", "events", len(events), "error", err)
 	}
+}
+
+// announcements returns the events of changes, and the outcomes that follow once those are published.
+func (w *Writer) announcements(batch []written) ([]link.Event, []link.Outcome) {
+	now := w.options.Clock.Now()
+	events := make([]link.Event, len(batch))
+	outcomes := make([]link.Outcome, len(batch))
+	for i, change := range batch {
+		events[i] = link.Announcement(change.wakeup.Task, change.link, now)
+		outcomes[i] = link.Outcome{Done: change.wakeup, Next: w.options.Lifecycle.After(change.wakeup.Task, change.link)}
+	}
+	return events, outcomes
 }

@@ -175,11 +175,9 @@ func (w *Writer) SetTakedown(ctx context.Context, l link.Link, active bool, reas
 		at = l.Takedown.At.Add(time.Millisecond)
 	}
 	l.Takedown = link.Takedown{Active: active, At: at, Reason: reason}
-	wakeup, err := w.options.Store.SetTakedown(ctx, l)
-	if err != nil {
-		return link.Link{}, fmt.Errorf("recording a takedown: %w", err)
+	if err := w.RecordTakedown(ctx, l); err != nil {
+		return link.Link{}, err
 	}
-	w.spread(ctx, written{l, wakeup})
 	return l, nil
 }
 

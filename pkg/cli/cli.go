@@ -85,6 +85,7 @@ func (p *program) root() *cobra.Command {
 	}
 	add("Server", p.serve(), p.backup(), p.restore())
 	add("Links", p.shorten(), p.list(), p.get(), p.update(), p.delete(), p.undelete(), p.stats(), p.bulk(), p.takedown())
+	add("Moving in and out", p.importLinks(), p.exportLinks())
 	add("Access", p.accounts(), p.keys())
 	add("Operations", p.pool(), p.migrate(), p.slots(), p.region(), p.sweep(), p.recover())
 	root.AddCommand(p.local(&cobra.Command{Use: "version", Short: "Print the version", Args: cobra.NoArgs},

@@ -45,6 +45,8 @@ type Options struct {
 	DefaultQuota int64
 	// CORSOrigins are the origins whose pages may call the API, or "*".
 	CORSOrigins []string
+	// ScratchDir is where imports keep their temporary files. Empty means the system's folder for those.
+	ScratchDir string
 
 	Clock    clock.Clock
 	Logger   *slog.Logger
@@ -57,6 +59,9 @@ type Service struct {
 	engine *gin.Engine
 	// heavy admits the requests that hold or change many links.
 	heavy *core.Gate
+	// uploads admits the imports that have a file in scratchDir.
+	uploads    *core.Gate
+	scratchDir string
 }
 
 // New returns the service. It has no background work.
@@ -81,21 +86,23 @@ func New(options Options) (*Service, error) {
 		Sites: options.Sites, Destinations: options.Destinations, Lifecycle: options.Lifecycle,
 		DefaultTTL: options.DefaultTTL, AdminKey: options.AdminKey, DefaultQuota: options.DefaultQuota,
 		RateLimit: options.RateLimit, ClientRateLimit: options.ClientRateLimit,
-		Clock: options.Clock, Logger: options.Logger,
+		ScratchDir: options.ScratchDir, Clock: options.Clock, Logger: options.Logger,
 	})}
+	s.uploads, s.scratchDir = core.NewGate(core.MaxImports, core.TransferPatience), options.ScratchDir
 
 	v1 := engine.Group(api.Prefix)
 	s.mount(v1, s.anyone, documentRoutes(document))
 	s.mount(v1, s.bearer, s.linkRoutes())
 	s.mount(v1, s.bearer, s.statsRoutes())
 	s.mount(v1, s.bearer, s.batchRoutes())
+	s.mount(v1, s.bearer, s.transferRoutes())
 	s.mount(v1, s.bearer, s.accountRoutes())
 	s.mount(v1, s.bearer, s.serverRoutes())
 	return s, nil
 }
 
 // Handler expects paths without the base URL's path, and the real client in RemoteAddr.
-func (s *Service) Handler() http.Handler { return s.engine }
+func (s *Service) Handler() http.Handler { return breakable(s.engine) }
 
 // Rules returns the rules behind the API, for the console to share.
 func (s *Service) Rules() *core.Service { return s.rules }

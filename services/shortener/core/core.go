@@ -48,6 +48,7 @@ type Options struct {
 	RateLimit       float64
 	ClientRateLimit float64
 	DefaultQuota    int64
+	ScratchDir      string
 
 	Clock  clock.Clock
 	Logger *slog.Logger
@@ -59,6 +60,8 @@ type Service struct {
 	callers *callerCache
 	quotas  *quotas
 	writes  *Gate
+	imports *Gate
+	exports *Gate
 	// reuses makes racing creates with reuse agree on one link, and accountEdits orders changes to one account.
 	reuses       turns[string]
 	accountEdits turns[link.AccountID]
@@ -71,6 +74,8 @@ func New(options Options) *Service {
 		callers: newCallerCache(options.Clock),
 		quotas:  &quotas{store: options.Store, flights: map[link.AccountID]*flight{}},
 		writes:  NewGate(maxWrites, writePatience),
+		imports: NewGate(MaxImports, TransferPatience),
+		exports: NewGate(maxExports, TransferPatience),
 	}
 }
 

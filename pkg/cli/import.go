@@ -1,0 +1,189 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"ginnel/pkg/api"
+	"ginnel/pkg/client"
+	"ginnel/pkg/scratch"
+)
+
+// importRun is one `ginnel import`.
+type importRun struct {
+	*program
+	options     api.ImportOptions
+	rejectsPath string
+	all         bool
+	asJSON      *bool
+	bar         *progress
+}
+
+func (p *program) importLinks() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "import FILE",
+		Short: "Import links from another shortener's file, or from an export",
+		Long: "Import CSV, TSV, JSON, JSON Lines or a list of URLs. FILE may be - for standard input.\n\n" +
+			"A bad row is named by line and reason, the others go in, and the exit status is 1.\n" +
+			"Running the same file again changes nothing, and finishes an import that was interrupted.",
+		Args: cobra.ExactArgs(1),
+	}
+	run := &importRun{program: p, asJSON: jsonFlag(command)}
+	flags := command.Flags()
+	flags.BoolVar(&run.options.DryRun, "dry-run", false, "report what would happen, and write nothing")
+	flags.StringVar(&run.options.DateOrder, "date-order", "", "how to read 01/02/2024: dmy or mdy")
+	flags.StringVar(&run.options.Timezone, "timezone", "", "zone of the times that name none, such as Europe/London (default UTC)")
+	flags.StringVar(&run.options.Domain, "domain", "", "domain for the links that would go on the default one")
+	flags.StringVar(&run.options.Account, "account", "", "for an admin: ID of the account that gets every link")
+	flags.StringVar(&run.rejectsPath, "rejects", "", "write the refused rows to this file, to fix and import again")
+	flags.BoolVar(&run.all, "all", false, "list every link with its short URL, and not only those with a problem")
+	return p.remote(command, func(ctx context.Context, c *client.Client, args []string) error { return run.run(ctx, c, args[0]) })
+}
+
+func (r *importRun) run(ctx context.Context, c *client.Client, path string) error {
+	if order := r.options.DateOrder; order != "" && order != "dmy" && order != "mdy" {
+		return misusef("--date-order must be dmy or mdy")
+	}
+	if sameFile(path, r.rejectsPath) {
+		return misusef("--rejects must not be the file that is being imported")
+	}
+	file, size, err := r.openWhole(ctx, path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	if size > api.MaxImportBytes {
+		return fmt.Errorf("%s is over the limit of %d GiB; split it", path, api.MaxImportBytes>>30)
+	}
+	r.bar = r.newProgress("Sending", size)
+	defer r.bar.clear()
+	report := client.ImportReport{Row: r.printRow, AllRows: r.all, Progress: func(s api.ImportSummary) { r.bar.show("Importing", s.Bytes) }}
+	var rejects *wholeFile
+	if r.rejectsPath != "" {
+		if rejects, err = createWhole(r.rejectsPath); err != nil {
+			return err
+		}
+		defer rejects.discard()
+		report.Rejects = rejects
+	}
+	summary, err := c.Import(ctx, io.TeeReader(io.NewSectionReader(file, 0, size), r.bar), r.options, report)
+	r.bar.clear()
+	if err != nil {
+		return importStopped(summary, err)
+	}
+	if rejects != nil {
+		err = rejects.keep()
+	}
+	if err = errors.Join(err, r.printSummary(summary)); err != nil || summary.Refused == 0 {
+		return err
+	}
+	if rejects != nil {
+		return fmt.Errorf("%d refused; fix them in %s and import that", summary.Refused, r.rejectsPath)
+	}
+	return fmt.Errorf("%d refused; --rejects FILE writes them to a file to fix and import again", summary.Refused)
+}
+
+func importStopped(summary api.ImportSummary, err error) error {
+	switch {
+	case summary.DryRun || (summary.Bytes == 0 && client.Status(err) != 0):
+		return err
+	case summary.Bytes == 0:
+		return fmt.Errorf("%w\nThe import did not finish. It is safe to run again", err)
+	}
+	return fmt.Errorf("%w\nThe import stopped after %s. It is safe to run again", err, counts(summary))
+}
+
+func sameFile(a, b string) bool {
+	first, firstErr := os.Stat(a)
+	second, secondErr := os.Stat(b)
+	return firstErr == nil && secondErr == nil && os.SameFile(first, second)
+}
+
+type readerAtCloser interface {
+	io.ReaderAt
+	io.Closer
+}
+
+// openWhole copies a pipe to a temporary file first, since the server won't wait for an upload that stalls.
+func (r *importRun) openWhole(ctx context.Context, path string) (readerAtCloser, int64, error) {
+	if path == "-" {
+		return copyToScratch(ctx, r.In)
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, 0, err
+	}
+	if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
+		return file, info.Size(), nil
+	}
+	defer file.Close()
+	return copyToScratch(ctx, file)
+}
+
+func copyToScratch(ctx context.Context, in io.Reader) (readerAtCloser, int64, error) {
+	file, err := scratch.Create("")
+	if err != nil {
+		return nil, 0, err
+	}
+	var size int64
+	copied := make(chan error, 1)
+	go func() {
+		var err error
+		size, err = io.Copy(file, io.LimitReader(in, api.MaxImportBytes+1))
+		copied <- err
+	}()
+	select {
+	case err = <-copied:
+	case <-ctx.Done():
+		err = ctx.Err()
+	}
+	if err != nil {
+		return nil, 0, errors.Join(fmt.Errorf("reading the links: %w", err), file.Close())
+	}
+	return file, size, nil
+}
+
+func (r *importRun) printRow(row api.ImportRow) error {
+	r.bar.clear()
+	if *r.asJSON {
+		return printJSON(r.Out, api.ImportEvent{Row: &row})
+	}
+	if row.Outcome == api.ImportRefused {
+		fmt.Fprintf(r.Err, "line %d: %s\n", row.Line, row.Reason)
+		return nil
+	}
+	for _, warning := range row.Warnings {
+		fmt.Fprintf(r.Err, "line %d: warning: %s\n", row.Line, warning)
+	}
+	if !r.all || row.ShortURL == "" {
+		return nil
+	}
+	return r.println(strings.Join([]string{string(row.Outcome), row.ShortURL, row.URL}, "\t"))
+}
+
+func (r *importRun) printSummary(summary api.ImportSummary) error {
+	if *r.asJSON {
+		return printJSON(r.Out, api.ImportEvent{Summary: &summary})
+	}
+	for _, warning := range summary.File.Warnings {
+		fmt.Fprintln(r.Err, "warning:", warning)
+	}
+	if summary.DryRun {
+		return r.println("Dry run, nothing written:", counts(summary))
+	}
+	return r.println("Links:", counts(summary))
+}
+
+func counts(summary api.ImportSummary) string {
+	text := fmt.Sprintf("%d created, %d unchanged, %d refused", summary.Created, summary.Unchanged, summary.Refused)
+	if summary.Accounts+summary.APIKeys > 0 {
+		text += fmt.Sprintf("; accounts: %d created; API keys: %d created", summary.Accounts, summary.APIKeys)
+	}
+	return text
+}

@@ -1,0 +1,219 @@
+package core
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"time"
+
+	"ginnel/pkg/api"
+	"ginnel/pkg/link"
+	"ginnel/pkg/linkfile"
+)
+
+const (
+	// maxExports bounds the exports that run at once, each of which reads through the store.
+	maxExports = 4
+	// exportStep is how many accounts or links an export holds at once.
+	exportStep = 500
+)
+
+// Export is an export that has been allowed, and has its turn until Close.
+type Export struct {
+	service *Service
+	format  linkfile.Format
+	// account is zero for the whole install.
+	account link.AccountID
+	leave   func()
+}
+
+// OpenExport checks a request for an export: of the whole install for an admin who names no account, and
+// otherwise of one account's links.
+func (s *Service) OpenExport(ctx context.Context, caller Caller, options api.ExportOptions) (*Export, error) {
+	if err := caller.Require(link.ScopeRead); err != nil {
+		return nil, err
+	}
+	export := &Export{service: s, format: cmp.Or(linkfile.Format(options.Format), linkfile.JSONLines)}
+	if export.format != linkfile.JSONLines && export.format != linkfile.CSV {
+		return nil, link.Invalidf("format", "must be %s or %s", linkfile.JSONLines, linkfile.CSV)
+	}
+	account, err := s.namedAccount(ctx, caller, options.Account)
+	if err != nil {
+		return nil, err
+	}
+	if !caller.isAdmin() || options.Account != "" {
+		export.account = account
+	}
+	if export.leave, err = s.exports.Enter(ctx); err != nil {
+		return nil, err
+	}
+	return export, nil
+}
+
+// Close gives the turn back.
+func (e *Export) Close() { e.leave() }
+
+// ContentType is the export's media type.
+func (e *Export) ContentType() string {
+	if e.format == linkfile.CSV {
+		return "text/csv; charset=utf-8"
+	}
+	return api.LinesContentType
+}
+
+// FileName is a name to save the export under.
+func (e *Export) FileName() string {
+	return fmt.Sprintf("ginnel-%s.%s", e.service.now().Format(time.DateOnly), e.format)
+}
+
+// Stream writes the export. It isn't a snapshot: a change made meanwhile may or may not be in it.
+// After an error the output lacks its end mark.
+func (e *Export) Stream(ctx context.Context, out io.Writer) error {
+	file, err := linkfile.NewWriter(out, e.format)
+	if err != nil {
+		return err
+	}
+	if e.account.IsZero() {
+		err = e.writeInstall(ctx, file)
+	} else {
+		err = e.writeAccountLinks(ctx, file)
+	}
+	if err != nil {
+		return fmt.Errorf("exporting: %w", err)
+	}
+	return file.Finish()
+}
+
+func (e *Export) writeInstall(ctx context.Context, file *linkfile.Writer) error {
+	if e.format == linkfile.JSONLines {
+		if err := e.writeAccounts(ctx, file); err != nil {
+			return err
+		}
+	}
+	step := make([]link.Link, 0, exportStep)
+	err := e.service.options.Store.Scan(ctx, func(l link.Link) (err error) {
+		if step = append(step, l); len(step) == exportStep {
+			err, step = e.writeLinks(ctx, file, step), step[:0]
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return e.writeLinks(ctx, file, step)
+}
+
+func (e *Export) writeAccounts(ctx context.Context, file *linkfile.Writer) error {
+	admin, err := e.service.account(ctx, link.AdminAccountID())
+	if err != nil {
+		return err
+	}
+	if err := e.writeAccount(ctx, file, admin); err != nil {
+		return err
+	}
+	for after := (link.AccountID{}); ; {
+		accounts, err := e.service.options.Accounts.ListAccounts(ctx, after, exportStep)
+		if err != nil || len(accounts) == 0 {
+			return err
+		}
+		for _, account := range accounts {
+			if after = account.ID; after == admin.ID {
+				continue
+			}
+			if err := e.writeAccount(ctx, file, account); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+func (e *Export) writeAccount(ctx context.Context, file *linkfile.Writer, account link.Account) error {
+	keys, err := e.service.options.Accounts.ListAPIKeys(ctx, account.ID)
+	if err != nil {
+		return err
+	}
+	err = file.WriteAccount(linkfile.Account{
+		ID: account.ID.String(), Name: account.Name, CreatedAt: account.CreatedAt, Quota: account.Quota,
+		AllowedDomains: texts(account.Domains),
+	})
+	for i := 0; i < len(keys) && err == nil; i++ {
+		key := keys[i]
+		err = file.WriteAPIKey(linkfile.APIKey{
+			ID: key.ID.String(), AccountID: key.Account.String(), Name: key.Name, Scopes: texts(key.Scopes),
+			Hash: key.Hash[:], Prefix: key.Prefix, CreatedAt: key.CreatedAt, RevokedAt: key.RevokedAt,
+		})
+	}
+	return err
+}
+
+func (e *Export) writeAccountLinks(ctx context.Context, file *linkfile.Writer) error {
+	query := link.ListQuery{Owner: e.account, Limit: exportStep, Lifecycle: e.service.options.Lifecycle, Now: e.service.now()}
+	for {
+		page, err := e.service.options.Store.List(ctx, query)
+		if err == nil {
+			err = e.writeLinks(ctx, file, page.Links)
+		}
+		if err != nil || page.Next.IsZero() {
+			return err
+		}
+		query.Before = page.Next
+	}
+}
+
+// writeLinks fails rather than write a link without its clicks.
+func (e *Export) writeLinks(ctx context.Context, file *linkfile.Writer, links []link.Link) error {
+	if len(links) == 0 {
+		return nil
+	}
+	ids := make([]link.ID, len(links))
+	for i, l := range links {
+		ids[i] = l.ID
+	}
+	totals, err := e.service.options.Totals.Totals(ctx, ids)
+	if err != nil {
+		return err
+	}
+	now := e.service.now()
+	for i, l := range links {
+		// What the clock has erased stays out of the file, even if no worker has written that yet.
+		for due := true; due; {
+			l, due = e.service.options.Lifecycle.Step(l, now)
+		}
+		if l.IsTombstone() && !e.account.IsZero() {
+			continue
+		}
+		if err := file.WriteLink(e.exported(l, totals[i])); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// exported names no owner in one account's export, so that its links go to whoever imports it.
+func (e *Export) exported(l link.Link, clicks int64) linkfile.Link {
+	out := linkfile.Link{
+		ID: l.ID.String(), Domain: string(l.Domain), Key: string(l.Key), Kind: linkfile.Kind(l.Kind),
+		ShortURL: e.service.options.Sites.ShortURL(l.Ref), URL: string(l.URL), Title: l.Title, Tags: texts(l.Tags),
+		Metadata: []byte(l.Metadata), Status: string(l.Status), Version: int64(l.Version),
+		CreatedAt: l.CreatedAt, UpdatedAt: l.UpdatedAt, ExpiresAt: l.ExpiresAt, DeletedAt: l.DeletedAt, ErasedAt: l.ErasedAt,
+	}
+	if e.account.IsZero() {
+		out.OwnerID = l.Owner.String()
+	}
+	if e.account.IsZero() || l.Takedown.Active {
+		out.Takedown = linkfile.Takedown(l.Takedown)
+	}
+	if !l.IsTombstone() {
+		out.Clicks = l.ImportedClicks + clicks
+	}
+	return out
+}
+
+func texts[T ~string](values []T) []string {
+	var all []string
+	for _, value := range values {
+		all = append(all, string(value))
+	}
+	return all
+}

@@ -1,0 +1,210 @@
+package core
+
+import (
+	"context"
+	"errors"
+	"io"
+	"time"
+	_ "time/tzdata" // The server's machine may have no zone files.
+
+	"ginnel/pkg/api"
+	"ginnel/pkg/link"
+	"ginnel/pkg/linkfile"
+	"ginnel/pkg/scratch"
+)
+
+const (
+	// MaxImports bounds the imports that run at once, and so their memory. They share one store, so more
+	// would be no faster.
+	MaxImports = 4
+	// TransferPatience is how long an import or an export waits for its turn.
+	TransferPatience = 2 * time.Second
+
+	// A batch is one transaction of an embedded store, where large ones are much faster but other writes
+	// wait for them. Its size follows the store's speed, between these bounds, to take about batchTime.
+	minBatchRecords = 256
+	maxBatchRecords = 32 << 10
+	maxBatchBytes   = 8 << 20
+	batchTime       = time.Second
+	// batchTimeout bounds one batch on a store that has stopped answering.
+	batchTimeout = 50 * time.Second
+)
+
+// ImportReport receives an import's results as they come, in the order of the file and on the caller's
+// goroutine. Any field may be nil. An error from one stops the import.
+type ImportReport struct {
+	// Row is called for every link, account and API key, and for each record that couldn't be read.
+	Row func(api.ImportRow) error
+	// Progress is called after each batch.
+	Progress func(api.ImportSummary) error
+	// Rejects gets a file of the refused records, to fix and import again.
+	Rejects io.Writer
+}
+
+// importer is one run of an import.
+type importer struct {
+	*Service
+	caller Caller
+	dryRun bool
+	// account gets the links, unless the import rebuilds and the file names an owner.
+	account link.Account
+	// rebuilds says that the caller is an admin who named no account, so an export is taken at its word.
+	rebuilds bool
+	// domain stands for the default one.
+	domain link.Domain
+
+	file    *countingReader
+	reader  *linkfile.Reader
+	report  ImportReport
+	rejects *linkfile.RejectWriter
+	summary api.ImportSummary
+
+	// seen remembers what this run must know of earlier records.
+	seen   *scratch.Table
+	owners map[link.AccountID]bool
+	// lookFirst says to read keys before writing them, which is the faster way when many are taken.
+	lookFirst bool
+	// pretended counts the links that a dry run has set against the quota.
+	pretended int64
+}
+
+// Import reads a file of links, and stores those that aren't there yet. Bad rows are not an error: they are
+// reported, and the rest go in. After an error the summary counts what was done, and another run finishes.
+func (s *Service) Import(
+	ctx context.Context, caller Caller, file io.Reader, options api.ImportOptions, report ImportReport,
+) (api.ImportSummary, error) {
+	leave, err := s.imports.Enter(ctx)
+	if err != nil {
+		return api.ImportSummary{}, err
+	}
+	defer leave()
+	im, err := s.newImporter(ctx, caller, file, options)
+	if err != nil {
+		return api.ImportSummary{}, err
+	}
+	im.report, im.seen = report, scratch.NewTable(s.options.ScratchDir)
+	defer im.seen.Close()
+	if report.Rejects != nil {
+		im.rejects = linkfile.NewRejectWriter(report.Rejects, im.reader)
+	}
+	err = im.run(ctx)
+	if im.rejects != nil {
+		err = errors.Join(err, im.rejects.Finish())
+	}
+	return im.summary, err
+}
+
+// CheckImport reads only the start of a file, and fails as Import would at its start.
+func (s *Service) CheckImport(ctx context.Context, caller Caller, file io.Reader, options api.ImportOptions) error {
+	_, err := s.newImporter(ctx, caller, file, options)
+	return err
+}
+
+func (s *Service) newImporter(ctx context.Context, caller Caller, file io.Reader, options api.ImportOptions) (im *importer, err error) {
+	if err := caller.Require(link.ScopeWrite); err != nil {
+		return nil, err
+	}
+	im = &importer{
+		Service: s, caller: caller, dryRun: options.DryRun, rebuilds: caller.isAdmin() && options.Account == "",
+		file: &countingReader{from: file}, summary: api.ImportSummary{DryRun: options.DryRun},
+		owners: map[link.AccountID]bool{}, lookFirst: true,
+	}
+	owner, err := s.namedAccount(ctx, caller, options.Account)
+	if err != nil {
+		return nil, err
+	}
+	if im.account, err = s.account(ctx, owner); err != nil {
+		return nil, err
+	}
+	if im.domain, err = s.options.Sites.Resolve(options.Domain); err != nil {
+		return nil, err
+	}
+	reading := linkfile.Options{DateOrder: linkfile.DateOrder(options.DateOrder), Now: s.options.Clock.Now}
+	if order := reading.DateOrder; order != "" && order != linkfile.DayFirst && order != linkfile.MonthFirst {
+		return nil, link.Invalidf("date_order", "must be %s or %s", linkfile.DayFirst, linkfile.MonthFirst)
+	}
+	if reading.Location, err = time.LoadLocation(options.Timezone); err != nil || options.Timezone == "Local" {
+		return nil, link.Invalidf("timezone", "must be an IANA time zone, such as Europe/London or UTC")
+	}
+	if im.reader, err = linkfile.NewReader(im.file, reading); err != nil {
+		return nil, fileError(err)
+	}
+	return im, nil
+}
+
+func fileError(err error) error {
+	switch {
+	case errors.Is(err, linkfile.ErrUnreadable), errors.Is(err, linkfile.ErrIncomplete), errors.Is(err, linkfile.ErrNewerVersion):
+		return link.Errorf(link.ErrInvalid, "%v", err)
+	case link.KindOf(err) != "":
+		return err
+	}
+	return link.Wrap(link.ErrInvalid, "the file was cut off on its way to the server", err)
+}
+
+func (im *importer) run(ctx context.Context) error {
+	for size := minBatchRecords; ; {
+		records, readErr := im.readBatch(size)
+		start := im.options.Clock.Now()
+		if err := im.doBatch(ctx, records); err != nil {
+			return err
+		}
+		if errors.Is(readErr, io.EOF) {
+			return nil
+		} else if readErr != nil {
+			return fileError(readErr)
+		}
+		size = nextBatchSize(len(records), im.options.Clock.Now().Sub(start))
+	}
+}
+
+func nextBatchSize(records int, took time.Duration) int {
+	fitting := int64(records) * int64(batchTime) / int64(max(took, time.Millisecond))
+	return int(max(minBatchRecords, min(fitting, 2*int64(records), maxBatchRecords)))
+}
+
+// readBatch returns sound records even with an error.
+func (im *importer) readBatch(size int) (records []linkfile.Record, err error) {
+	records = make([]linkfile.Record, 0, size)
+	for end := im.file.bytes + maxBatchBytes; len(records) < size && im.file.bytes < end; {
+		record, err := im.reader.Next()
+		if err != nil {
+			return records, err
+		}
+		records = append(records, record)
+	}
+	return records, nil
+}
+
+func (im *importer) doBatch(ctx context.Context, records []linkfile.Record) error {
+	if err := ctx.Err(); err != nil {
+		return link.Wrap(link.ErrUnavailable, "the import was stopped", err)
+	}
+	// An import can outlast its key.
+	if _, err := im.callers.get(ctx, im.caller.Key.Hash, im.loadCaller); err != nil {
+		return err
+	}
+	// A batch that has begun is finished, so that a link isn't left without its takedown.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), batchTimeout)
+	defer cancel()
+	entries := make([]*entry, 0, len(records))
+	var err error
+	for i := 0; i < len(records) && err == nil; i++ {
+		entries, err = im.appendEntries(ctx, entries, &records[i])
+	}
+	if err == nil {
+		err = im.settleLinks(ctx, entries)
+	}
+	return errors.Join(err, im.reportBatch(entries))
+}
+
+type countingReader struct {
+	from  io.Reader
+	bytes int64
+}
+
+func (r *countingReader) Read(into []byte) (int, error) {
+	n, err := r.from.Read(into)
+	r.bytes += int64(n)
+	return n, err
+}

@@ -1,0 +1,98 @@
+package core
+
+import (
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+
+	"ginnel/pkg/link"
+)
+
+// A printed link matters more than its title, so details that break a rule are mended, with a warning.
+
+func (e *entry) mendText(title string, tags []string) {
+	if e.link.Title = oneLine(title, link.MaxTitleLength); e.link.Title != title {
+		e.warn("the title was made one line of at most %d characters", link.MaxTitleLength)
+	}
+	mended := false
+	for _, text := range tags {
+		tag := link.Tag(strings.TrimSpace(oneLine(text, link.MaxTagLength)))
+		mended = mended || string(tag) != text
+		if tag == "" || slices.Contains(e.link.Tags, tag) {
+			continue
+		}
+		if len(e.link.Tags) == link.MaxTags {
+			e.warn("only the first %d tags were kept", link.MaxTags)
+			break
+		}
+		e.link.Tags = append(e.link.Tags, tag)
+	}
+	if mended {
+		e.warn("a tag was made one line of at most %d characters", link.MaxTagLength)
+	}
+}
+
+// oneLine returns text that link.CheckText accepts, and unchanged if it can.
+func oneLine(text string, maxLength int) string {
+	if link.CheckText("", text, maxLength) == nil {
+		return text
+	}
+	runes := []rune(strings.Join(strings.FieldsFunc(text, unicode.IsControl), " "))
+	return strings.TrimSpace(string(runes[:min(len(runes), maxLength)]))
+}
+
+// earliestTime is the first that every store tells from none.
+func earliestTime() time.Time { return time.Unix(1, 0).UTC() }
+
+// mendTimes also sets the status that the times imply. A link that has ended stays ended.
+func (im *importer) mendTimes(e *entry) {
+	l, now := &e.link, im.now()
+	// A time in an unnamed zone may be up to a day ahead.
+	if !l.CreatedAt.IsZero() && (l.CreatedAt.Before(earliestTime()) || l.CreatedAt.After(now.Add(link.Day))) {
+		e.warn("the creation date %s can't be right, so it is the time of the import", l.CreatedAt.Format(time.DateOnly))
+		l.CreatedAt = now
+	}
+	if l.ExpiresAt.After(now.Add(link.MaxDuration)) {
+		e.warn("the expiry is over %s away, so the link never expires", link.FormatDuration(link.MaxDuration))
+		l.ExpiresAt = time.Time{}
+	}
+	for _, t := range []*time.Time{&l.CreatedAt, &l.UpdatedAt} {
+		if t.IsZero() {
+			*t = now
+		}
+	}
+	for _, t := range []*time.Time{&l.UpdatedAt, &l.DeletedAt, &l.ErasedAt} {
+		if t.After(now) {
+			*t = now
+		}
+	}
+	for _, t := range []*time.Time{&l.UpdatedAt, &l.ExpiresAt, &l.DeletedAt, &l.ErasedAt} {
+		if !t.IsZero() && t.Before(earliestTime()) {
+			*t = earliestTime()
+		}
+	}
+	switch {
+	case l.Status == link.StatusReclaimed:
+		l.Change = link.EventReclaimed
+	case l.IsTombstone():
+		l.Status, l.Change = link.StatusReclaimable, link.EventUpdated
+	case !l.DeletedAt.IsZero():
+		l.Status, l.Change = link.StatusDeleted, link.EventDeleted
+	case hasExpired(*l, now):
+		l.Status, l.Change = link.StatusExpired, link.EventExpired
+		im.warnExpired(e, now)
+	default:
+		l.Status, l.Change = link.StatusActive, link.EventCreated
+	}
+}
+
+func (im *importer) warnExpired(e *entry, now time.Time) {
+	on := e.link.ExpiresAt.Format(time.DateOnly)
+	if im.options.Lifecycle.PastGrace(e.link, now) {
+		e.warn("the link expired on %s and its grace is over: it answers 410, and only its code is kept", on)
+		return
+	}
+	until := e.link.ExpiresAt.Add(im.options.Lifecycle.Grace).Format(time.DateOnly)
+	e.warn("the link expired on %s: it answers 410, and can be restored until %s", on, until)
+}
