@@ -55,7 +55,9 @@ func optionsFor(keyspace string) Options {
 
 // administer runs a statement outside any keyspace.
 func administer(text string) error {
-	dc, err := schemaDatacenter(optionsFor(DefaultKeyspace))
+	options := optionsFor(DefaultKeyspace)
+	options.Timeout = time.Minute // A drop waits behind every other test's schema changes.
+	dc, err := schemaDatacenter(options)
 	if err != nil {
 		return err
 	}

@@ -108,10 +108,14 @@ func defineKeyspace(ctx context.Context, session *gocql.Session, command string,
 		settings = append(settings, fmt.Sprintf(`'%s': %d`, strings.ReplaceAll(string(region), "'", "''"), replication[region]))
 	}
 	text := command + " WITH replication = {" + strings.Join(settings, ", ") + "}"
-	if err := session.Query(text).WithContext(ctx).Exec(); err != nil {
-		return fmt.Errorf("%s (each region must be a datacenter of the cluster): %w", text, err)
+	switch err := session.Query(text).WithContext(ctx).Exec(); {
+	case isRefusal(err):
+		return fmt.Errorf("%s was refused (each region must be a datacenter of the cluster, and the user needs the right): %w", text, err)
+	case err != nil:
+		return fmt.Errorf("%s: %w", text, err)
+	default:
+		return nil
 	}
-	return nil
 }
 
 func migrateTables(ctx context.Context, dc *datacenter) error {

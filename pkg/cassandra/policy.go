@@ -10,6 +10,7 @@ import (
 
 	"github.com/gocql/gocql"
 
+	"ginnel/pkg/clock"
 	"ginnel/pkg/link"
 )
 
@@ -38,8 +39,8 @@ type hostPolicy struct {
 type nodeRecord struct {
 	// silences counts the queries left unanswered since the last answer.
 	silences atomic.Int64
-	// triedAt is when it was last picked while silent, in Unix nanoseconds.
-	triedAt atomic.Int64
+	// triedAt is when it was last picked while silent, and answeredAt when it last answered, in Unix nanoseconds.
+	triedAt, answeredAt atomic.Int64
 }
 
 func newHostPolicy(keyspace string, region link.Region) *hostPolicy {
@@ -60,6 +61,7 @@ func (p *hostPolicy) ObserveQuery(_ context.Context, query gocql.ObservedQuery) 
 	switch {
 	case !isSilence(query.Err):
 		p.node(query.Host).silences.Store(0)
+		p.node(query.Host).answeredAt.Store(query.End.UnixNano())
 	case query.End.Sub(query.Start) >= speculationDelay:
 		p.node(query.Host).silences.Add(1)
 	}
@@ -72,14 +74,35 @@ func (p *hostPolicy) Pick(query gocql.ExecutableQuery) gocql.NextHost {
 		routable = nil
 	}
 	next, start := p.silentLast(p.HostSelectionPolicy.Pick(routable), speculates), time.Now()
+	var asked *nodeRecord
 	return func() gocql.SelectedHost {
+		isSpeculation := speculates && time.Since(start) >= speculationDelay
+		if isSpeculation && asked != nil && !asked.awaitSilence(query.Context()) {
+			return nil
+		}
 		host := next()
-		if host == nil && speculates && time.Since(start) >= speculationDelay {
+		if host != nil {
+			asked = p.node(host.Info())
+		} else if isSpeculation {
 			// A speculation with no node left to ask fails at once, and the driver would take that as the answer
 			// although a slow node is still working. So it waits until the attempt is over.
 			<-query.Context().Done()
 		}
 		return host
+	}
+}
+
+// awaitSilence waits until the node has answered no query for speculationDelay, or the context ends. A node that
+// answers others is only busy, and asking a second one would multiply the load just when there is too much.
+func (n *nodeRecord) awaitSilence(ctx context.Context) bool {
+	for {
+		left := speculationDelay - time.Since(time.Unix(0, n.answeredAt.Load()))
+		if left <= 0 {
+			return true
+		}
+		if !clock.Sleep(ctx, left) {
+			return false
+		}
 	}
 }
 
@@ -116,14 +139,15 @@ func (p *hostPolicy) canRoute(executable gocql.ExecutableQuery) bool {
 	if !single {
 		return true
 	}
-	if _, known := p.routed.Load(query.Statement()); known {
+	text := query.Statement() // It copies the query, so it can't be called once that is running.
+	if _, known := p.routed.Load(text); known {
 		return true
 	}
 	routed := make(chan bool, 1)
 	go func() {
 		_, err := query.GetRoutingKey()
 		if err == nil {
-			p.routed.Store(query.Statement(), true)
+			p.routed.Store(text, true)
 		}
 		routed <- err == nil
 	}()
