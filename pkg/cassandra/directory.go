@@ -87,7 +87,7 @@ func (d *directory) file(ctx context.Context, operation string, filings ...filin
 	d.mu.Lock()
 	for _, f := range filings {
 		statements = append(statements, f.insert)
-		if !d.known[f.place] && !fresh[f.place] {
+		if f.lane != soleLane && !d.known[f.place] && !fresh[f.place] {
 			fresh[f.place] = true
 			statements = append(statements, f.entries()...)
 		}
@@ -125,6 +125,9 @@ func (p place) entries() []statement {
 
 // lists reports whether a walk would come to the place.
 func (d *directory) lists(ctx context.Context, p place) (bool, error) {
+	if p.lane == soleLane {
+		return true, nil
+	}
 	for listed, err := range d.walk(ctx, p.series, p.bucket, p.bucket, oldestFirst) {
 		if err != nil || listed == p.part {
 			return err == nil, err

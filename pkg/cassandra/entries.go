@@ -55,7 +55,7 @@ func listEntries(l link.Link) []listEntry {
 	if l.Version == 0 || l.IsTombstone() {
 		return nil
 	}
-	lists := []series{ownerList(l.Owner)}
+	lists := []series{ownerList(l.Owner), idList(l.ID)}
 	for _, tag := range l.Tags {
 		lists = append(lists, tagList(l.Owner, tag))
 	}
@@ -72,6 +72,9 @@ func listEntries(l link.Link) []listEntry {
 const whereEntry = ` WHERE list = ? AND bucket = ? AND lane = ? AND created_at = ? AND id = ? AND domain = ? AND short_key = ?`
 
 func (e listEntry) place() place {
+	if e.list == idList(e.id) {
+		return place{e.list, part{lane: soleLane}}
+	}
 	return place{e.list, part{timeBucket(time.UnixMilli(e.createdMillis), listBucket), laneOf(e.id, listLanes)}}
 }
 

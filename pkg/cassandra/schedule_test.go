@@ -168,7 +168,7 @@ func testSweep(t *testing.T, db *DB, now *clock.Manual) {
 		return l
 	}
 	overdue, future := bare(-time.Hour), bare(10*link.Day)
-	if got, want := sweep(), (SweepReport{Links: earlier + 2, IndexRows: 6, Wakeups: 2, Counts: 1}); got != want {
+	if got, want := sweep(), (SweepReport{Links: earlier + 2, IndexRows: 8, Wakeups: 2, Counts: 1}); got != want {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
 	if keys, _ := listAll(t, db, link.ListQuery{Owner: owner, Tag: "print", Limit: 10}); len(keys) != 2 {

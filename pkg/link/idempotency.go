@@ -40,6 +40,7 @@ type PlannedLink struct {
 type Plans interface {
 	// BeginPlan stores the plan unless one has its name, and returns whichever is then stored.
 	BeginPlan(ctx context.Context, plan Plan) (Plan, error)
-	// RevisePlan stores the plan if the stored revision is one lower, and returns whichever is then stored.
+	// RevisePlan replaces every field of the stored plan if its revision is one lower, and returns whichever
+	// is then stored.
 	RevisePlan(ctx context.Context, plan Plan) (Plan, error)
 }

@@ -253,6 +253,27 @@ func (r rig) wantFound(l link.Link, want bool) {
 	wantSame(r.t, "the link found", got, l)
 }
 
+func findByID(r rig) {
+	wantUnder := func(id link.ID, want link.Link) {
+		r.t.Helper()
+		got, err := r.Links.FindByID(r.t.Context(), id)
+		if want.ID.IsZero() {
+			wantKind(r.t, "finding an ID that has no link", err, link.ErrNotFound)
+			return
+		}
+		must(r.t, err)
+		wantSame(r.t, "the link with the ID", got, want)
+	}
+	deleted, _ := r.edit(r.add(detailed), r.deleted)
+	wantUnder(deleted.ID, deleted)
+	tombstone, _ := r.edit(deleted, r.erased)
+	wantUnder(deleted.ID, link.Link{})
+	reissued, _ := r.edit(tombstone, r.reissuedTo(link.NewAccountID()))
+	wantUnder(deleted.ID, link.Link{})
+	wantUnder(reissued.ID, reissued)
+	wantUnder(link.NewID(), link.Link{})
+}
+
 func findLive(r rig) {
 	live := r.add(detailed)
 	same := func(l *link.Link) { l.Domain, l.URL = live.Domain, live.URL }

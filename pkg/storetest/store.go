@@ -41,6 +41,7 @@ func Store(t *testing.T, open func(*testing.T, *clock.Manual) Stores) {
 			storeTest{"the later takedown wins", laterTakedownWins},
 			storeTest{"a takedown survives edits and reissue", takedownSurvives},
 			storeTest{"only a live link is found for reuse", findLive},
+			storeTest{"a link is found by its ID until it is erased", findByID},
 			storeTest{"active links are counted", countActive},
 			storeTest{"a scan visits every link once", scanVisitsAll},
 			storeTest{"pages run newest first through ties and years", listPages},

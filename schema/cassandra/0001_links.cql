@@ -38,7 +38,7 @@ CREATE TABLE IF NOT EXISTS short_urls (
 ) WITH compaction = {'class': 'LeveledCompactionStrategy'}
     AND speculative_retry = '15ms';
 
--- A list holds an owner's links: all, those with one tag, or the active ones to one URL.
+-- A list holds an owner's links (all, those with one tag, or the active ones to one URL), or the link with one ID.
 -- IDs are blobs wherever they order rows, because uuid columns don't sort by their bytes.
 CREATE TABLE IF NOT EXISTS link_lists (
     list blob,

@@ -32,6 +32,7 @@ CREATE TABLE links (
 ) STRICT;
 
 CREATE UNIQUE INDEX links_by_key ON links (key, domain);
+CREATE INDEX links_by_id ON links (id) WHERE erased_at IS NULL;
 CREATE INDEX links_by_owner ON links (owner, created_at, id) WHERE erased_at IS NULL;
 CREATE INDEX links_by_destination ON links (reuse_hash) WHERE reuse_hash IS NOT NULL;
 
