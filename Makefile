@@ -3,7 +3,7 @@ TESTFLAGS ?=
 
 CLUSTER_PACKAGES := ./pkg/cassandra ./pkg/redis ./pkg/kafka ./pkg/testcluster ./pkg/e2e
 
-.PHONY: build test test-cluster faults faults-short lint bench
+.PHONY: build test test-browser test-cluster faults faults-short lint bench
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o ginnel .
@@ -11,6 +11,10 @@ build:
 # Needs only Go. The end-to-end tests build the binary themselves, which the test cache can't see.
 test:
 	go test -count=1 $(TESTFLAGS) ./...
+
+# Needs Chromium on PATH.
+test-browser:
+	go test -count=1 -tags browser -run '^TestConsole' $(TESTFLAGS) ./pkg/e2e
 
 # Starts real Cassandra, Redis and Kafka, and stops them afterwards: see docs/local-cluster.md.
 test-cluster:

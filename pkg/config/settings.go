@@ -93,7 +93,7 @@ func accessSettings(c *Config) []setting {
 			usage: "what a cluster's processes share for keygen's token, sessions and the visitor salt; the first listed is used, and all are accepted"},
 		{name: "rate_limit", fallback: "200", parse: into(&c.RateLimit, numberFrom(0, 1_000_000)),
 			usage: "API requests a second for each key; 0 turns every rate limit off"},
-		{name: "client_rate_limit", unset: "ten times the limit for a key, and at least 1,000", example: "1000", parse: into(&c.ClientRateLimit, numberFrom(1, 10_000_000)),
+		{name: "client_rate_limit", unset: "five times the limit for a key", example: "1000", parse: into(&c.ClientRateLimit, numberFrom(1, 10_000_000)),
 			usage: "API requests a second for each client address"},
 		{name: "quota", fallback: "0", example: "10000", parse: into(&c.Quota, numberFrom(0, 2_000_000_000)),
 			usage: "most active links, for each new account that is given no quota of its own; 0 is no limit"},
