@@ -1,8 +1,10 @@
 package storetest
 
 import (
+	"context"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"ginnel/pkg/link"
@@ -22,7 +24,7 @@ func BenchmarkStats(b *testing.B, store stats.Store, streams int) {
 		hits[i].Traits.Names[stats.Country] = fmt.Sprint(countries.Uint64())
 		hits[i].Traits.Names[stats.Browser] = fmt.Sprint("Browser ", random.IntN(12))
 	}
-	r.spread(id, streams, hits)
+	statsRig{b, withoutInnerQuarters{store, start + stats.QuartersPerDay, start + 363*stats.QuartersPerDay}}.spread(id, streams, hits)
 	ids := make([]link.ID, 1000)
 	for i := range ids {
 		ids[i] = link.NewID()
@@ -42,4 +44,16 @@ func BenchmarkStats(b *testing.B, store stats.Store, streams int) {
 			r.same("the last total", int64(1), r.totals(ids...)[len(ids)-1])
 		}
 	})
+}
+
+// withoutInnerQuarters saves minutes of setting up, by not storing quarters that a year's report never reads.
+type withoutInnerQuarters struct {
+	stats.Store
+	from, to stats.Quarter
+}
+
+func (s withoutInnerQuarters) Put(ctx context.Context, writes []stats.Write) error {
+	return s.Store.Put(ctx, slices.DeleteFunc(writes, func(w stats.Write) bool {
+		return w.Kind == stats.LinkQuarter && s.from <= w.Start && w.Start < s.to
+	}))
 }
