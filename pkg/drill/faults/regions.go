@@ -105,7 +105,7 @@ func (s *scene) regionLoss(ctx context.Context) error {
 		},
 
 		s.moveSlots(ctx, eastOnly),
-		on(f.Stop, fleet.Writers(fleet.East)...), on(f.Start, fleet.Writers(fleet.East)...),
+		on(f.Stop, fleet.Writers(fleet.East)...), on(f.Start, fleet.Writers(fleet.East)...), s.ginnel(ctx, fleet.East, "sweep"),
 		// One redirect process starts on the old map and one on the new, and so they stay through the move back.
 		s.roll(even, fleet.Redirect.In(fleet.East)), s.roll(eastOnly, fleet.Redirect.In(fleet.East).Twin()),
 		func() error {
@@ -167,36 +167,29 @@ func (s Stage) Open(ctx context.Context) error {
 func (s Stage) Grow(ctx context.Context) error {
 	f, eastOnly := s.Fleet, link.SingleRegion(fleet.East)
 	f.Configure(fleet.Layout{Slots: eastOnly, Alone: true})
-	links := make([]*api.Link, earlyLinks)
-	for i := range links {
-		links[i] = &api.Link{}
+	links := make([]api.Link, earlyLinks)
+	// One at a time: the servers have only just started, and are slow.
+	each := func(act func(api.Link) (api.Link, error)) step {
+		return func() (err error) {
+			for i := 0; i < len(links) && err == nil; i++ {
+				links[i], err = act(links[i])
+			}
+			return err
+		}
 	}
-	served := func() error {
-		return fleet.Each(links, func(l *api.Link) error { return s.Tester.AwaitServed(ctx, *l, fleet.Regions()...) })
-	}
+	served := each(func(l api.Link) (api.Link, error) { return l, s.Tester.AwaitServed(ctx, l, fleet.Regions()...) })
 	return inOrder(ctx,
 		s.ginnel(ctx, fleet.East, "migrate"), s.ginnel(ctx, fleet.East, "slots", "move", eastOnly.String()),
 		on(f.Start, fleet.All(fleet.East)...),
-		func() error {
-			return fleet.Each(links, func(l *api.Link) (err error) {
-				*l, err = s.Tester.NewLink(ctx, fleet.East)
-				return err
-			})
-		},
+		each(func(api.Link) (api.Link, error) { return s.Tester.NewLink(ctx, fleet.East) }),
 		s.ginnel(ctx, fleet.East, "region", "add", string(fleet.West)), s.timed("nodetool rebuild", s.rebuildWest),
 		s.roll(eastOnly, fleet.Redirects(fleet.East)...), s.ginnel(ctx, fleet.West, "migrate"),
 		on(f.Start, fleet.Redirects(fleet.West)...), served,
 		on(f.Stop, fleet.Writers(fleet.East)...), s.moveSlots(ctx, fleet.EvenSlots()), on(f.Start, fleet.All(fleet.Regions()...)...),
 		func() error {
-			err := fleet.Each(links, func(l *api.Link) (err error) {
-				*l, err = s.Tester.Edit(ctx, fleet.West, *l)
-				return err
-			})
-			if !slices.ContainsFunc(links, func(l *api.Link) bool { return f.Home(l.Key) == fleet.West }) {
+			err := inOrder(ctx, each(func(l api.Link) (api.Link, error) { return s.Tester.Edit(ctx, fleet.West, l) }), served)
+			if !slices.ContainsFunc(links, func(l api.Link) bool { return f.Home(l.Key) == fleet.West }) {
 				err = errors.Join(err, errors.New("no link moved"))
-			}
-			if err == nil {
-				err = served()
 			}
 			s.Tester.Note("one region grows to two, and its links work and can be edited in both", err)
 			return nil

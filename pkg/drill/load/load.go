@@ -21,6 +21,8 @@ const (
 	// maxStories and maxVisits bound what is in flight. A turn that finds no room is skipped.
 	maxStories = 128
 	maxVisits  = 512
+	// maxWrites in flight to a region hold back new stories there, so that a slow machine isn't driven to a halt.
+	maxWrites = 6
 	// firstVisitTimeout is how long a visitor waits for one process, and retryTimeout for the other.
 	firstVisitTimeout = time.Second
 	retryTimeout      = 3 * time.Second
@@ -47,13 +49,18 @@ type Load struct {
 	// run keeps this run's aliases and destinations apart from an earlier one's on the same cluster.
 	run    string
 	serial atomic.Int64
+	// writing counts the writes in flight to each region.
+	writing map[link.Region]*atomic.Int64
 	// avoided is a region that gets no requests, or nil.
 	avoided atomic.Pointer[link.Region]
 }
 
 // New returns a load that has yet to run.
 func New(options Options) *Load {
-	return &Load{options: options, admin: options.Fleet.Admin(), run: rand.Text()[:6]}
+	return &Load{
+		options: options, admin: options.Fleet.Admin(), run: rand.Text()[:6],
+		writing: map[link.Region]*atomic.Int64{fleet.East: {}, fleet.West: {}},
+	}
 }
 
 // Run sends requests until the context ends, and returns when the last has been answered.

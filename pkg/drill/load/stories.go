@@ -30,6 +30,7 @@ type story struct {
 func (l *Load) tell(ctx context.Context, random *rand.Rand) {
 	s := story{Load: l, random: random, region: pick(random, fleet.Regions())}
 	switch percent := random.IntN(100); {
+	case l.busy(s.region):
 	case percent < 36:
 		s.create(ctx, pick(random, l.options.Owners), ledger.Write{})
 	case percent < 46:
@@ -53,7 +54,9 @@ func (l *Load) tell(ctx context.Context, random *rand.Rand) {
 // CreateIn makes generated links in one region, beside the usual load, until the context ends.
 func (l *Load) CreateIn(ctx context.Context, region link.Region, perSecond int) {
 	l.pace(ctx, 3, perSecond, maxStories, func(ctx context.Context, random *rand.Rand) {
-		story{Load: l, random: random, region: region}.create(ctx, pick(random, l.options.Owners), ledger.Write{})
+		if !l.busy(region) {
+			story{Load: l, random: random, region: region}.create(ctx, pick(random, l.options.Owners), ledger.Write{})
+		}
 	})
 }
 

@@ -67,15 +67,13 @@ func (l *Load) Survey(ctx context.Context, settled []ledger.Final) ([]ledger.Fin
 // list reads the region's own copy of every link that isn't past its grace.
 func (l *Load) list(ctx context.Context, region link.Region, into map[link.Key]ledger.State) error {
 	for _, owner := range l.options.Owners {
-		for query := (client.ListQuery{Limit: api.MaxPageSize}); ; {
+		for query := (client.ListQuery{Status: "all", Limit: api.MaxPageSize}); ; {
 			page, err := owner.In[region].List(ctx, query)
 			if err != nil {
 				return fmt.Errorf("listing links in %s: %w", region, err)
 			}
 			for _, found := range page.Links {
-				if found.Status != link.StatusReclaimable && found.Status != link.StatusReclaimed {
-					into[found.Key] = stateOf(found)
-				}
+				into[found.Key] = stateOf(found)
 			}
 			if query.Cursor = page.NextCursor; query.Cursor == "" {
 				break

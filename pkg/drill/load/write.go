@@ -10,17 +10,23 @@ import (
 	"ginnel/pkg/client"
 	"ginnel/pkg/drill/fleet"
 	"ginnel/pkg/drill/ledger"
+	"ginnel/pkg/link"
 )
 
 // writeTimeout is shorter than the server's own limits, so that some writes land after their client has left.
 const writeTimeout = 3 * time.Second
+
+// busy reports whether a region has as many writes as it should be given.
+func (l *Load) busy(region link.Region) bool { return l.writing[l.route(region)].Load() >= maxWrites }
 
 // send makes one request, records it, and returns the record. Only a create uses idempotencyKey.
 func (l *Load) send(ctx context.Context, owner fleet.Account, w ledger.Write, idempotencyKey string) ledger.Write {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), writeTimeout)
 	defer cancel()
 	w.Owner, w.Region, w.Start = owner.ID, l.route(w.Region), time.Now()
+	l.writing[w.Region].Add(1)
 	answer, err := l.request(ctx, owner, w, idempotencyKey)
+	l.writing[w.Region].Add(-1)
 	w.End, w.Outcome, w.Status = time.Now(), outcomeOf(err), client.Status(err)
 	switch {
 	case err != nil:
