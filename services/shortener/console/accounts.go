@@ -1,0 +1,176 @@
+package console
+
+import (
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+
+	"ginnel/pkg/api"
+	"ginnel/pkg/link"
+	"ginnel/services/shortener/core"
+)
+
+type accountsPage struct {
+	frame
+	api.AccountPage
+	Continued bool
+	Create    form
+	Domains   []choice
+	// Made is an account whose first key this page alone shows.
+	Made *api.CreatedAccount
+}
+
+func (c *Console) showAccounts(r *request) error { return c.renderAccounts(r, nil) }
+
+func (c *Console) renderAccounts(r *request, made *api.CreatedAccount) (err error) {
+	p := accountsPage{
+		frame: c.frame(r, "Accounts"), Create: r.form("create", nil), Domains: c.allDomains(),
+		Made: made, Continued: r.query.Has("cursor"),
+	}
+	p.AccountPage, err = c.rules.ListAccounts(r.ctx, r.caller, core.Paging{Cursor: api.Cursor(r.query.Get("cursor"))})
+	if err != nil {
+		// The page goes out all the same, because it may hold a new key.
+		r.note(err)
+		p.Alert = explain(err)
+	}
+	return c.render(r, "accounts", p)
+}
+
+func (c *Console) allDomains() (domains []choice) {
+	for _, site := range c.options.Sites.All() {
+		domains = append(domains, choice{site.Host, site.Host})
+	}
+	return domains
+}
+
+// quota is nil for an empty field.
+func (r *request) quota() (*int64, error) {
+	text := strings.TrimSpace(r.posted.Get("quota"))
+	if text == "" {
+		return nil, nil
+	}
+	quota, err := strconv.ParseInt(text, 10, 64)
+	if err != nil {
+		return nil, link.Invalidf("quota", "must be a whole number; 0 means no limit")
+	}
+	return &quota, nil
+}
+
+func (c *Console) createAccount(r *request) error {
+	quota, err := r.quota()
+	if err != nil {
+		return err
+	}
+	made, err := c.rules.CreateAccount(r.ctx, r.caller, api.CreateAccount{Name: r.posted.Get("name"), Quota: quota, Domains: r.checked("domains")})
+	if err != nil {
+		return err
+	}
+	r.posted = nil
+	return c.renderAccounts(r, &made)
+}
+
+func (c *Console) editAccount(r *request) error {
+	account, err := c.owner(r)
+	if err != nil {
+		return err
+	}
+	patch := api.PatchAccount{Name: api.Set(r.posted.Get("name")), Quota: api.Clear[int64]()}
+	if quota, err := r.quota(); err != nil {
+		return err
+	} else if quota != nil {
+		patch.Quota = api.Set(*quota)
+	}
+	if r.posted.Has("domains") {
+		patch.Domains = api.Set(r.checked("domains"))
+	}
+	if _, err := c.rules.PatchAccount(r.ctx, r.caller, account.ID, patch); err != nil {
+		return err
+	}
+	return r.done(r.here(), noticeSaved)
+}
+
+type keysPage struct {
+	frame
+	Owner owner
+	Keys  []keyRow
+	// Made is a key whose text this page alone shows.
+	Made *api.CreatedKey
+
+	Create, Revoke, Account form
+	Scopes, Domains         []choice
+}
+
+type keyRow struct {
+	api.Key
+	// Current is the key of this session.
+	Current, Revocable bool
+}
+
+func (c *Console) showKeys(r *request) error {
+	account, err := c.owner(r)
+	if err != nil {
+		return err
+	}
+	return c.renderKeys(r, account, nil)
+}
+
+func (c *Console) renderKeys(r *request, account owner, made *api.CreatedKey) error {
+	p := keysPage{
+		frame: c.frame(r, "API keys"), Owner: account, Made: made, Domains: c.allDomains(), Revoke: r.form("revoke", nil),
+		Create: r.form("create", url.Values{"scopes": {string(link.ScopeRead), string(link.ScopeWrite)}}),
+		Account: r.form("account", url.Values{
+			"name": {account.Name}, "quota": {strconv.FormatInt(account.Quota, 10)}, "domains": account.Domains,
+		}),
+		Scopes: []choice{{string(link.ScopeRead), "Read links and their clicks"}, {string(link.ScopeWrite), "Make and change links"}},
+	}
+	if p.IsAdmin {
+		p.Scopes = append(p.Scopes, choice{string(link.ScopeAdmin), "Administer every account"})
+	}
+	p.alertUnless(r, p.Create, p.Account)
+	list, err := c.rules.ListKeys(r.ctx, r.caller, account.ID)
+	if err != nil {
+		// The page goes out all the same, because it may hold a new key.
+		r.note(err)
+		p.Alert = explain(err)
+	}
+	for _, key := range slices.Backward(list.Keys) {
+		row := keyRow{Key: key, Current: key.ID == r.caller.Key.ID}
+		outranks := slices.ContainsFunc(key.Scopes, func(scope link.Scope) bool { return !r.can(scope) })
+		row.Revocable = key.RevokedAt.IsZero() && (row.Current || p.CanWrite && !outranks)
+		p.Keys = append(p.Keys, row)
+	}
+	return c.render(r, "keys", p)
+}
+
+func (c *Console) createKey(r *request) error {
+	account, err := c.owner(r)
+	if err != nil {
+		return err
+	}
+	wanted := api.CreateKey{Name: strings.TrimSpace(r.posted.Get("name")), Scopes: []link.Scope{}}
+	for _, scope := range r.checked("scopes") {
+		wanted.Scopes = append(wanted.Scopes, link.Scope(scope))
+	}
+	made, err := c.rules.CreateKey(r.ctx, r.caller, account.ID, wanted)
+	if err != nil {
+		return err
+	}
+	r.posted = nil
+	return c.renderKeys(r, account, &made)
+}
+
+func (c *Console) revokeKey(r *request) error {
+	account, err := c.owner(r)
+	if err != nil {
+		return err
+	}
+	id, err := link.ParseUUID[link.APIKey](r.posted.Get("id"))
+	if err != nil {
+		return link.Invalidf("id", "%v", err)
+	}
+	if err := c.rules.RevokeKey(r.ctx, r.caller, account.ID, id); err != nil {
+		return err
+	}
+	return r.done(r.here(), noticeRevoked)
+}

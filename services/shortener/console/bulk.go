@@ -1,0 +1,128 @@
+package console
+
+import (
+	"cmp"
+	"net/url"
+	"strings"
+	"time"
+
+	"ginnel/pkg/api"
+	"ginnel/pkg/link"
+	"ginnel/services/shortener/core"
+)
+
+const (
+	// bulkBudget is how long one request goes on starting steps. The rest waits for the next, so that no proxy gives up.
+	bulkBudget      = 15 * time.Second
+	bulkStepTimeout = 30 * time.Second
+	// maxBulkRuns bounds the bulk changes in progress.
+	maxBulkRuns  = 4
+	bulkPatience = 2 * time.Second
+	// maxFailuresShown bounds the list of links that couldn't be changed.
+	maxFailuresShown = 50
+)
+
+type bulkPage struct {
+	frame
+	Owner owner
+	Form  form
+	// Outcome is nil before the count.
+	Outcome *bulkOutcome
+}
+
+type bulkOutcome struct {
+	core.BulkResult
+	// Failed counts all the failures, of which the result lists the first.
+	Failed         int
+	DryRun, Delete bool
+	// Err ended the run early. Next is then the step that failed.
+	Err error
+	// Apply goes ahead with what was counted, or goes on from Next.
+	Apply  form
+	Params url.Values
+}
+
+func (c *Console) showBulk(r *request) error { return c.renderBulk(r, nil) }
+
+func (c *Console) renderBulk(r *request, outcome *bulkOutcome) (err error) {
+	p := bulkPage{frame: c.frame(r, "Change many links"), Outcome: outcome}
+	p.Form = r.form("count", url.Values{"tag": {r.query.Get("tag")}, "change": {"extend"}})
+	if r.posted != nil {
+		p.Form.values = r.posted
+	}
+	p.alertUnless(r, p.Form)
+	if p.Owner, err = c.owner(r); err != nil {
+		return err
+	}
+	return c.render(r, "bulk", p)
+}
+
+func (c *Console) countBulk(r *request) error { return c.runBulk(r, true) }
+
+func (c *Console) applyBulk(r *request) error { return c.runBulk(r, false) }
+
+func (c *Console) runBulk(r *request, dryRun bool) error {
+	change, err := r.bulkChange(dryRun)
+	if err != nil {
+		return err
+	}
+	leave, err := c.heavy.Enter(r.ctx)
+	if err != nil {
+		return err
+	}
+	defer leave()
+
+	outcome := &bulkOutcome{DryRun: dryRun, Delete: r.posted.Get("change") == "delete", Apply: r.form("apply", nil)}
+	outcome.Next = api.Cursor(r.posted.Get("cursor"))
+	for start := time.Now(); ; {
+		outcome.Err = r.within(bulkStepTimeout, func(r *request) error { return c.stepBulk(r, change, outcome) })
+		if outcome.Err != nil || outcome.Next == "" || time.Since(start) > bulkBudget {
+			break
+		}
+	}
+	if outcome.Err != nil {
+		if dryRun || outcome.Matched == 0 {
+			return outcome.Err
+		}
+		r.note(outcome.Err)
+	}
+	next := address{query: r.posted}.Only("tag", "change", "ttl", "expires_at")
+	if !dryRun {
+		next = next.With("cursor", string(outcome.Next))
+	}
+	outcome.Params = next.Params()
+	return r.within(requestTimeout, func(r *request) error { return c.renderBulk(r, outcome) })
+}
+
+func (r *request) bulkChange(dryRun bool) (change api.BulkExtend, err error) {
+	change.Selection = api.Selection{Account: r.query.Get("account"), Tag: strings.TrimSpace(r.posted.Get("tag")), DryRun: dryRun}
+	if change.Tag == "" {
+		// With an account and no tag, core would select all of its links.
+		return change, link.Invalidf("tag", "name the tag of the links to change")
+	}
+	if r.posted.Get("change") == "delete" {
+		return change, nil
+	}
+	if change.Lifetime, err = r.lifetime(); change.Lifetime == (api.Lifetime{}) {
+		return change, cmp.Or(err, link.Invalidf("ttl", "choose when the links expire"))
+	}
+	return change, nil
+}
+
+func (c *Console) stepBulk(r *request, change api.BulkExtend, outcome *bulkOutcome) (err error) {
+	var step core.BulkResult
+	if change.Cursor = outcome.Next; outcome.Delete {
+		step, err = c.rules.BulkDelete(r.ctx, r.caller, change.Selection)
+	} else {
+		step, err = c.rules.BulkExtend(r.ctx, r.caller, change)
+	}
+	if err != nil {
+		return err
+	}
+	outcome.Matched += step.Matched
+	outcome.Changed += step.Changed
+	outcome.Failed += len(step.Failures)
+	outcome.Failures = append(outcome.Failures, step.Failures[:min(len(step.Failures), maxFailuresShown-len(outcome.Failures))]...)
+	outcome.Next = step.Next
+	return nil
+}

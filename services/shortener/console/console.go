@@ -1,0 +1,158 @@
+// Package console serves the web console under /-/. It translates pages and forms to package core, and has no
+// rules of its own.
+//
+// Every page lies directly under /-/ and names the others by relative addresses, so the console needn't know
+// by which host or under which path a browser reaches it.
+package console
+
+import (
+	"cmp"
+	"context"
+	"html/template"
+	"log/slog"
+	"net/http"
+	"strconv"
+	"strings"
+
+	"github.com/gin-gonic/gin"
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+
+	"ginnel/pkg/clock"
+	"ginnel/pkg/dependency"
+	"ginnel/pkg/link"
+	"ginnel/pkg/web"
+	"ginnel/services/shortener/core"
+)
+
+const (
+	prefix = "/-/"
+
+	contentSecurityPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
+		"form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+)
+
+// Options are what the console needs.
+type Options struct {
+	Rules *core.Service
+	Sites *link.Sites
+	// SessionKeys protect cookies. The first seals, and all open.
+	SessionKeys []SessionKey
+	// DefaultTTL is shown beside the choice of a lifetime.
+	DefaultTTL link.TTL
+
+	// Dependencies and Vitals feed the operations page.
+	Dependencies func() []dependency.Status
+	Vitals       func(context.Context) ([]Vitals, error)
+	Region       link.Region
+	Version      string
+
+	Clock    clock.Clock
+	Logger   *slog.Logger
+	Registry prometheus.Registerer
+}
+
+// Console is the handler of /-/. It expects paths without the base URL's path, and the real client in RemoteAddr.
+type Console struct {
+	options   Options
+	rules     *core.Service
+	engine    *gin.Engine
+	sealer    sealer
+	templates map[string]*template.Template
+	assets    assets
+	reference reference
+	// heavy admits bulk changes.
+	heavy *core.Gate
+}
+
+// New returns the console. It has no background work.
+func New(options Options) (c *Console, err error) {
+	options.Logger = cmp.Or(options.Logger, slog.New(slog.DiscardHandler))
+	if options.Clock == nil {
+		options.Clock = clock.System{}
+	}
+	c = &Console{options: options, rules: options.Rules, heavy: core.NewGate(maxBulkRuns, bulkPatience)}
+	if c.sealer, err = newSealer(options.SessionKeys); err != nil {
+		return nil, err
+	}
+	if c.assets, err = loadAssets(); err != nil {
+		return nil, err
+	}
+	if c.templates, err = loadTemplates(); err != nil {
+		return nil, err
+	}
+	if c.reference, err = loadReference(); err != nil {
+		return nil, err
+	}
+	if c.engine, err = web.NewEngine(web.Options{Logger: options.Logger}); err != nil {
+		return nil, err
+	}
+	c.route()
+	return c, nil
+}
+
+func (c *Console) pages() []page {
+	return []page{
+		{name: "sign-in", public: true, show: c.showSignIn, actions: actions{"sign-in": c.signIn}},
+		{name: "sign-out", public: true, show: c.showSignIn, actions: actions{"sign-out": c.signOut}},
+		{name: "", show: c.showLinks, actions: actions{"create": c.createLink}},
+		{name: "link", scope: link.ScopeRead, show: c.showLink, actions: actions{
+			"edit": c.editLink, "expiry": c.setExpiry, "delete": c.deleteLink, "restore": c.restoreLink,
+			"takedown": c.takeDown, "reinstate": c.reinstate,
+		}},
+		{name: "link.csv", scope: link.ScopeRead, show: c.downloadReport},
+		{name: "qr.png", scope: link.ScopeRead, show: c.downloadPNG},
+		{name: "qr.svg", scope: link.ScopeRead, show: c.downloadSVG},
+		{name: "bulk", scope: link.ScopeWrite, show: c.showBulk, actions: actions{"count": c.countBulk, "apply": c.applyBulk}},
+		{name: "overview", scope: link.ScopeRead, show: c.showOverview},
+		{name: "overview.csv", scope: link.ScopeRead, show: c.downloadOverview},
+		{name: "transfer", upload: true, show: c.showTransfer, actions: actions{"import": c.importFile}},
+		{name: "export", scope: link.ScopeRead, show: c.downloadExport},
+		{name: "keys", scope: link.ScopeRead, show: c.showKeys, actions: actions{
+			"create": c.createKey, "revoke": c.revokeKey, "account": c.editAccount,
+		}},
+		{name: "accounts", scope: link.ScopeAdmin, show: c.showAccounts, actions: actions{"create": c.createAccount}},
+		{name: "operations", scope: link.ScopeAdmin, show: c.showOperations, actions: actions{"resume": c.resumePool}},
+		{name: "reference", show: c.showReference},
+	}
+}
+
+func (c *Console) route() {
+	c.engine.HandleMethodNotAllowed = false
+	c.engine.Use(countRequests(c.options.Registry), protect)
+	reads := []string{http.MethodGet, http.MethodHead}
+	for _, p := range c.pages() {
+		handle := func(g *gin.Context) { c.serve(g, p) }
+		c.engine.Match(reads, prefix+p.name, handle)
+		if p.actions != nil {
+			c.engine.POST(prefix+p.name, handle)
+		}
+	}
+	c.engine.Match(reads, prefix+"static/:name", c.serveAsset)
+	c.engine.Match(reads, "/-", func(g *gin.Context) { seeOther(g, "-/") })
+	c.engine.NoRoute(c.notFound)
+}
+
+func (c *Console) ServeHTTP(w http.ResponseWriter, r *http.Request) { c.engine.ServeHTTP(w, r) }
+
+// Serves reports whether a path, without the base URL's, is the console's.
+func Serves(path string) bool { return strings.HasPrefix(path+"/", prefix) }
+
+func protect(g *gin.Context) {
+	g.Header("Content-Security-Policy", contentSecurityPolicy)
+	g.Header("X-Frame-Options", "DENY")
+	g.Header("Referrer-Policy", "same-origin")
+	g.Header("Cross-Origin-Resource-Policy", "same-origin")
+	g.Header("X-Robots-Tag", "noindex")
+}
+
+func countRequests(registry prometheus.Registerer) gin.HandlerFunc {
+	requests := promauto.With(registry).NewCounterVec(prometheus.CounterOpts{
+		Name: "ginnel_console_requests_total",
+		Help: "Requests to the console, by route and status.",
+	}, []string{"route", "status"})
+	return func(g *gin.Context) {
+		g.Next()
+		requests.WithLabelValues(cmp.Or(g.FullPath(), "unmatched"), strconv.Itoa(g.Writer.Status())).Inc()
+	}
+}

@@ -1,0 +1,146 @@
+package console
+
+import (
+	"encoding/csv"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"ginnel/pkg/api"
+	"ginnel/pkg/link"
+	"ginnel/pkg/web"
+)
+
+// form is what a template needs to draw a form: its values, and the error of a refused one.
+type form struct {
+	Action  string
+	Address address
+	CSRF    string
+	// Failed says that the form was sent and refused. Alert says why, unless one field is to blame.
+	Failed bool
+	Alert  string
+
+	values         url.Values
+	faulty, reason string
+}
+
+// form returns a form with the given values, or with what was typed if this is the one that was posted.
+func (r *request) form(action string, values url.Values) form {
+	f := form{Action: action, Address: r.here(), CSRF: r.session.CSRF, values: values}
+	if r.posted.Get("do") != action {
+		return f
+	}
+	f.values = r.posted
+	return f.failing(r.refusal)
+}
+
+// filter returns a form that is sent as the page's query.
+func (r *request) filter(action string, err error) form {
+	return form{Action: action, Address: r.here(), values: r.query}.failing(err)
+}
+
+func (f form) failing(err error) form {
+	if err == nil {
+		return f
+	}
+	f.Failed = true
+	if problem := web.Problem(err); f.values.Has(problem.Field) {
+		f.faulty, f.reason = problem.Field, sentence(strings.TrimPrefix(problem.Detail, problem.Field+": "))
+	} else {
+		f.Alert = explain(err)
+	}
+	return f
+}
+
+// Value returns what a field holds.
+func (f form) Value(name string) string { return f.values.Get(name) }
+
+// Uses reports whether any of the fields is filled in or at fault.
+func (f form) Uses(names ...string) bool {
+	return slices.ContainsFunc(names, func(name string) bool { return f.Value(name) != "" || f.faulty == name })
+}
+
+// field is one labelled control. Templates adjust it with the functions in fieldFuncs.
+type field struct {
+	ID, Name, Label, Value, Error string
+	Type, Hint, Example           string
+	Required, Focused             bool
+	Choices                       []choice
+	values                        []string
+}
+
+type choice struct{ Value, Label string }
+
+// Field returns a text field.
+func (f form) Field(name, label string) field {
+	control := field{ID: f.Action + "-" + name, Name: name, Label: label, Value: f.Value(name), Type: "text", values: f.values[name]}
+	if f.faulty == name {
+		control.Error, control.Focused = f.reason, true
+	}
+	return control
+}
+
+// Has reports whether a choice is chosen.
+func (f field) Has(value string) bool { return slices.Contains(f.values, value) }
+
+func fieldFuncs() map[string]any {
+	return map[string]any{
+		"hint":     func(text string, f field) field { f.Hint = text; return f },
+		"example":  func(text string, f field) field { f.Example = text; return f },
+		"kind":     func(kind string, f field) field { f.Type = kind; return f },
+		"required": func(f field) field { f.Required = true; return f },
+		"focused":  func(f field) field { f.Focused = true; return f },
+		"among": func(choices []choice, f field) field {
+			f.Choices = append(slices.Clip(f.Choices), choices...)
+			return f
+		},
+		"option": func(value, label string, f field) field {
+			f.Choices = append(slices.Clip(f.Choices), choice{value, label})
+			return f
+		},
+	}
+}
+
+// checked returns the ticked boxes of a group. The group also sends an empty value, to show that it was there.
+func (r *request) checked(name string) []string {
+	return slices.DeleteFunc(slices.Clone(r.posted[name]), func(value string) bool { return value == "" })
+}
+
+// lifetime reads the fields of the template "lifetime".
+func (r *request) lifetime() (api.Lifetime, error) {
+	switch ttl := r.posted.Get("ttl"); ttl {
+	case "":
+		return api.Lifetime{}, nil
+	case "date":
+		at, err := time.ParseInLocation("2006-01-02T15:04", r.posted.Get("expires_at"), r.zone)
+		if err != nil {
+			return api.Lifetime{}, link.Invalidf("expires_at", "choose a date and a time")
+		}
+		return api.Lifetime{ExpiresAt: new(at.Format(time.RFC3339))}, nil
+	default:
+		return api.Lifetime{TTL: &ttl}, nil
+	}
+}
+
+// splitTags reads tags with commas between them. A tag that has a comma of its own is in quotes.
+func splitTags(text string) []string {
+	reader := csv.NewReader(strings.NewReader(text))
+	reader.TrimLeadingSpace = true
+	tags, err := reader.Read()
+	if err != nil {
+		tags = strings.Split(text, ",")
+	}
+	return slices.DeleteFunc(tags, func(tag string) bool { return strings.TrimSpace(tag) == "" })
+}
+
+// joinTags writes what splitTags reads.
+func joinTags(tags []link.Tag) string {
+	texts := make([]string, len(tags))
+	for i, tag := range tags {
+		if texts[i] = string(tag); strings.ContainsAny(texts[i], `,"`) {
+			texts[i] = `"` + strings.ReplaceAll(texts[i], `"`, `""`) + `"`
+		}
+	}
+	return strings.Join(texts, ", ")
+}

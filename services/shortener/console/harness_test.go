@@ -1,0 +1,215 @@
+package console
+
+import (
+	"bytes"
+	"context"
+	"html"
+	"io"
+	"log/slog"
+	"mime/multipart"
+	"net/http"
+	"net/http/httptest"
+	"net/url"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"ginnel/pkg/api"
+	"ginnel/pkg/change"
+	"ginnel/pkg/clock"
+	"ginnel/pkg/dependency"
+	"ginnel/pkg/destination"
+	"ginnel/pkg/link"
+	"ginnel/pkg/linkcache"
+	"ginnel/pkg/memory"
+	"ginnel/pkg/sqlite"
+	"ginnel/pkg/stats"
+	"ginnel/pkg/web"
+	"ginnel/services/shortener/core"
+)
+
+const adminKey link.Token = "an-admin-key-for-the-tests-only"
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+// keygen stands in for that service. Its hot tier can't be read.
+type keygen struct{ stopped []link.KeySource }
+
+func (*keygen) Draw(context.Context) (link.DrawnKey, error) {
+	return link.DrawnKey{Key: link.GenerateKey(), Source: link.SourcePool}, nil
+}
+
+func (*keygen) Report(link.KeySource, error) {}
+
+func (k *keygen) Status(context.Context) (link.PoolStatus, error) {
+	return link.PoolStatus{
+		Store: link.TierStatus{Depth: 1200, LowMark: 5000, Target: 10000}, Hot: link.TierStatus{Err: link.ErrUnavailable}, Stopped: k.stopped,
+	}, nil
+}
+
+func (k *keygen) Resume(context.Context) error {
+	k.stopped = nil
+	return nil
+}
+
+// site is a console on real SQLite.
+type site struct {
+	t       *testing.T
+	options Options
+	console *Console
+	clock   *clock.Manual
+	db      *sqlite.DB
+	keygen  *keygen
+	admin   core.Caller
+}
+
+func newSite(t *testing.T, adjust ...func(*core.Options)) *site {
+	t.Parallel()
+	now, logger := clock.NewManual(time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)), slog.New(slog.DiscardHandler)
+	s := &site{t: t, clock: now, keygen: &keygen{}, db: must(sqlite.Open(t.Context(), sqlite.Options{Dir: t.TempDir(), Clock: now, Logger: logger}))}
+	t.Cleanup(func() { s.db.Close() })
+	rules := core.Options{
+		Store: s.db.Links(), Accounts: s.db.Accounts(), Plans: s.db.Plans(), Keys: s.keygen, Pool: s.keygen,
+		Totals: s.db.Stats(), Reports: stats.NewReporter(s.db.Stats(), link.Never, now), Limiter: memory.NewLimiter(now),
+		Sites:        must(link.NewSites(must(link.ParseSite("https://gin.test/go")), must(link.ParseSite("two.test")))),
+		Destinations: must(destination.NewRules([]string{"myapp"}, nil)),
+		Lifecycle:    link.Lifecycle{Grace: 30 * link.Day, Cooldown: 30 * link.Day}, DefaultTTL: link.TTL(link.Year),
+		AdminKey: adminKey, Clock: now, Logger: logger,
+	}
+	for _, f := range adjust {
+		f(&rules)
+	}
+	rules.Writer = change.NewWriter(change.Options{
+		Store: rules.Store, Schedule: s.db.Schedule(), Cache: linkcache.New(linkcache.Options{}),
+		Publisher: memory.NewEvents(), Lifecycle: rules.Lifecycle, Clock: now, Logger: logger,
+	})
+	s.restart(func(options *Options) {
+		*options = Options{
+			Rules: core.New(rules), Sites: rules.Sites, SessionKeys: []SessionKey{"first"}, Clock: now,
+			Dependencies: func() []dependency.Status { return nil },
+			Vitals:       func(context.Context) ([]Vitals, error) { return nil, nil },
+		}
+	})
+	s.admin = must(s.options.Rules.Authenticate(t.Context(), adminKey.Hash(), web.ClientAddress(httptest.NewRequest(http.MethodGet, "/", nil))))
+	return s
+}
+
+// restart stands for another process, with other options.
+func (s *site) restart(adjust func(*Options)) {
+	adjust(&s.options)
+	s.console = must(New(s.options))
+}
+
+func (s *site) create(wanted api.CreateLink) api.Link {
+	return must(s.options.Rules.Create(s.t.Context(), s.admin, wanted, "")).Link
+}
+
+func (s *site) links(status string) []api.Link {
+	return must(s.options.Rules.List(s.t.Context(), s.admin, core.Filter{Status: status}, core.Paging{Limit: api.MaxPageSize})).Links
+}
+
+func (s *site) newKey(scopes ...link.Scope) api.CreatedKey {
+	return must(s.options.Rules.CreateKey(s.t.Context(), s.admin, s.admin.Account.ID, api.CreateKey{Scopes: scopes}))
+}
+
+// visitor keeps a cookie, and the CSRF token of the last page that had one.
+type visitor struct {
+	*site
+	header http.Header
+	cookie *http.Cookie
+	csrf   string
+}
+
+func (s *site) visitor() *visitor { return &visitor{site: s, header: http.Header{}} }
+
+func (s *site) signedIn(key link.Token) *visitor {
+	s.t.Helper()
+	v := s.visitor()
+	v.get("sign-in")
+	v.post("sign-in", "do", "sign-in", "key", string(key)).leadsTo("./")
+	v.get("").want(http.StatusOK)
+	return v
+}
+
+type reply struct {
+	t *testing.T
+	*httptest.ResponseRecorder
+}
+
+var csrfField = regexp.MustCompile(`name="csrf" value="([^"]+)"`)
+
+func (v *visitor) send(method, to, contentType string, body io.Reader) reply {
+	request := httptest.NewRequest(method, prefix+strings.TrimPrefix(to, "./"), body)
+	request.Header = v.header.Clone()
+	request.Header.Set("Content-Type", contentType)
+	if v.cookie != nil {
+		request.AddCookie(v.cookie)
+	}
+	recorder := httptest.NewRecorder()
+	v.console.ServeHTTP(recorder, request)
+	for _, line := range recorder.Header().Values("Set-Cookie") {
+		v.cookie = must(http.ParseSetCookie(line))
+	}
+	if match := csrfField.FindStringSubmatch(recorder.Body.String()); match != nil {
+		v.csrf = match[1]
+	}
+	return reply{v.t, recorder}
+}
+
+func (v *visitor) get(to string) reply { return v.send(http.MethodGet, to, "", nil) }
+
+// post sends a form of names and values, with the visitor's CSRF token.
+func (v *visitor) post(to string, fields ...string) reply {
+	values := url.Values{"csrf": {v.csrf}}
+	for i := 0; i < len(fields); i += 2 {
+		values.Add(fields[i], fields[i+1])
+	}
+	return v.send(http.MethodPost, to, "application/x-www-form-urlencoded", strings.NewReader(values.Encode()))
+}
+
+func (v *visitor) upload(to, content string) reply {
+	var body bytes.Buffer
+	form := multipart.NewWriter(&body)
+	_, _ = form.WriteField("csrf", v.csrf), form.WriteField("do", "import")
+	must(io.WriteString(must(form.CreateFormFile("file", "links.csv")), content))
+	form.Close()
+	return v.send(http.MethodPost, to, form.FormDataContentType(), &body)
+}
+
+// want checks the status, and that each text is in the page once its entities are read.
+func (r reply) want(status int, texts ...string) reply {
+	r.t.Helper()
+	if r.Code != status {
+		r.t.Fatalf("the status is %d, want %d:\n%s", r.Code, status, r.Body)
+	}
+	for _, text := range texts {
+		if !strings.Contains(html.UnescapeString(r.Body.String()), text) {
+			r.t.Fatalf("the page lacks %q:\n%s", text, r.Body)
+		}
+	}
+	return r
+}
+
+// lacks checks the page as it was sent.
+func (r reply) lacks(texts ...string) reply {
+	r.t.Helper()
+	for _, text := range texts {
+		if strings.Contains(r.Body.String(), text) {
+			r.t.Fatalf("the page has %q:\n%s", text, r.Body)
+		}
+	}
+	return r
+}
+
+func (r reply) leadsTo(location string) {
+	r.t.Helper()
+	if got := r.want(http.StatusSeeOther).Header().Get("Location"); got != location {
+		r.t.Fatalf("it leads to %q, want %q", got, location)
+	}
+}

@@ -1,0 +1,123 @@
+package console
+
+import (
+	"time"
+
+	"ginnel/pkg/api"
+	"ginnel/pkg/dependency"
+	"ginnel/pkg/link"
+	"ginnel/pkg/web"
+)
+
+// LookupWindow is how far back the look-ups of Vitals reach.
+const LookupWindow = 5 * time.Minute
+
+// Vitals are the latest figures of one process. Each is nil unless the process runs the service that has it.
+type Vitals struct {
+	Lookups   *Lookups       `json:"lookups,omitzero"`
+	ExpiryLag *time.Duration `json:"expiry_lag,omitzero"`
+}
+
+// Lookups counts a redirect service's look-ups by the tier that answered.
+type Lookups struct {
+	Process int64 `json:"process"`
+	Shared  int64 `json:"shared"`
+	Store   int64 `json:"store"`
+	// Stale are old entries that were served because a read failed. They are not hits.
+	Stale int64 `json:"stale"`
+}
+
+// Total counts them all.
+func (l Lookups) Total() int64 { return l.Process + l.Shared + l.Store + l.Stale }
+
+// HitRate is the percentage that a cache answered.
+func (l Lookups) HitRate() float64 { return percent(l.Process+l.Shared, l.Total()) }
+
+// regionVitals sums up the processes that reported. A figure from none is unknown.
+type regionVitals struct {
+	Lookups
+	Redirectors int
+	// Lag is that of the worker that is furthest behind.
+	Lag     time.Duration
+	Workers int
+}
+
+func sumVitals(processes []Vitals) (sum regionVitals) {
+	for _, process := range processes {
+		if lookups := process.Lookups; lookups != nil {
+			sum.Redirectors++
+			sum.Process += lookups.Process
+			sum.Shared += lookups.Shared
+			sum.Store += lookups.Store
+			sum.Stale += lookups.Stale
+		}
+		if process.ExpiryLag != nil {
+			sum.Workers++
+			sum.Lag = max(sum.Lag, *process.ExpiryLag)
+		}
+	}
+	return sum
+}
+
+type operationsPage struct {
+	frame
+	Region  link.Region
+	Version string
+	At      time.Time
+
+	Vitals        regionVitals
+	VitalsUnread  bool
+	WindowMinutes int
+	Tiers         []tier
+	Stopped       []link.KeySource
+	PoolErr       error
+	Dependencies  []dependency.Status
+
+	Resume, Find form
+	Domains      []choice
+}
+
+// tier is one of the pool's, as a gauge whose full width is the target.
+type tier struct {
+	api.PoolTier
+	Name       string
+	Known, Low bool
+	Keys       int64
+	Fill, Mark length
+}
+
+func newTier(name string, pool api.PoolTier) tier {
+	t := tier{PoolTier: pool, Name: name, Known: pool.Depth != nil, Mark: length(percent(pool.LowMark, pool.Target))}
+	if t.Known {
+		t.Keys = *pool.Depth
+		t.Low, t.Fill = t.Keys < pool.LowMark, length(min(percent(t.Keys, pool.Target), 100))
+	}
+	return t
+}
+
+// showOperations shows whatever can be read, since it is needed most when something can't.
+func (c *Console) showOperations(r *request) error {
+	p := operationsPage{
+		frame: c.frame(r, "Operations"), Region: c.options.Region, Version: c.options.Version, At: c.options.Clock.Now(),
+		WindowMinutes: int(LookupWindow.Minutes()), Resume: r.form("resume", nil), Find: r.filter("find", nil), Domains: c.allDomains(),
+	}
+	p.alertUnless(r)
+	processes, err := c.options.Vitals(r.ctx)
+	p.Vitals, p.VitalsUnread = sumVitals(processes), err != nil
+
+	pool, err := c.rules.Pool(r.ctx, r.caller)
+	if p.PoolErr = err; err != nil {
+		web.Note(r.gin, err)
+	} else {
+		p.Tiers, p.Stopped = []tier{newTier("Stored keys", pool.Store), newTier("Hot keys", pool.Hot)}, pool.Stopped
+	}
+	p.Dependencies = c.options.Dependencies()
+	return c.render(r, "operations", p)
+}
+
+func (c *Console) resumePool(r *request) error {
+	if _, err := c.rules.ResumePool(r.ctx, r.caller); err != nil {
+		return err
+	}
+	return r.done(r.here(), noticeResumed)
+}

@@ -1,0 +1,212 @@
+package console
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"embed"
+	"fmt"
+	"html/template"
+	"io/fs"
+	"mime"
+	"net/http"
+	"path"
+	"strings"
+	"time"
+
+	"github.com/gin-gonic/gin"
+
+	"ginnel/pkg/link"
+	"ginnel/pkg/web"
+)
+
+//go:embed templates static
+var files embed.FS
+
+// notice names a fixed message about what was just done. It travels in the query, so it never holds text.
+type notice string
+
+const (
+	noticeSignedOut  notice = "signed-out"
+	noticeEnded      notice = "ended"
+	noticeSaved      notice = "saved"
+	noticeDeleted    notice = "deleted"
+	noticeRestored   notice = "restored"
+	noticeTakenDown  notice = "taken-down"
+	noticeReinstated notice = "reinstated"
+	noticeRevoked    notice = "revoked"
+	noticeResumed    notice = "resumed"
+)
+
+func (n notice) text() string {
+	return map[notice]string{
+		noticeSignedOut:  "You have signed out.",
+		noticeEnded:      "Your session has ended, because its API key no longer works.",
+		noticeSaved:      "Your changes are saved.",
+		noticeDeleted:    "The link is deleted.",
+		noticeRestored:   "The link is restored.",
+		noticeTakenDown:  "The link is taken down.",
+		noticeReinstated: "The takedown is lifted.",
+		noticeRevoked:    "The key is revoked.",
+		noticeResumed:    "The sources of keys are running again.",
+	}[n]
+}
+
+// frame is what surrounds every page.
+type frame struct {
+	Title, Page string
+	// Root leads to the console's folder from an address that isn't directly in it.
+	Root   string
+	Assets string
+	Here   address
+	CSRF   string
+	Notice string
+	// Alert is the refusal of a form that the page might not show.
+	Alert string
+	Zone  *time.Location
+
+	// AccountName is empty unless the caller is known.
+	AccountName                string
+	CanRead, CanWrite, IsAdmin bool
+}
+
+func (c *Console) frame(r *request, title string) frame {
+	f := frame{
+		Title: title, Page: r.page.name, Assets: c.assets.version, Here: r.here(), CSRF: r.session.CSRF, Zone: r.zone,
+		Root:   strings.Repeat("../", strings.Count(strings.TrimPrefix(r.gin.Request.URL.EscapedPath(), prefix), "/")),
+		Notice: notice(r.query.Get("done")).text(), AccountName: r.caller.Account.Name,
+		CanRead: r.can(link.ScopeRead), CanWrite: r.can(link.ScopeWrite), IsAdmin: r.can(link.ScopeAdmin),
+	}
+	if r.refusal != nil && r.posted == nil {
+		f.Alert = explain(r.refusal)
+	}
+	return f
+}
+
+// alertUnless shows the refusal at the top of the page, unless one of the forms shows it.
+func (f *frame) alertUnless(r *request, forms ...form) {
+	for _, shown := range forms {
+		if shown.Failed {
+			return
+		}
+	}
+	if r.refusal != nil {
+		f.Alert = explain(r.refusal)
+	}
+}
+
+// Date writes a day in the viewer's zone.
+func (f frame) Date(t time.Time) string { return t.In(f.Zone).Format("2 Jan 2006") }
+
+// Time writes a moment in the viewer's zone.
+func (f frame) Time(t time.Time) string { return t.In(f.Zone).Format("2 Jan 2006, 15:04 MST") }
+
+// loadTemplates joins each page's template with the shared ones, whose names start with "shared".
+func loadTemplates() (map[string]*template.Template, error) {
+	shared, err := template.New("").Funcs(fieldFuncs()).Funcs(textFuncs()).ParseFS(files, "templates/shared-*.html")
+	if err != nil {
+		return nil, fmt.Errorf("reading the console's templates: %w", err)
+	}
+	names, _ := fs.Glob(files, "templates/*.html") // It fails only for a bad pattern.
+	pages := map[string]*template.Template{}
+	for _, file := range names {
+		name := strings.TrimSuffix(path.Base(file), ".html")
+		if strings.HasPrefix(name, "shared") {
+			continue
+		}
+		if pages[name], err = template.Must(shared.Clone()).ParseFS(files, file); err != nil {
+			return nil, fmt.Errorf("reading the console's templates: %w", err)
+		}
+	}
+	return pages, nil
+}
+
+// render sends nothing unless the whole page could be drawn. Data embeds a frame.
+func (c *Console) render(r *request, name string, data any) error {
+	var html bytes.Buffer
+	if err := c.templates[name].ExecuteTemplate(&html, "layout", data); err != nil {
+		return fmt.Errorf("drawing the page %s: %w", name, err)
+	}
+	r.gin.Data(r.status, "text/html; charset=utf-8", html.Bytes())
+	return nil
+}
+
+type failurePage struct {
+	frame
+	Status  int
+	Message string
+	// Passing says that the same request may work soon.
+	Passing bool
+}
+
+func (c *Console) showFailure(r *request, err error) {
+	r.note(err)
+	r.gin.Header("Content-Disposition", "")
+	r.gin.Header("Content-Type", "")
+	title := map[int]string{
+		http.StatusForbidden:           "Not allowed",
+		http.StatusNotFound:            "Nothing here",
+		http.StatusTooManyRequests:     "Too fast",
+		http.StatusInternalServerError: "Something went wrong",
+		http.StatusServiceUnavailable:  "Not available just now",
+	}[r.status]
+	if title == "" {
+		title = "That didn’t work"
+	}
+	p := failurePage{frame: c.frame(r, title), Status: r.status, Message: explain(err), Passing: r.status >= http.StatusTooManyRequests}
+	// A write of unknown outcome matters more than the read that failed after it.
+	if p.Alert = ""; r.refusal != nil && explain(r.refusal) != p.Message {
+		p.Alert = explain(r.refusal)
+	}
+	if err := c.render(r, "failure", p); err != nil {
+		web.Fail(r.gin, err)
+	}
+}
+
+func (c *Console) notFound(g *gin.Context) {
+	r := c.newRequest(g, page{name: "missing"})
+	_ = c.admit(r) // A known caller gets the navigation.
+	c.showFailure(r, link.Errorf(link.ErrNotFound, "the console has no page at this address"))
+}
+
+// download sets the headers of a file that the browser should save.
+func (r *request) download(name, contentType string) {
+	name = strings.ReplaceAll(name, "/", "-")
+	r.gin.Header("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": name}))
+	r.gin.Header("Content-Type", contentType)
+}
+
+// assets are the static files. Their addresses carry the version, so browsers can keep them.
+type assets struct {
+	content map[string][]byte
+	version string
+}
+
+func loadAssets() (assets, error) {
+	loaded, sum := assets{content: map[string][]byte{}}, sha256.New()
+	names, _ := fs.Glob(files, "static/*") // It fails only for a bad pattern.
+	for _, name := range names {
+		content, err := files.ReadFile(name)
+		if err != nil {
+			return assets{}, fmt.Errorf("reading the console's files: %w", err)
+		}
+		loaded.content[path.Base(name)] = content
+		sum.Write(content)
+	}
+	loaded.version = fmt.Sprintf("%.6x", sum.Sum(nil))
+	return loaded, nil
+}
+
+func (c *Console) serveAsset(g *gin.Context) {
+	content, found := c.assets.content[g.Param("name")]
+	if !found {
+		c.notFound(g)
+		return
+	}
+	// During an upgrade, an old process must not have its file kept under the new version's address.
+	if g.Query("v") == c.assets.version {
+		g.Header("Cache-Control", "public, max-age=31536000, immutable")
+	}
+	// The system's own table of types can't be trusted on Windows.
+	types := map[string]string{".css": "text/css; charset=utf-8", ".js": "text/javascript; charset=utf-8", ".svg": "image/svg+xml"}
+	g.Data(http.StatusOK, types[path.Ext(g.Param("name"))], content)
+}

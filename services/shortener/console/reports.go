@@ -1,0 +1,117 @@
+package console
+
+import (
+	"golang.org/x/text/language"
+	"golang.org/x/text/language/display"
+
+	"ginnel/pkg/api"
+	"ginnel/pkg/stats"
+	"ginnel/services/shortener/core"
+)
+
+const (
+	csvContentType = "text/csv; charset=utf-8"
+	// namesShown is how much of a breakdown shows before "more".
+	namesShown = 5
+)
+
+// report is a link's, arranged for its page.
+type report struct {
+	stats.Report
+	Chart      chart
+	Breakdowns []breakdown
+}
+
+type breakdown struct {
+	Title       string
+	First, Rest []share
+}
+
+type share struct {
+	stats.NameClicks
+	Share length
+}
+
+func newReport(from stats.Report) *report {
+	asIs := func(name string) string { return name }
+	return &report{Report: from, Chart: newChart(from.Summary), Breakdowns: []breakdown{
+		newBreakdown("Referrers", from.Referrers, from.Clicks, asIs),
+		newBreakdown("Countries", from.Countries, from.Clicks, countryName),
+		newBreakdown("Devices", from.Devices, from.Clicks, capital),
+		newBreakdown("Browsers", from.Browsers, from.Clicks, asIs),
+		newBreakdown("Systems", from.Systems, from.Clicks, asIs),
+	}}
+}
+
+func newBreakdown(title string, names []stats.NameClicks, total int64, label func(string) string) breakdown {
+	shares := make([]share, len(names))
+	for i, entry := range names {
+		shares[i] = share{stats.NameClicks{Name: label(entry.Name), Clicks: entry.Clicks}, length(percent(entry.Clicks, total))}
+	}
+	shown := min(len(shares), namesShown)
+	return breakdown{Title: title, First: shares[:shown], Rest: shares[shown:]}
+}
+
+func countryName(code string) string {
+	if region, err := language.ParseRegion(code); err == nil && region.IsCountry() {
+		if name := display.English.Regions().Name(region); name != "" {
+			return name
+		}
+	}
+	return code
+}
+
+func (c *Console) downloadReport(r *request) error {
+	ref, err := c.ref(r)
+	if err != nil {
+		return err
+	}
+	report, err := c.rules.Report(r.ctx, r.caller, ref, statsQuery(r))
+	if err != nil {
+		return err
+	}
+	r.download("clicks-"+string(ref.Key)+".csv", csvContentType)
+	_ = report.WriteCSV(r.gin.Writer) // It fails only when the browser has left.
+	return nil
+}
+
+type overviewPage struct {
+	frame
+	Owner  owner
+	Period period
+	// Chart is nil if the report failed.
+	Chart             *chart
+	Clicks, BotClicks int64
+	Top               []topLink
+}
+
+type topLink struct {
+	api.TopLink
+	Address address
+	Share   length
+}
+
+func (c *Console) showOverview(r *request) (err error) {
+	p := overviewPage{frame: c.frame(r, "Overview")}
+	if p.Owner, err = c.owner(r); err != nil {
+		return err
+	}
+	overview, err := c.rules.Overview(r.ctx, r.caller, r.query.Get("account"), statsQuery(r))
+	if p.Period = c.period(r, err); err == nil {
+		p.Chart, p.Clicks, p.BotClicks = new(newChart(overview.Summary)), overview.Clicks, overview.BotClicks
+	}
+	for _, top := range overview.TopLinks {
+		p.Top = append(p.Top, topLink{top, linkAddress(top.Domain, top.Key), length(percent(top.Clicks, overview.Clicks))})
+	}
+	return c.render(r, "overview", p)
+}
+
+func (c *Console) downloadOverview(r *request) error {
+	overview, err := c.rules.Overview(r.ctx, r.caller, r.query.Get("account"), statsQuery(r))
+	if err != nil {
+		return err
+	}
+	r.download("overview.csv", csvContentType)
+	_ = core.WriteOverviewCSV(r.gin.Writer, overview) // It fails only when the browser has left.
+	return nil
+}

@@ -1,0 +1,185 @@
+package console
+
+import (
+	"context"
+	"crypto/subtle"
+	"errors"
+	"io"
+	"math"
+	"net/http"
+	"net/url"
+	"strconv"
+	"time"
+
+	"github.com/gin-gonic/gin"
+
+	"ginnel/pkg/link"
+	"ginnel/pkg/web"
+	"ginnel/services/shortener/core"
+)
+
+const (
+	// maxForm holds the largest link with every character escaped.
+	maxForm = 128 << 10
+	// requestTimeout starts when a form has arrived. It leaves time for a write to cross to another region.
+	requestTimeout = 10 * time.Second
+)
+
+type handler func(*request) error
+
+// actions are the forms of a page, by the value of their field "do".
+type actions map[string]handler
+
+// page is an address under /-/. Its forms are posted to the same address, and after a refusal it is shown
+// again with what was typed.
+type page struct {
+	name string
+	// public pages need no session.
+	public bool
+	// scope, unless empty, is needed to see the page at all.
+	scope link.Scope
+	// upload says that its form ends in a file, which the action reads as it arrives.
+	upload  bool
+	show    handler
+	actions actions
+}
+
+// request is one for a page.
+type request struct {
+	gin     *gin.Context
+	ctx     context.Context
+	page    page
+	query   url.Values
+	session session
+	// caller is zero on a public page.
+	caller core.Caller
+	zone   *time.Location
+
+	posted url.Values
+	file   io.Reader
+	// refusal is why the posted form wasn't accepted.
+	refusal error
+	status  int
+}
+
+func (c *Console) newRequest(g *gin.Context, p page) *request {
+	r := &request{gin: g, ctx: g.Request.Context(), page: p, query: g.Request.URL.Query(), status: http.StatusOK, zone: viewerZone(g)}
+	r.session = c.readSession(g)
+	return r
+}
+
+func (c *Console) serve(g *gin.Context, p page) {
+	r := c.newRequest(g, p)
+	err := c.admit(r)
+	if link.KindOf(err) == link.ErrUnauthenticated {
+		c.askToSignIn(r)
+		return
+	}
+	if err == nil {
+		err = c.answer(r)
+	}
+	if err != nil {
+		c.showFailure(r, err)
+	}
+}
+
+func (c *Console) admit(r *request) (err error) {
+	client := web.ClientAddress(r.gin.Request)
+	if r.page.public {
+		return c.rules.LimitAnonymous(r.ctx, client)
+	}
+	if r.session.Token == "" {
+		return link.ErrUnauthenticated
+	}
+	if r.caller, err = c.rules.Authenticate(r.ctx, r.session.Token.Hash(), client); err != nil || r.page.scope == "" {
+		return err
+	}
+	return r.caller.Require(r.page.scope)
+}
+
+func (c *Console) answer(r *request) error {
+	if r.gin.Request.Method == http.MethodPost {
+		if err := r.readForm(); err != nil {
+			return err
+		}
+		act, known := r.page.actions[r.posted.Get("do")]
+		if !known {
+			return link.Errorf(link.ErrInvalid, "this page has no such form")
+		}
+		if r.refusal = r.checkOrigin(); r.refusal == nil {
+			r.refusal = r.within(requestTimeout, act)
+		}
+		if r.refusal == nil {
+			return nil
+		}
+		r.note(r.refusal)
+	}
+	return r.within(requestTimeout, r.page.show)
+}
+
+// within gives a handler a deadline of its own, whatever is left of an earlier one.
+func (r *request) within(timeout time.Duration, handle handler) error {
+	ctx, cancel := context.WithTimeout(r.gin.Request.Context(), timeout)
+	defer cancel()
+	r.ctx = ctx
+	return handle(r)
+}
+
+func (r *request) readForm() error {
+	if r.page.upload {
+		return r.readUpload()
+	}
+	body, err := web.ReadBody(r.gin.Request, maxForm)
+	if err != nil {
+		return err
+	}
+	if r.posted, err = url.ParseQuery(string(body)); err != nil {
+		return link.Errorf(link.ErrInvalid, "the form is not percent-encoded correctly")
+	}
+	return nil
+}
+
+// checkOrigin accepts only a form from a page of this session. It doesn't compare Origin with Host, which a
+// proxy may have changed.
+func (r *request) checkOrigin() error {
+	site := r.gin.GetHeader("Sec-Fetch-Site")
+	if (site == "" || site == "same-origin") && r.session.CSRF != "" &&
+		subtle.ConstantTimeCompare([]byte(r.posted.Get("csrf")), []byte(r.session.CSRF)) == 1 {
+		return nil
+	}
+	// What another site sent must not come back filled in, one click from being accepted.
+	r.posted = nil
+	return link.Errorf(link.ErrForbidden, "that form was out of date or came from another site, so nothing was changed; try again, with cookies allowed")
+}
+
+// note gives the answer an error's status, and the log its cause.
+func (r *request) note(err error) {
+	r.status = web.Problem(err).Status
+	web.Note(r.gin, err)
+	if r.status == http.StatusTooManyRequests || r.status == http.StatusServiceUnavailable {
+		wait := time.Second
+		if known, ok := errors.AsType[*link.Error](err); ok {
+			wait = max(wait, known.RetryAfter)
+		}
+		r.gin.Header("Retry-After", strconv.Itoa(int(math.Ceil(wait.Seconds()))))
+	}
+}
+
+func (r *request) can(scope link.Scope) bool { return r.caller.Key.Allows(scope) }
+
+// here is the address of the page, relative to the console.
+func (r *request) here() address {
+	return address{page: r.page.name, query: r.query}.With("done", "")
+}
+
+// done leads to a page that says what was done.
+func (r *request) done(to address, what notice) error {
+	seeOther(r.gin, to.With("done", string(what)).String())
+	return nil
+}
+
+// seeOther leaves the address relative, which http.Redirect wouldn't.
+func seeOther(g *gin.Context, to string) {
+	g.Header("Location", to)
+	g.Status(http.StatusSeeOther)
+}

@@ -1,0 +1,122 @@
+package console
+
+import (
+	"crypto/aes"
+	"crypto/cipher"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/base64"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/gin-gonic/gin"
+
+	"ginnel/pkg/link"
+)
+
+const (
+	sessionCookie = "ginnel_session"
+	// zoneCookie is set by the console's script.
+	zoneCookie = "ginnel_zone"
+	// sessionLifetime covers a working day.
+	sessionLifetime = 12 * time.Hour
+)
+
+// SessionKey is a secret that protects cookies and nothing else.
+type SessionKey string
+
+// session lives only in its sealed cookie, so that every process can open it.
+type session struct {
+	// Token is empty before sign-in. Its hash wouldn't do: a backup of embedded data has both the hashes and
+	// the secret, and would be enough to make a session.
+	Token   link.Token `json:"token,omitzero"`
+	CSRF    string     `json:"csrf"`
+	Expires time.Time  `json:"expires"`
+}
+
+// sealer encrypts and authenticates with its first cipher, and opens with any.
+type sealer []cipher.AEAD
+
+func newSealer(keys []SessionKey) (sealer, error) {
+	if len(keys) == 0 || slices.Contains(keys, "") {
+		return nil, errors.New("the console needs a key for its sessions")
+	}
+	ciphers := make(sealer, len(keys))
+	for i, key := range keys {
+		sum := sha256.Sum256([]byte(key))
+		block, err := aes.NewCipher(sum[:])
+		if err == nil {
+			ciphers[i], err = cipher.NewGCMWithRandomNonce(block)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("making the sessions' cipher: %w", err)
+		}
+	}
+	return ciphers, nil
+}
+
+func (s sealer) seal(plain []byte) string {
+	return base64.RawURLEncoding.EncodeToString(s[0].Seal(nil, nil, plain, nil))
+}
+
+func (s sealer) open(text string) (plain []byte, ok bool) {
+	sealed, err := base64.RawURLEncoding.DecodeString(text)
+	if err != nil {
+		return nil, false
+	}
+	for _, aead := range s {
+		if plain, err := aead.Open(nil, nil, sealed, nil); err == nil {
+			return plain, true
+		}
+	}
+	return nil, false
+}
+
+// readSession returns the zero session unless the request has a sound one that hasn't expired.
+func (c *Console) readSession(g *gin.Context) session {
+	for _, cookie := range g.Request.CookiesNamed(sessionCookie) {
+		var s session
+		if plain, ok := c.sealer.open(cookie.Value); ok && json.Unmarshal(plain, &s) == nil && c.options.Clock.Now().Before(s.Expires) {
+			return s
+		}
+	}
+	return session{}
+}
+
+// startSession replaces the browser's session. With no token it serves only to protect the sign-in form.
+func (c *Console) startSession(r *request, token link.Token) {
+	r.session = session{Token: token, CSRF: rand.Text(), Expires: c.options.Clock.Now().Add(sessionLifetime)}
+	plain, _ := json.Marshal(r.session) // Strings and a time of this century always encode.
+	// With no Path, a browser keeps the cookie to the console's folder, wherever it sees that.
+	http.SetCookie(r.gin.Writer, &http.Cookie{
+		Name: sessionCookie, Value: c.sealer.seal(plain), MaxAge: int(sessionLifetime.Seconds()),
+		HttpOnly: true, SameSite: http.SameSiteLaxMode, Secure: c.overHTTPS(r.gin),
+	})
+}
+
+// overHTTPS reports whether the browser uses https, which ends at a proxy. The base URL alone can't say: an
+// operator may come by another host, over plain http. A forged header harms only its sender.
+func (c *Console) overHTTPS(g *gin.Context) bool {
+	if scheme, _, found := strings.Cut(g.GetHeader("Origin"), "://"); found {
+		return scheme == "https"
+	}
+	return strings.HasPrefix(g.GetHeader("X-Forwarded-Proto"), "https") ||
+		slices.ContainsFunc(c.options.Sites.All(), func(site link.Site) bool {
+			return strings.EqualFold(site.BaseURL, "https://"+g.Request.Host+site.Path)
+		})
+}
+
+// viewerZone is the browser's time zone, or UTC.
+func viewerZone(g *gin.Context) *time.Location {
+	if cookie, err := g.Request.Cookie(zoneCookie); err == nil {
+		if zone, err := time.LoadLocation(cookie.Value); err == nil && zone != time.Local {
+			return zone
+		}
+	}
+	return time.UTC
+}

@@ -1,0 +1,146 @@
+package console
+
+import (
+	"encoding/base64"
+	"net/http"
+	"net/url"
+	"strings"
+	"testing"
+	"time"
+
+	"ginnel/pkg/link"
+	"ginnel/services/shortener/core"
+)
+
+func TestTheCookieHidesTheKey(t *testing.T) {
+	cookie := newSite(t).signedIn(adminKey).cookie
+	if !cookie.HttpOnly || cookie.SameSite != http.SameSiteLaxMode || cookie.Path != "" || cookie.Domain != "" {
+		t.Errorf("the cookie is %s", cookie)
+	}
+	if strings.Contains(cookie.Value+string(must(base64.RawURLEncoding.DecodeString(cookie.Value))), string(adminKey)) {
+		t.Error("the cookie shows the key")
+	}
+}
+
+func TestTheCookieIsSecureWhereTheBrowserUsesHTTPS(t *testing.T) {
+	s := newSite(t)
+	for _, test := range []struct {
+		header, value string
+		secure        bool
+	}{
+		{"Origin", "https://inside.test", true},
+		{"X-Forwarded-Proto", "https", true},
+		{"Origin", "http://10.0.0.7:8080", false},
+	} {
+		v := s.visitor()
+		v.header.Set(test.header, test.value)
+		v.get("sign-in")
+		if v.post("sign-in", "do", "sign-in", "key", string(adminKey)).leadsTo("./"); v.cookie.Secure != test.secure {
+			t.Errorf("with %+v the cookie is %s", test, v.cookie)
+		}
+	}
+}
+
+func TestASessionOpensUnderAnyListedSecret(t *testing.T) {
+	s := newSite(t)
+	old := s.signedIn(adminKey)
+	s.restart(func(o *Options) { o.SessionKeys = []SessionKey{"second", "first"} })
+	old.get("").want(http.StatusOK)
+	fresh := s.signedIn(adminKey)
+	s.restart(func(o *Options) { o.SessionKeys = []SessionKey{"second"} })
+	fresh.get("").want(http.StatusOK)
+	old.get("").leadsTo("sign-in")
+}
+
+func TestASessionEnds(t *testing.T) {
+	s := newSite(t)
+	key := s.newKey(link.ScopeRead)
+	revoked, leaving, altered, idle := s.signedIn(key.APIKey), s.signedIn(adminKey), s.signedIn(adminKey), s.signedIn(adminKey)
+
+	idle.post("keys", "do", "revoke", "id", key.ID.String()).leadsTo("keys?done=revoked")
+	revoked.get("keys").leadsTo("sign-in?done=ended&next=keys")
+	revoked.get("sign-in?done=ended").want(http.StatusOK, "no longer works")
+
+	leaving.post("sign-out", "do", "sign-out").leadsTo("sign-in?done=signed-out")
+	leaving.get("").leadsTo("sign-in")
+
+	sealed := must(base64.RawURLEncoding.DecodeString(altered.cookie.Value))
+	sealed[len(sealed)/2] ^= 1
+	altered.cookie.Value = base64.RawURLEncoding.EncodeToString(sealed)
+	altered.get("").leadsTo("sign-in")
+
+	s.clock.Advance(sessionLifetime - time.Second)
+	idle.get("").want(http.StatusOK)
+	s.clock.Advance(time.Second)
+	idle.get("").leadsTo("sign-in")
+}
+
+func TestEveryPageButSignInNeedsASession(t *testing.T) {
+	s := newSite(t)
+	v := s.visitor()
+	v.get("sign-in")
+	for _, p := range s.console.pages() {
+		if location := v.get(p.name).Header().Get("Location"); strings.HasPrefix(location, "sign-in") == strings.HasPrefix(p.name, "sign-") {
+			t.Errorf("%q leads to %q", p.name, location)
+		}
+	}
+}
+
+func TestEveryFormNeedsTheSessionsToken(t *testing.T) {
+	s := newSite(t)
+	v, other := s.signedIn(adminKey), s.signedIn(adminKey)
+	own, query := v.csrf, "?"+linkAddress("", s.create(plain).Key).query.Encode()
+	for _, forgery := range []struct{ token, site string }{{"", ""}, {other.csrf, "same-origin"}, {own, "cross-site"}, {own, "same-site"}} {
+		v.header.Set("Sec-Fetch-Site", forgery.site)
+		for _, p := range s.console.pages() {
+			for action := range p.actions {
+				if v.csrf = forgery.token; p.upload {
+					v.upload(p.name+"?run=import", "https://planted.test/\n").want(http.StatusForbidden, "out of date")
+					continue
+				}
+				v.post(p.name+query, "do", action, "url", "https://planted.test/", "version", "1").
+					want(http.StatusForbidden, "out of date").lacks("planted.test")
+			}
+		}
+	}
+	if links := s.links("all"); len(links) != 1 || links[0].Version != 1 {
+		t.Errorf("the links are now %+v", links)
+	}
+}
+
+func TestSignInNeedsItsOwnToken(t *testing.T) {
+	v := newSite(t).visitor()
+	v.post("sign-in", "do", "sign-in", "key", string(adminKey)).want(http.StatusForbidden, "out of date")
+	v.get("").leadsTo("sign-in")
+	before := v.csrf
+	v.post("sign-in", "do", "sign-in", "key", string(adminKey)).leadsTo("./")
+	if v.get(""); v.csrf == before {
+		t.Error("the token from before sign-in is still in use")
+	}
+}
+
+func TestFailedSignInsAreLimited(t *testing.T) {
+	v := newSite(t, func(o *core.Options) { o.RateLimit = 1000 }).visitor()
+	v.get("sign-in")
+	v.post("sign-in", "do", "sign-in", "key", "gnl_mistyped").want(http.StatusForbidden, "The API key is not known.").lacks("gnl_mistyped")
+	for range 200 {
+		if answer := v.post("sign-in", "do", "sign-in", "key", "gnl_mistyped"); answer.Header().Get("Retry-After") != "" {
+			answer.want(http.StatusTooManyRequests, "unknown API keys")
+			return
+		}
+	}
+	t.Error("200 guesses in an instant were all tried")
+}
+
+func TestSignInReturnsOnlyToTheConsole(t *testing.T) {
+	s := newSite(t)
+	for next, want := range map[string]string{
+		"link?key=a%2Fb": "link?key=a%2Fb", "./?q=x": "./?q=x", "keys?a=\r\nb": "keys?a=%0D%0Ab",
+		"https://other.test/": "./", "//other.test": "./", `/\other.test`: "./", "../abc": "./", "keys/../../abc": "./",
+		"javascript:alert(1)": "./", ".//other.test": "./", "sign-out": "./",
+	} {
+		v := s.visitor()
+		v.get("sign-in")
+		v.post("sign-in?next="+url.QueryEscape(next), "do", "sign-in", "key", string(adminKey)).leadsTo(want)
+	}
+}

@@ -1,0 +1,175 @@
+package console
+
+import (
+	"encoding/base64"
+	"html/template"
+	"io"
+	"net/http"
+	"net/url"
+
+	"ginnel/pkg/api"
+	"ginnel/pkg/link"
+	"ginnel/pkg/linkfile"
+	"ginnel/pkg/web"
+	"ginnel/services/shortener/core"
+)
+
+const (
+	// maxUploadFields and maxUploadField bound what comes before an upload's file.
+	maxUploadFields = 16
+	maxUploadField  = 1 << 10
+	// rowsShown and problemsShown bound the tables of an import's result.
+	rowsShown     = 10
+	problemsShown = 100
+	// maxRejects bounds the bad rows, which travel inside the page so that no process has to keep them.
+	maxRejects = 4 << 20
+	// maxDrain is how much of a refused upload is read away. A browser shows no answer until it has sent it all.
+	maxDrain = 256 << 20
+)
+
+type transferPage struct {
+	frame
+	Import, Export form
+	Domains        []choice
+	AccountID      link.AccountID
+	Result         *importResult
+}
+
+// importResult is what an import did, or in a preview would do.
+type importResult struct {
+	api.ImportSummary
+	// Err stopped it early.
+	Err             error
+	First, Problems []api.ImportRow
+	// MoreProblems counts those that aren't listed.
+	MoreProblems int
+	Rejects      rejects
+}
+
+func (result *importResult) addRow(row api.ImportRow) error {
+	switch troubled := row.Outcome == api.ImportRefused || len(row.Warnings) > 0; {
+	case troubled && len(result.Problems) < problemsShown:
+		result.Problems = append(result.Problems, row)
+	case troubled:
+		result.MoreProblems++
+	}
+	if row.Outcome != api.ImportRefused && row.URL != "" && len(result.First) < rowsShown {
+		result.First = append(result.First, row)
+	}
+	return nil
+}
+
+// RejectsName is the name of the file of bad rows, which has the format of the upload.
+func (result *importResult) RejectsName() string {
+	if result.File.Format == linkfile.List {
+		return "bad-rows.txt"
+	}
+	return "bad-rows." + string(result.File.Format)
+}
+
+// rejects is the file of bad rows. One that outgrows its bound is dropped whole, since half of it could end
+// in half a URL.
+type rejects struct {
+	content  []byte
+	TooLarge bool
+}
+
+func (r *rejects) Write(data []byte) (int, error) {
+	if r.TooLarge = r.TooLarge || len(r.content)+len(data) > maxRejects; r.TooLarge {
+		r.content = nil
+	} else {
+		r.content = append(r.content, data...)
+	}
+	return len(data), nil
+}
+
+// Address holds the file itself, or is empty if there is none.
+func (r *rejects) Address() template.URL {
+	if len(r.content) == 0 {
+		return ""
+	}
+	return template.URL("data:application/octet-stream;base64," + base64.StdEncoding.EncodeToString(r.content))
+}
+
+// readUpload reads the fields of a multipart form, and stops at the start of its file.
+func (r *request) readUpload() error {
+	malformed := link.Errorf(link.ErrInvalid, "the upload must be a multipart form that ends in a file")
+	parts, err := r.gin.Request.MultipartReader()
+	if err != nil {
+		return malformed
+	}
+	r.posted = url.Values{}
+	for range maxUploadFields {
+		part, err := parts.NextPart()
+		if err != nil {
+			return malformed
+		}
+		if part.FormName() == "file" {
+			r.posted.Set("file", part.FileName())
+			r.file = part
+			return nil
+		}
+		value, err := io.ReadAll(io.LimitReader(part, maxUploadField+1))
+		if err != nil || len(value) > maxUploadField {
+			return malformed
+		}
+		r.posted.Set(part.FormName(), string(value))
+	}
+	return malformed
+}
+
+func (c *Console) showTransfer(r *request) error { return c.renderTransfer(r, nil) }
+
+func (c *Console) renderTransfer(r *request, result *importResult) error {
+	p := transferPage{
+		frame: c.frame(r, "Import and export"), Import: r.form("import", nil), Result: result,
+		Export: form{Action: "export", values: url.Values{"format": {"csv"}, "account": {r.caller.Account.ID.String()}}},
+	}
+	p.AccountID, p.Domains = r.caller.Account.ID, c.ownDomains(r)
+	if r.refusal != nil && !p.CanWrite {
+		return r.refusal
+	}
+	if r.refusal != nil {
+		// Only the result reaches the eye when the script has sent the form.
+		p.Alert, p.Import.Alert, p.Result = "", "", &importResult{Err: r.refusal}
+	}
+	return c.render(r, "transfer", p)
+}
+
+func (c *Console) importFile(r *request) error {
+	if err := r.caller.Require(link.ScopeWrite); err != nil {
+		return err
+	}
+	if r.posted.Get("file") == "" {
+		return link.Invalidf("file", "choose a file")
+	}
+	options := api.ImportOptions{
+		DryRun: r.query.Get("run") != "import", DateOrder: r.posted.Get("date_order"),
+		Timezone: r.posted.Get("timezone"), Domain: r.posted.Get("domain"),
+	}
+	result := &importResult{}
+	// An import has no deadline but the browser's patience.
+	result.ImportSummary, result.Err = c.rules.Import(r.gin.Request.Context(), r.caller, r.file, options,
+		core.ImportReport{Row: result.addRow, Rejects: &result.Rejects})
+	if result.Err != nil {
+		r.note(result.Err)
+		_, _ = io.CopyN(io.Discard, r.file, maxDrain)
+	}
+	return c.renderTransfer(r, result)
+}
+
+func (c *Console) downloadExport(r *request) error {
+	export, err := c.rules.OpenExport(r.ctx, r.caller, api.ExportOptions{Format: r.query.Get("format"), Account: r.query.Get("account")})
+	if err != nil {
+		return err
+	}
+	defer export.Close()
+	r.download(export.FileName(), export.ContentType())
+	err = export.Stream(r.gin.Request.Context(), r.gin.Writer)
+	if err != nil && r.gin.Writer.Written() {
+		// Breaking the connection keeps a browser from saving half a file as if it were whole.
+		web.Note(r.gin, err)
+		panic(http.ErrAbortHandler)
+	}
+	return err
+}
