@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"math/bits"
+	"sync"
 )
 
 const (
@@ -20,12 +21,14 @@ const (
 // Key must be evenly spread, as a hash is.
 type Key [keyBytes]byte
 
-// Table maps keys to numbers in a file, with a fixed use of memory. It isn't safe for concurrent use.
+// Table maps keys to numbers in a file, with a fixed use of memory.
 //
 // A key has one bucket in each level, and lives in the first that had room. So nothing ever moves, and a
 // look-up reads one bucket for each fourfold growth.
 type Table struct {
-	dir    string
+	dir string
+
+	mu     sync.Mutex
 	file   *File
 	bucket [bucketBytes]byte
 }
@@ -36,6 +39,8 @@ func NewTable(dir string) *Table { return &Table{dir: dir} }
 // Update stores what change makes of a key's number, and returns the number before. An absent key has 0,
 // and change must not return 0.
 func (t *Table) Update(key Key, change func(before uint64) uint64) (before uint64, err error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
 	if t.file == nil {
 		if t.file, err = Create(t.dir); err != nil {
 			return 0, err
@@ -53,6 +58,8 @@ func (t *Table) Update(key Key, change func(before uint64) uint64) (before uint6
 
 // Get returns a key's number, or 0.
 func (t *Table) Get(key Key) (uint64, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
 	if t.file == nil {
 		return 0, nil
 	}

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"ginnel/pkg/link"
 )
@@ -33,15 +34,7 @@ func (s links) Insert(ctx context.Context, fresh []link.Link) []link.Inserted {
 	slices.SortFunc(ready, func(a, b insertion) int {
 		return cmp.Or(cmp.Compare(fresh[a.place].Key, fresh[b.place].Key), cmp.Compare(a.place, b.place))
 	})
-	err := s.db.write(ctx, "insert", func(q queries) (err error) {
-		counts := activeCounts{}
-		for _, next := range ready {
-			if results[next.place], err = s.insert(q, fresh[next.place], next.state, counts); err != nil {
-				return err
-			}
-		}
-		return counts.store(q)
-	})
+	err := s.db.write(ctx, "insert", func(q queries) error { return s.insertAll(q, fresh, ready, results) })
 	if err != nil {
 		for _, next := range ready {
 			results[next.place] = link.Inserted{Err: err}
@@ -50,25 +43,68 @@ func (s links) Insert(ctx context.Context, fresh []link.Link) []link.Inserted {
 	return results
 }
 
-func (s links) insert(q queries, l link.Link, state []any, counts activeCounts) (link.Inserted, error) {
+// insertAll fills one table at a time, each in the order that is cheapest for it.
+func (s links) insertAll(q queries, fresh []link.Link, ready []insertion, results []link.Inserted) error {
+	at := link.Instant(s.db.clock.Now().Add(announceDelay + time.Duration(len(ready)-1)*announceDelayPerLink))
+	counts := activeCounts{}
+	var firstRow int64
+	var tags []tagRow
+	for _, next := range ready {
+		l := &fresh[next.place]
+		row, err := insertRow(q, next.state)
+		if err != nil {
+			return err
+		}
+		if row == 0 {
+			results[next.place] = link.Inserted{Err: link.Errorf(link.ErrConflict, "the key is already taken")}
+			continue
+		}
+		firstRow = cmp.Or(firstRow, row)
+		counts.add(*l, 1)
+		for _, tag := range l.Tags {
+			tags = append(tags, tagRow{link: l, tag: tag, createdAt: l.CreatedAt.UnixMilli(), row: row})
+		}
+		results[next.place] = link.Inserted{Wakeup: link.Wakeup{At: at, Ref: l.Ref, ID: l.ID, Version: l.Version, Task: link.TaskAnnounce}}
+	}
+	if firstRow == 0 {
+		return nil
+	}
+	if err := addTags(q, tags); err != nil {
+		return err
+	}
+	if err := fileAnnouncementsFrom(q, firstRow, at); err != nil {
+		return err
+	}
+	return counts.store(q)
+}
+
+// insertRow returns the new row's number, which is higher than any before it, or 0 if the key is taken.
+func insertRow(q queries, state []any) (int64, error) {
 	// OR IGNORE, unlike ON CONFLICT, spares SQLite a journal for each statement. No value can break another constraint.
 	result, err := q.exec(`INSERT OR IGNORE INTO links (`+stateColumns+`, key, domain) VALUES (`+statePlaces+`, ?, ?)`, state...)
 	if err != nil {
-		return link.Inserted{}, err
+		return 0, err
 	}
 	if added, err := result.RowsAffected(); err != nil || added == 0 {
-		return link.Inserted{Err: link.Errorf(link.ErrConflict, "the key is already taken")}, err
+		return 0, err
 	}
-	row, err := result.LastInsertId()
-	if err != nil {
-		return link.Inserted{}, err
+	return result.LastInsertId()
+}
+
+type tagRow struct {
+	link           *link.Link
+	tag            link.Tag
+	createdAt, row int64
+}
+
+func addTags(q queries, tags []tagRow) error {
+	slices.SortFunc(tags, func(a, b tagRow) int { return cmp.Or(cmp.Compare(a.tag, b.tag), cmp.Compare(a.createdAt, b.createdAt)) })
+	for _, t := range tags {
+		if _, err := q.exec(addTag, t.link.Owner[:], string(t.tag), t.createdAt, t.link.ID[:], t.row); err != nil {
+			return err
+		}
 	}
-	counts.add(l, 1)
-	if err := forEachTag(q, addTag, storedLink{Link: l, row: row}); err != nil {
-		return link.Inserted{}, err
-	}
-	wakeup, err := s.db.fileAnnouncement(q, l, link.TaskAnnounce)
-	return link.Inserted{Wakeup: wakeup}, err
+	return nil
 }
 
 func (s links) Replace(ctx context.Context, previous, next link.Link) (wakeup link.Wakeup, err error) {

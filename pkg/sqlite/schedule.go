@@ -7,8 +7,12 @@ import (
 	"ginnel/pkg/link"
 )
 
-// announceDelay lets whoever wrote a change publish it and finish its wake-up before a worker sees that.
-const announceDelay = time.Second
+const (
+	// announceDelay lets whoever wrote a change publish it and finish its wake-up before a worker sees that.
+	announceDelay = time.Second
+	// announceDelayPerLink gives the writer of a large insert the longer time that it needs.
+	announceDelayPerLink = time.Millisecond
+)
 
 // schedule is the link.Schedule. It has one worker, so it doesn't share wake-ups out.
 type schedule struct{ db *DB }
@@ -61,6 +65,17 @@ func (db *DB) fileAnnouncement(q queries, l link.Link, task link.Task) (link.Wak
 			return w, err
 		}
 	}
+}
+
+// fileAnnouncementsFrom files the wake-ups that publish the links just inserted, from the given row on.
+func fileAnnouncementsFrom(q queries, firstRow int64, at time.Time) error {
+	task, err := tasks().code(link.TaskAnnounce)
+	if err != nil {
+		return err
+	}
+	_, err = q.exec(`INSERT OR IGNORE INTO wakeups (id, version, task, at, key, domain)
+		SELECT id, version, ?, ?, key, domain FROM links NOT INDEXED WHERE row >= ? ORDER BY id`, task, at.UnixMilli(), firstRow)
+	return err
 }
 
 // fileWakeup reports false if the wake-up was there already.

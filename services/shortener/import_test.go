@@ -196,5 +196,5 @@ func TestALargeImportLeavesNoAnnouncementsBehind(t *testing.T) {
 	c.importFile("", numberedRows(3000)).counts(3000, 0, 0)
 	c.clock.Advance(time.Hour)
 	// Nothing runs the writer here, so those of the first two batches, which went by the cache, are still filed.
-	equal(t, "wake-ups", len(must(c.db.Schedule().Due(t.Context(), 3000))), 256+512)
+	equal(t, "wake-ups", len(must(c.db.Schedule().Due(t.Context(), 3000))), 2*256)
 }

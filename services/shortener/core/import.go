@@ -7,6 +7,8 @@ import (
 	"time"
 	_ "time/tzdata" // The server's machine may have no zone files.
 
+	"golang.org/x/sync/errgroup"
+
 	"ginnel/pkg/api"
 	"ginnel/pkg/link"
 	"ginnel/pkg/linkfile"
@@ -23,9 +25,9 @@ const (
 	// A batch is one transaction of an embedded store, where large ones are much faster but other writes
 	// wait for them. Its size follows the store's speed, between these bounds, to take about batchTime.
 	minBatchRecords = 256
-	maxBatchRecords = 32 << 10
-	maxBatchBytes   = 8 << 20
-	batchTime       = time.Second
+	maxBatchRecords = 16 << 10
+	maxBatchBytes   = 4 << 20
+	batchTime       = 2 * time.Second
 	// batchTimeout bounds one batch on a store that has stopped answering.
 	batchTimeout = 50 * time.Second
 )
@@ -142,60 +144,81 @@ func fileError(err error) error {
 	return link.Wrap(link.ErrInvalid, "the file was cut off on its way to the server", err)
 }
 
+// batch is a run of records that have been checked.
+type batch struct {
+	entries []*entry
+	records int
+	// end is how far the file had been read.
+	end  int64
+	last bool
+	// err stops the import after these records.
+	err error
+}
+
+// run checks each batch while the one before it is being stored.
 func (im *importer) run(ctx context.Context) error {
+	current := im.prepare(ctx, minBatchRecords)
 	for size := minBatchRecords; ; {
-		records, readErr := im.readBatch(size)
-		start := im.options.Clock.Now()
-		if err := im.doBatch(ctx, records); err != nil {
+		var storing errgroup.Group
+		var took time.Duration
+		storing.Go(func() error {
+			start := im.options.Clock.Now()
+			defer func() { took = im.options.Clock.Now().Sub(start) }()
+			return im.store(ctx, current.entries)
+		})
+		var next batch
+		if current.err == nil && !current.last {
+			next = im.prepare(ctx, size)
+		}
+		if err := errors.Join(storing.Wait(), im.reportBatch(current)); err != nil {
 			return err
 		}
-		if errors.Is(readErr, io.EOF) {
-			return nil
-		} else if readErr != nil {
-			return fileError(readErr)
+		if current.err != nil || current.last {
+			return current.err
 		}
-		size = nextBatchSize(len(records), im.options.Clock.Now().Sub(start))
+		size, current = nextBatchSize(current.records, took), next
 	}
 }
 
 func nextBatchSize(records int, took time.Duration) int {
 	fitting := int64(records) * int64(batchTime) / int64(max(took, time.Millisecond))
-	return int(max(minBatchRecords, min(fitting, 2*int64(records), maxBatchRecords)))
+	return int(max(minBatchRecords, min(fitting, 4*int64(records), maxBatchRecords)))
 }
 
-// readBatch returns sound records even with an error.
-func (im *importer) readBatch(size int) (records []linkfile.Record, err error) {
-	records = make([]linkfile.Record, 0, size)
-	for end := im.file.bytes + maxBatchBytes; len(records) < size && im.file.bytes < end; {
+// prepare reads and checks up to size records.
+func (im *importer) prepare(ctx context.Context, size int) (b batch) {
+	ctx, cancel := context.WithTimeout(ctx, batchTimeout)
+	defer cancel()
+	b.entries = make([]*entry, 0, size)
+	// An import can outlast its key.
+	_, b.err = im.callers.get(ctx, im.caller.Key.Hash, im.loadCaller)
+	for limit := im.file.bytes + maxBatchBytes; b.err == nil && !b.last && b.records < size && im.file.bytes < limit; b.records++ {
 		record, err := im.reader.Next()
-		if err != nil {
-			return records, err
+		switch {
+		case errors.Is(err, io.EOF):
+			b.last = true
+		case err != nil:
+			b.err = fileError(err)
+		default:
+			b.entries, b.err = im.appendEntries(ctx, b.entries, &record)
 		}
-		records = append(records, record)
+		if record.Account != nil || record.APIKey != nil {
+			// These are written here, one at a time, so a batch holds few.
+			size = minBatchRecords
+		}
 	}
-	return records, nil
+	b.end = im.file.bytes
+	return b
 }
 
-func (im *importer) doBatch(ctx context.Context, records []linkfile.Record) error {
+func (im *importer) store(ctx context.Context, entries []*entry) error {
 	if err := ctx.Err(); err != nil {
 		return link.Wrap(link.ErrUnavailable, "the import was stopped", err)
-	}
-	// An import can outlast its key.
-	if _, err := im.callers.get(ctx, im.caller.Key.Hash, im.loadCaller); err != nil {
-		return err
 	}
 	// A batch that has begun is finished, so that a link isn't left without its takedown.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), batchTimeout)
 	defer cancel()
-	entries := make([]*entry, 0, len(records))
-	var err error
-	for i := 0; i < len(records) && err == nil; i++ {
-		entries, err = im.appendEntries(ctx, entries, &records[i])
-	}
-	if err == nil {
-		err = im.settleLinks(ctx, entries)
-	}
-	return errors.Join(err, im.reportBatch(entries))
+	return im.settleLinks(ctx, entries)
 }
 
 type countingReader struct {

@@ -31,8 +31,8 @@ type entry struct {
 
 	// mustLook says that the key has to be read before it is written, and takesOver that it has a free tombstone.
 	mustLook, takesOver bool
-	// doubtful says that a write of this run may have made the link.
-	doubtful bool
+	// lost says that a write of this run found the key taken, and doubtful that one may have made the link.
+	lost, doubtful bool
 	// draws counts the keys tried for a row with no code, and tries the writes and reads that settled nothing.
 	draws, tries int
 }
@@ -66,9 +66,10 @@ func (im *importer) appendEntries(ctx context.Context, entries []*entry, record 
 	}
 	if kind := link.KindOf(err); kind == link.ErrInvalid || kind == link.ErrForbidden {
 		e.refuse(err)
-		err = nil
+	} else if err != nil {
+		return entries, err
 	}
-	return append(entries, e), err
+	return append(entries, e), nil
 }
 
 // appendRow makes a link for each code of another shortener's row, or one for a row with none.
@@ -87,7 +88,10 @@ func (im *importer) appendRow(entries []*entry, e *entry) (_ []*entry, err error
 	if len(row.Codes) == 0 {
 		e.link.Domain, _ = im.domainOf(row.Host)
 		e.refusal = im.checkDomain(im.account, e.link.Domain)
-		return append(entries, e), im.nameCodeless(e)
+		if err := im.nameCodeless(e); err != nil {
+			return entries, err
+		}
+		return append(entries, e), nil
 	}
 	second := *e
 	im.nameCoded(e, row.Codes[0])

@@ -99,13 +99,14 @@ func (im *importer) lookAt(ctx context.Context, e *entry) error {
 			return err
 		}
 		found := err == nil
-		e.takesOver = found || e.mustLook
+		// A key that was lost to no link has a row with only a takedown, which Claim knows how to refuse.
+		e.takesOver = found || e.lost
 		switch {
 		case found && e.isAlready(holder):
 			return im.keep(ctx, e, holder)
 		case found && e.codeless && e.draws < maxDraws:
 			e.draws++
-			e.link.Key, e.mustLook = e.origin.key(e.draws), false
+			e.link.Key, e.lost = e.origin.key(e.draws), false
 			continue
 		case e.refusal != nil:
 			e.refuse(e.refusal)
@@ -219,7 +220,7 @@ func (im *importer) write(ctx context.Context, free []*entry) (failure error) {
 		case kind == link.ErrConflict && e.takesOver && stored.ID.IsZero():
 			e.refuse(link.Errorf(link.ErrConflict, "the code %q is not available", e.link.Key))
 		case kind == link.ErrConflict:
-			e.mustLook, e.tries = true, e.tries+1
+			e.mustLook, e.lost, e.tries = true, true, e.tries+1
 		default:
 			e.mustLook, e.doubtful, failure = true, e.doubtful || kind == link.ErrUncertain, err
 		}

@@ -6,9 +6,9 @@ import (
 )
 
 // reportBatch passes on the entries that have an outcome. After a failure some have none.
-func (im *importer) reportBatch(entries []*entry) error {
+func (im *importer) reportBatch(b batch) error {
 	var rejected *linkfile.Record
-	for _, e := range entries {
+	for _, e := range b.entries {
 		if e.outcome == "" {
 			continue
 		}
@@ -25,7 +25,7 @@ func (im *importer) reportBatch(entries []*entry) error {
 			}
 		}
 	}
-	im.summary.Bytes, im.summary.File = im.file.bytes, describeFile(im.reader.Detected())
+	im.summary.Bytes, im.summary.File = b.end, describeFile(im.reader.Detected())
 	if im.report.Progress == nil {
 		return nil
 	}
