@@ -35,6 +35,8 @@ func runSuite(t *testing.T, s *server) {
 		"takedown":                      takedown,
 		"domains":                       domains,
 		"bulk changes":                  bulkChanges,
+		"import and export":             importAndExport,
+		"moving in from embedded":       moveInstall,
 		"accounts and keys":             accountsAndKeys,
 		"the command line":              commandLine,
 		"health and the pool":           healthAndPool,
