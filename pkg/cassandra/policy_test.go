@@ -54,3 +54,38 @@ func TestSilentNodesAreAskedLast(t *testing.T) {
 	observe(hosts[1], time.Millisecond, &gocql.RequestErrUnavailable{})
 	expect("a node that answers again", hosts[0], [3]int{1, 1, 1})
 }
+
+// idempotentQuery is as much of a query as the policy looks at.
+type idempotentQuery struct {
+	gocql.ExecutableQuery
+	ctx context.Context
+}
+
+func (idempotentQuery) IsIdempotent() bool { return true }
+
+func (q idempotentQuery) Context() context.Context { return q.ctx }
+
+func TestOnlyASilentNodeMakesAQueryAskAnother(t *testing.T) {
+	for name, test := range map[string]struct {
+		lastAnswer  time.Duration
+		asksAnother bool
+	}{
+		"a node that has stopped answering": {-time.Hour, true},
+		"a node that goes on answering":     {time.Hour, false},
+	} {
+		policy := &hostPolicy{HostSelectionPolicy: gocql.RoundRobinHostPolicy()}
+		for i := range 2 {
+			host := (&gocql.HostInfo{}).SetConnectAddress(net.IPv4(127, 0, 0, byte(i+1)))
+			host.SetHostID(gocql.MustRandomUUID().String())
+			policy.HostSelectionPolicy.AddHost(host)
+		}
+		attempt, cancel := context.WithTimeout(t.Context(), 2*speculationDelay)
+		next := policy.Pick(idempotentQuery{ctx: attempt})
+		policy.ObserveQuery(attempt, gocql.ObservedQuery{Host: next().Info(), End: time.Now().Add(test.lastAnswer)})
+		<-attempt.Done()
+		cancel()
+		if got := next() != nil; got != test.asksAnother {
+			t.Errorf("%s: asked another node: %t, want %t", name, got, test.asksAnother)
+		}
+	}
+}
