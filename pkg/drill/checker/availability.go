@@ -53,7 +53,8 @@ func measureAvailability(record ledger.Record, histories map[link.Key]*history) 
 
 func (h *history) countHeld(phase ledger.Phase, count *Availability) {
 	for _, visit := range h.visits {
-		if visit.Region != count.Region || !phase.Has(visit.Start) {
+		// A 410 is the key's earlier link, still cached, or else has no cause. The rule for stale answers judges both.
+		if visit.Region != count.Region || !phase.Has(visit.Start) || visit.Status == http.StatusGone {
 			continue
 		}
 		if claim, live := h.liveClaim(visit.Span); live && h.held(claim, visit, phase) {

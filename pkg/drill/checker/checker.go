@@ -13,9 +13,10 @@ import (
 )
 
 const (
-	// HealthyBound is how long an old answer may be served with no fault, and FaultBound how long after one.
+	// HealthyBound is how long an old answer may be served with no fault.
 	HealthyBound = time.Second
-	FaultBound   = 5*time.Minute + HealthyBound
+	// FaultBound is the same after a fault: the lifetime of an entry in Redis comes first.
+	FaultBound = 5*time.Minute + HealthyBound
 	// replicationWindow is how long before the loss of a region its writes may still have been on their way.
 	replicationWindow = 2 * time.Second
 )
@@ -165,7 +166,11 @@ func (h *history) unreplicatedBefore(at time.Time) bool {
 		}
 		window := ledger.Span{Start: phase.Start.Add(-replicationWindow), End: phase.Held.Start}
 		for _, w := range h.writes {
-			if w.Home == phase.Lost && w.Possible() && w.End.After(window.Start) && w.Start.Before(window.End) {
+			storedIn := w.Home
+			if w.Op == ledger.TakeDown || w.Op == ledger.Lift {
+				storedIn = w.Region
+			}
+			if storedIn == phase.Lost && w.Possible() && w.End.After(window.Start) && w.Start.Before(window.End) {
 				return true
 			}
 		}

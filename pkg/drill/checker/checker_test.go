@@ -10,7 +10,7 @@ import (
 
 	"ginnel/pkg/destination"
 	"ginnel/pkg/drill/checker"
-	. "ginnel/pkg/drill/ledger" //nolint:revive,staticcheck // The cases read as ledgers.
+	. "ginnel/pkg/drill/ledger" //nolint:revive // The cases read as ledgers.
 	"ginnel/pkg/link"
 )
 

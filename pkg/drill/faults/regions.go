@@ -22,19 +22,15 @@ func (s *scene) partition(ctx context.Context) error {
 	s.phase.Divided = true
 	checks, crossings := s.Tester.AcrossPartition(), crossingProbes(s.Fleet)
 	checks.Next(ctx)
-	err := inOrder(ctx,
+	s.epilogue = checks.Next
+	return inOrder(ctx,
 		awaitAnswers(ctx, crossings), s.Fleet.Cluster.Partition, proveSilent(crossings),
 		func() error {
 			s.takeHold()
 			checks.Next(ctx)
 			return s.sustain(ctx)
 		},
-		proveSilent(crossings), s.Fleet.Cluster.Heal, awaitAnswers(ctx, crossings),
-		func() error { return s.Tester.AwaitWhole(ctx) })
-	if err == nil {
-		checks.Next(ctx)
-	}
-	return err
+		proveSilent(crossings), s.Fleet.Cluster.Heal, awaitAnswers(ctx, crossings))
 }
 
 // ginnel makes a step of a command.
@@ -119,10 +115,7 @@ func (s *scene) regionLoss(ctx context.Context) error {
 		f.Cluster.Heal, s.timed("starting the west's servers", func() error { return f.Cluster.Start(west.Whole()) }),
 		s.refusesOldMap(ctx, even, eastOnly),
 		on(f.Stop, fleet.Writers(fleet.East)...),
-		s.timed("nodetool repair", func() error {
-			_, err := f.Cluster.Nodetool(westNode, "repair", "--full", cassandra.DefaultKeyspace)
-			return err
-		}),
+		s.timed("nodetool repair", s.repair),
 		s.moveSlots(ctx, even), on(f.Start, fleet.All(fleet.Regions()...)...),
 		s.ginnel(ctx, fleet.East, "sweep"), awaitAnswers(ctx, probes),
 		func() error {
@@ -130,6 +123,16 @@ func (s *scene) regionLoss(ctx context.Context) error {
 			welcomeBack()
 			return s.roll(even, fleet.Redirect.In(fleet.East).Twin())()
 		})
+}
+
+// repair needs one node, since each holds every range. Repairing Paxos state is slow, so it is left to the one
+// table whose conditional writes change region.
+func (s Stage) repair() error {
+	_, err := s.Fleet.Cluster.Nodetool(westNode, "repair", "--full", "--skip-paxos", cassandra.DefaultKeyspace)
+	if err == nil {
+		_, err = s.Fleet.Cluster.Nodetool(westNode, "repair", "--paxos-only", cassandra.DefaultKeyspace, "short_urls")
+	}
+	return err
 }
 
 // refusesOldMap checks that no writer of the west starts on a map that isn't the recorded one.
@@ -185,6 +188,7 @@ func (s Stage) Grow(ctx context.Context) error {
 		s.ginnel(ctx, fleet.East, "region", "add", string(fleet.West)), s.timed("nodetool rebuild", s.rebuildWest),
 		s.roll(eastOnly, fleet.Redirects(fleet.East)...), s.ginnel(ctx, fleet.West, "migrate"),
 		on(f.Start, fleet.Redirects(fleet.West)...), served,
+		// The runbook repairs here. Every link was made before the rebuild, so that would only hide a failed rebuild.
 		on(f.Stop, fleet.Writers(fleet.East)...), s.moveSlots(ctx, fleet.EvenSlots()), on(f.Start, fleet.All(fleet.Regions()...)...),
 		func() error {
 			err := inOrder(ctx, each(func(l api.Link) (api.Link, error) { return s.Tester.Edit(ctx, fleet.West, l) }), served)

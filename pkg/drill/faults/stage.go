@@ -36,6 +36,8 @@ type scene struct {
 	phase ledger.Phase
 	// before are the ledger's totals when the fault took hold.
 	before ledger.Counts
+	// epilogue, if set, runs once the system has recovered.
+	epilogue func(context.Context)
 }
 
 // Fault is one way to break the system.
@@ -57,6 +59,9 @@ func (s Stage) Play(ctx context.Context, fault Fault) error {
 	}
 	scene.phase.End = time.Now()
 	s.Ledger.AddPhase(scene.phase)
+	if scene.epilogue != nil {
+		scene.epilogue(ctx)
+	}
 	return nil
 }
 

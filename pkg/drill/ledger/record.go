@@ -59,7 +59,7 @@ const (
 // Outcome is what a client may conclude from an answer.
 type Outcome string
 
-// The outcomes. Refused is a 4xx; Failed is a 503 that says that nothing was changed.
+// The outcomes. Refused is a 4xx; Failed was never sent, or got a 503 that says that nothing was changed.
 const (
 	Acknowledged Outcome = "acknowledged"
 	Refused      Outcome = "refused"

@@ -3,6 +3,7 @@ package load
 import (
 	"context"
 	"errors"
+	"net"
 	"net/http"
 	"time"
 
@@ -27,7 +28,7 @@ func (l *Load) send(ctx context.Context, owner fleet.Account, w ledger.Write, id
 	l.writing[w.Region].Add(1)
 	answer, err := l.request(ctx, owner, w, idempotencyKey)
 	l.writing[w.Region].Add(-1)
-	w.End, w.Outcome, w.Status = time.Now(), outcomeOf(err), client.Status(err)
+	w.End, w.Outcome, w.Status = time.Now(), outcomeOf(err, idempotencyKey), client.Status(err)
 	switch {
 	case err != nil:
 		w.Error = err.Error()
@@ -69,14 +70,18 @@ func (l *Load) request(ctx context.Context, owner fleet.Account, w ledger.Write,
 	}
 }
 
-func outcomeOf(err error) ledger.Outcome {
+func outcomeOf(err error, idempotencyKey string) ledger.Outcome {
 	problem, explained := errors.AsType[*api.Problem](err)
+	network, broken := errors.AsType[*net.OpError](err)
 	switch {
 	case err == nil:
 		return ledger.Acknowledged
 	case explained && problem.Status < http.StatusInternalServerError:
 		return ledger.Refused
 	case explained && problem.Code == "unavailable":
+		return ledger.Failed
+	case broken && network.Op == "dial" && idempotencyKey == "":
+		// With the key, net/http may already have sent the request on a connection that then broke.
 		return ledger.Failed
 	default:
 		return ledger.Unknown

@@ -90,7 +90,7 @@ func (t *Tester) repeats(ctx context.Context, newRequest func() repeatable) (Act
 	if err != nil {
 		return nil, err
 	}
-	return func(ctx context.Context) (Act, error) {
+	return func(context.Context) (Act, error) {
 		inEast, eastErr := send(east, late)
 		inWest, westErr := send(west, late)
 		if err := errors.Join(eastErr, westErr); err != nil {
