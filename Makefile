@@ -1,7 +1,7 @@
 # TESTFLAGS passes flags to go test: make test TESTFLAGS=-race
 TESTFLAGS ?=
 
-CLUSTER_PACKAGES := ./pkg/cassandra ./pkg/redis ./pkg/kafka ./pkg/testcluster ./pkg/e2e
+CLUSTER_PACKAGES := ./pkg/cassandra ./pkg/redis ./pkg/kafka ./pkg/testcluster ./pkg/e2e ./pkg/drill
 
 .PHONY: build test test-browser test-cluster faults faults-short lint bench
 

@@ -91,6 +91,7 @@ func (s *Server) start(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	s.shareVitals(b, running)
 	s.serveAdmin(admin, b, running)
 	if public != nil {
 		s.servePublic(public, b, running)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
+	"golang.org/x/sync/errgroup"
 
 	"ginnel/pkg/clock"
 	"ginnel/pkg/link"
@@ -93,8 +94,7 @@ func (v *Invalidator) follow(ctx context.Context, origin link.Region, events lin
 }
 
 func (v *Invalidator) apply(ctx context.Context, remote bool, events []link.Event) error {
-	var fresh []link.Target
-	var late []link.Target
+	var fresh, late []link.Target
 	for _, event := range events {
 		age := v.options.Clock.Now().Sub(event.At)
 		switch {
@@ -102,6 +102,8 @@ func (v *Invalidator) apply(ctx context.Context, remote bool, events []link.Even
 			continue
 		case age <= trustedAge:
 			fresh = append(fresh, event.Link.Target())
+		case event.Link.Version == 1 && event.Link.Takedown.At.IsZero():
+			// No older state can be cached, so a backlog of creates, such as an import's, costs no reads.
 		case remote || age <= v.options.CacheLifetime:
 			// A replica that missed a remote change can refill the cache with the old state at any time.
 			late = append(late, event.Link.Target())
@@ -110,12 +112,19 @@ func (v *Invalidator) apply(ctx context.Context, remote bool, events []link.Even
 	if err := v.put(ctx, remote, fresh); err != nil {
 		return err
 	}
+	var reads errgroup.Group
+	reads.SetLimit(concurrency)
 	for i, target := range late {
-		stored, err := v.options.Store.Get(ctx, target.Ref, link.Nearby)
-		if err != nil && link.KindOf(err) != link.ErrNotFound {
-			return fmt.Errorf("checking a late event: %w", err)
-		}
-		late[i] = target.Merge(stored.Target())
+		reads.Go(func() error {
+			stored, err := v.options.Store.Get(ctx, target.Ref, link.Nearby)
+			if late[i] = target.Merge(stored.Target()); link.KindOf(err) == link.ErrNotFound {
+				return nil
+			}
+			return err
+		})
+	}
+	if err := reads.Wait(); err != nil {
+		return fmt.Errorf("checking a late event: %w", err)
 	}
 	return v.put(ctx, remote, late)
 }
@@ -143,6 +152,10 @@ func (v *Invalidator) repair(ctx context.Context, ref link.Ref) string {
 		l, err := v.options.Store.Get(ctx, ref, link.Everywhere)
 		if err == nil && v.options.Cache.Put(ctx, l.Target()) == nil {
 			return "ok"
+		}
+		// This region may know of a takedown that the event's writer didn't.
+		if l, err := v.options.Store.Get(ctx, ref, link.Nearby); err == nil {
+			_ = v.options.Cache.Put(ctx, l.Target()) // The next attempt puts it again.
 		}
 		if link.KindOf(err) == link.ErrNotFound || !clock.Sleep(ctx, repairPause) {
 			break

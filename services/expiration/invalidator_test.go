@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"ginnel/pkg/destination"
 	"ginnel/pkg/link"
 	"ginnel/pkg/linkcache"
 	"ginnel/pkg/storetest"
@@ -40,14 +41,18 @@ func (r repairWatch) Get(ctx context.Context, ref link.Ref, reach link.Reach) (l
 
 func TestInvalidator(t *testing.T) {
 	b := newBench(t)
-	overtaken := b.create(link.KindGenerated, 0)
-	edited, err := b.writer.Update(t.Context(), overtaken.Ref, func(l link.Link) (link.Link, error) {
-		l.URL = "https://example.com/edited"
-		return l, nil
-	})
-	if err != nil {
-		t.Fatal(err)
+	ref := b.create(link.KindGenerated, 0).Ref
+	edit := func(url destination.URL) link.Link {
+		l, err := b.writer.Update(t.Context(), ref, func(l link.Link) (link.Link, error) {
+			l.URL = url
+			return l, nil
+		})
+		if err != nil {
+			t.Fatal(err)
+		}
+		return l
 	}
+	overtaken, edited := edit("https://example.com/overtaken"), edit("https://example.com/edited")
 	b.clock.Advance(time.Minute)
 	notReplicated := storetest.NewLink(link.NewAccountID(), b.clock.Now())
 

@@ -1,6 +1,7 @@
 package expiration
 
 import (
+	"bytes"
 	"context"
 
 	"ginnel/pkg/link"
@@ -42,10 +43,10 @@ func (w *Worker) perform(ctx context.Context, wakeup link.Wakeup) (next link.Wak
 	case err != nil:
 		return next, event, err
 	case isTakedown:
-	case l.ID != wakeup.ID:
+	case l.ID != wakeup.ID && succeeds(l, wakeup):
 		// The key passed to a new link, perhaps before a worker had erased the old one.
 		return next, event, w.options.Clicks.Erase(ctx, wakeup.ID)
-	case l.Version != wakeup.Version:
+	case l.ID != wakeup.ID || l.Version != wakeup.Version:
 		// The write failed or has been overtaken. The stored version has its own wake-up.
 		return next, event, nil
 	}
@@ -62,6 +63,16 @@ func (w *Worker) perform(ctx context.Context, wakeup link.Wakeup) (next link.Wak
 	default:
 		return next, link.Announcement(wakeup.Task, l, w.options.Clock.Now()), nil
 	}
+}
+
+// succeeds reports whether a key's holder came after the wake-up's link. Otherwise the wake-up is of a claim that
+// failed, and that may yet be tried again with the same ID, which an erasure would keep from ever counting a click.
+func succeeds(holder link.Link, wakeup link.Wakeup) bool {
+	if wakeup.Task != link.TaskAnnounce {
+		return true // Only a link that was stored gets other tasks.
+	}
+	// IDs rise with time.
+	return holder.Version > wakeup.Version && bytes.Compare(holder.ID[:], wakeup.ID[:]) > 0
 }
 
 // write stores a step. The write files the wake-up that carries the link on.

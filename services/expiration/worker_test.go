@@ -219,6 +219,26 @@ func TestStatisticsAreErasedWhenAKeyIsClaimedBeforeTheWorkerCame(t *testing.T) {
 	}
 }
 
+func TestAFailedClaimErasesNothing(t *testing.T) {
+	b := newBench(t)
+	old := b.create(link.KindAlias, time.Hour)
+	b.advance(31*link.Day, link.EventCreated, link.EventExpiring, link.EventExpired, link.EventUpdated)
+	b.erased = nil
+	// Cassandra files these before a write that may then fail: one for the insert, and one for the takeover.
+	for _, version := range []link.Version{1, b.stored(old.Ref).Version + 1} {
+		failed := link.Wakeup{At: b.clock.Now(), Ref: old.Ref, ID: link.NewID(), Version: version, Task: link.TaskAnnounce}
+		done := failed
+		done.Task = link.TaskWarn
+		if err := b.db.Schedule().Finish(t.Context(), []link.Outcome{{Done: done, Next: failed}}); err != nil {
+			t.Fatal(err)
+		}
+	}
+	b.clock.Advance(time.Minute)
+	if done, err := b.worker.Pass(t.Context()); done != 2 || err != nil || len(b.erased) > 0 {
+		t.Errorf("did %d wake-ups, %v, and erased %v", done, err, b.erased)
+	}
+}
+
 func TestEventsWaitForThePublisherAndLagShowsIt(t *testing.T) {
 	b := newBench(t)
 	b.create(link.KindGenerated, 0)
