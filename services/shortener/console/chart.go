@@ -12,7 +12,7 @@ const (
 	// gridSteps is how many lines rise above a chart's base.
 	gridSteps = 4
 	// maxTicks bounds the dates under a chart. A phone shows every other one.
-	maxTicks = 8
+	maxTicks = 6
 	// barShare is how much of its column a bar fills.
 	barShare = 0.72
 )
@@ -103,9 +103,9 @@ func timeLayouts(interval stats.Interval) (long, short string) {
 // gridStep is the least round number of which gridSteps reach the peak.
 func gridStep(peak int64) int64 {
 	for scale := int64(1); ; scale *= 10 {
-		for _, round := range []int64{1, 2, 3, 4, 5, 8} {
-			if round*scale*gridSteps >= peak {
-				return round * scale
+		for _, tenths := range []int64{10, 15, 20, 25, 30, 40, 50, 60, 80} {
+			if step := tenths * scale / 10; step*gridSteps >= peak {
+				return step
 			}
 		}
 	}

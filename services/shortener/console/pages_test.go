@@ -99,7 +99,7 @@ func TestDatesAreInTheViewersZone(t *testing.T) {
 	if want := time.Date(2031, 6, 1, 6, 30, 0, 0, time.UTC); !l.ExpiresAt.Equal(want) {
 		t.Errorf("it expires at %s, want %s", l.ExpiresAt, want)
 	}
-	v.get(pageOf(l)).want(http.StatusOK, "1 Jun 2031, 12:00 IST", "Asia/Kolkata time")
+	v.get(pageOf(l)).want(http.StatusOK, "1 Jun 2031, 12:00 IST", "(Asia/Kolkata)")
 	v.get("link.csv?key="+string(l.Key)).want(http.StatusOK, "series,2030-01-01T00:00:00+05:30,0")
 }
 

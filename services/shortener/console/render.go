@@ -28,6 +28,7 @@ type notice string
 const (
 	noticeSignedOut  notice = "signed-out"
 	noticeEnded      notice = "ended"
+	noticeOutOfDate  notice = "out-of-date"
 	noticeSaved      notice = "saved"
 	noticeDeleted    notice = "deleted"
 	noticeRestored   notice = "restored"
@@ -41,6 +42,7 @@ func (n notice) text() string {
 	return map[notice]string{
 		noticeSignedOut:  "You have signed out.",
 		noticeEnded:      "Your session has ended, because its API key no longer works.",
+		noticeOutOfDate:  "That page was out of date. Sign in again, with cookies allowed.",
 		noticeSaved:      "Your changes are saved.",
 		noticeDeleted:    "The link is deleted.",
 		noticeRestored:   "The link is restored.",

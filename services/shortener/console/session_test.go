@@ -110,6 +110,13 @@ func TestEveryFormNeedsTheSessionsToken(t *testing.T) {
 
 func TestSignInNeedsItsOwnToken(t *testing.T) {
 	v := newSite(t).visitor()
+	for _, form := range []string{"sign-in", "sign-out"} {
+		if v.post(form, "do", form, "key", string(adminKey)).leadsTo("sign-in?done=out-of-date"); v.cookie != nil {
+			t.Errorf("a %s that came with no cookie would replace the browser's session", form)
+		}
+	}
+	v.get("sign-in")
+	v.csrf = ""
 	v.post("sign-in", "do", "sign-in", "key", string(adminKey)).want(http.StatusForbidden, "out of date")
 	v.get("").leadsTo("sign-in")
 	before := v.csrf

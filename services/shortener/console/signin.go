@@ -36,6 +36,10 @@ func (c *Console) showSignIn(r *request) error {
 		return r.done(c.returnAddress(r.query.Get("next")), "")
 	}
 	if r.session.CSRF == "" {
+		if r.refusal != nil {
+			// A browser sends no cookie with another site's form. Setting one now would end the session that it has.
+			return r.done(r.here().At("sign-in"), noticeOutOfDate)
+		}
 		c.startSession(r, "")
 	}
 	p := signInPage{frame: c.frame(r, "Sign in"), Form: r.form("sign-in", nil)}
