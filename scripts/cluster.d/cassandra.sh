@@ -16,6 +16,15 @@ initial_token() {
   echo $(((${ordinal:-1} - 2) * third_of_ring + $(node_index "$1")))
 }
 
+# A lone node syncs each write, so that a kill loses none. Six on one disk can't afford that, and have replicas.
+commitlog_settings() {
+  if ((${#regions[@]} == 1)); then
+    echo 'commitlog_sync: batch'
+  else
+    printf 'commitlog_sync: periodic\ncommitlog_sync_period: 10s\n'
+  fi
+}
+
 cassandra_launch() {
   local conf=$state/nodes/$1/conf jars seeds
   jars=$(jar_dir cassandra)
@@ -26,6 +35,7 @@ cassandra_launch() {
   {
     render cassandra.yaml "NAME=$name" "HOST=${host_of[$1]}" "SEEDS=${seeds//:9042/}" \
       "TOKEN=$(initial_token "$1")"
+    commitlog_settings
     [[ $secure == false ]] || render cassandra-secure.yaml "PASSWORD=$password"
   } >"$conf/cassandra.yaml"
   local jamm=("$jars"/jamm-*.jar)

@@ -15,6 +15,4 @@ auto_snapshot: false
 paxos_variant: v2
 # It adds minutes to a rebuild, and a new datacenter has no part in the others' LOCAL_SERIAL writes.
 skip_paxos_repair_on_topology_change: true
-# A write is on disk before it is acknowledged, so it survives a kill of every replica at once.
-commitlog_sync: batch
 commitlog_total_space: 256MiB

@@ -87,14 +87,16 @@ func (s *scene) regionLoss(ctx context.Context) error {
 	var welcomeBack func()
 	return inOrder(ctx,
 		awaitAnswers(ctx, probes), func() error { return s.Tester.AwaitServed(ctx, homeless, fleet.East) },
-		f.Cluster.Partition, proveSilent(crossingProbes(f)), func() error { return f.Cluster.Kill(west.Whole()) },
+		f.Cluster.Partition, proveSilent(crossingProbes(f)),
+		// The writers die first, and the probes give the commit logs time: the west's disks outlive this loss.
+		on(f.Kill, fleet.Writers(fleet.West)...), proveSilent(crossingProbes(f)), func() error { return f.Cluster.Kill(west.Whole()) },
 		func() error {
 			s.Tester.Note("a region without its store fails /-/health, and the other doesn't", errors.Join(
 				s.Tester.AwaitHealth(ctx, fleet.West, http.StatusServiceUnavailable), s.Tester.Health(ctx, fleet.East, http.StatusOK)))
 			welcomeBack = s.Load.Avoid(fleet.West)
 			return nil
 		},
-		on(f.Kill, fleet.All(fleet.West)...), proveSilent(probes),
+		on(f.Kill, append(fleet.Redirects(fleet.West), fleet.Analytics.In(fleet.West))...), proveSilent(probes),
 		func() error {
 			s.takeHold()
 			return nil

@@ -60,7 +60,8 @@ func (l *Load) CreateIn(ctx context.Context, region link.Region, perSecond int) 
 	})
 }
 
-// create tries the other region if the first gives no verdict, and visits the new link at once in the other region.
+// create tries the other region if the first gives no verdict and that one has room. It visits the new link at once,
+// in the region that didn't make it.
 func (s story) create(ctx context.Context, owner fleet.Account, w ledger.Write) {
 	w.Op, w.Region, w.URL = ledger.Create, s.region, s.newURL()
 	var idempotencyKey string
@@ -68,7 +69,7 @@ func (s story) create(ctx context.Context, owner fleet.Account, w ledger.Write) 
 		idempotencyKey = string(w.URL)
 	}
 	made := s.send(ctx, owner, w, idempotencyKey)
-	if made.Outcome == ledger.Unknown || made.Outcome == ledger.Failed {
+	if (made.Outcome == ledger.Unknown || made.Outcome == ledger.Failed) && !s.busy(fleet.Other(s.region)) {
 		w.Region = fleet.Other(s.region)
 		made = s.send(ctx, owner, w, idempotencyKey)
 	}

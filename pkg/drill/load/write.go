@@ -27,7 +27,12 @@ func (l *Load) send(ctx context.Context, owner fleet.Account, w ledger.Write, id
 	w.Owner, w.Region, w.Start = owner.ID, l.route(w.Region), time.Now()
 	l.writing[w.Region].Add(1)
 	answer, err := l.request(ctx, owner, w, idempotencyKey)
-	l.writing[w.Region].Add(-1)
+	if writing := l.writing[w.Region]; ctx.Err() == nil {
+		writing.Add(-1)
+	} else {
+		// The servers are still working on it.
+		time.AfterFunc(writeTimeout, func() { writing.Add(-1) })
+	}
 	w.End, w.Outcome, w.Status = time.Now(), outcomeOf(err, idempotencyKey), client.Status(err)
 	switch {
 	case err != nil:
