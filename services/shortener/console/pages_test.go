@@ -4,9 +4,12 @@ import (
 	"context"
 	"encoding/base64"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"html"
+	"io"
 	"net/http"
+	"net/http/httptest"
 	"net/url"
 	"regexp"
 	"slices"
@@ -243,6 +246,23 @@ func TestImportPreviewsThenRunsAndExportGivesItBack(t *testing.T) {
 		}
 	}
 	v.get("export?format=xml").want(http.StatusBadRequest, "Format")
+}
+
+// fullWriter takes no bytes.
+type fullWriter struct{ http.ResponseWriter }
+
+func (fullWriter) Write([]byte) (int, error) { return 0, io.ErrShortWrite }
+
+func TestAnExportThatFailsMidwayBreaksTheConnection(t *testing.T) {
+	s := newSite(t)
+	request := httptest.NewRequest(http.MethodGet, prefix+"export", nil)
+	request.AddCookie(s.signedIn(adminKey).cookie)
+	defer func() {
+		if cause, _ := recover().(error); !errors.Is(cause, http.ErrAbortHandler) {
+			t.Errorf("the handler ended with %v, as if the file were whole", cause)
+		}
+	}()
+	s.console.ServeHTTP(fullWriter{httptest.NewRecorder()}, request)
 }
 
 func TestTheReferenceHasEveryOperationAndObject(t *testing.T) {

@@ -4,7 +4,6 @@ import (
 	"encoding/base64"
 	"html/template"
 	"io"
-	"net/http"
 	"net/url"
 
 	"ginnel/pkg/api"
@@ -167,9 +166,9 @@ func (c *Console) downloadExport(r *request) error {
 	r.download(export.FileName(), export.ContentType())
 	err = export.Stream(r.gin.Request.Context(), r.gin.Writer)
 	if err != nil && r.gin.Writer.Written() {
-		// Breaking the connection keeps a browser from saving half a file as if it were whole.
 		web.Note(r.gin, err)
-		panic(http.ErrAbortHandler)
+		*r.ctx.Value(brokenKey{}).(*bool) = true
+		return nil
 	}
 	return err
 }
