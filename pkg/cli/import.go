@@ -121,6 +121,8 @@ func (r *importRun) openWhole(ctx context.Context, path string) (readerAtCloser,
 	}
 	if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
 		return file, info.Size(), nil
+	} else if err == nil && info.IsDir() {
+		return nil, 0, errors.Join(fmt.Errorf("%s is a folder: name a file", file.Name()), file.Close())
 	}
 	defer file.Close()
 	return copyToScratch(ctx, file)

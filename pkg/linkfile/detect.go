@@ -143,13 +143,15 @@ func (r *Reader) openTable(lines []headLine, delimiter byte, words vocabulary) e
 	}
 	columns := mapColumns(header, words)
 	r.detected.Columns = columns
-	if header[0] != reasonColumn { // rejected rows may all have been cut in the same way
-		width = max(width, paddedWidth(lines[1:], delimiter))
-	}
-	r.format = &foreignTable{
+	foreign := &foreignTable{
 		table: t, columns: columns, width: width,
 		destination: slices.IndexFunc(columns, func(c Column) bool { return c.Field == FieldDestination }),
 	}
+	if header[0] != reasonColumn { // rejected rows may all have been cut in the same way
+		foreign.width = r.rowWidth(foreign, lines[1:], delimiter)
+	}
+	r.warnOfLostCodes(columns)
+	r.format = foreign
 	return nil
 }
 
@@ -187,6 +189,7 @@ func (r *Reader) openList(lines []headLine) error {
 		return fmt.Errorf("%w: no header names a destination column, such as url, long_url, destination or target, "+
 			"and it is not plainly a list of URLs; add or rename the header (the file starts with %s)", ErrUnreadable, quoted(first))
 	}
+	r.warnOfLostHeader(lines)
 	r.detected.Format, r.format = List, list{r.src}
 	return nil
 }

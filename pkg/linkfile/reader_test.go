@@ -10,6 +10,7 @@ import (
 	"testing/iotest"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
@@ -124,7 +125,7 @@ func TestDetected(t *testing.T) {
 			{Name: "ip", Field: linkfile.FieldIgnored}, {Name: "Created", Field: linkfile.FieldCreatedAt},
 		},
 	}
-	if diff := cmp.Diff(want, r.Detected()); diff != "" {
+	if diff := cmp.Diff(want, r.Detected(), cmpopts.IgnoreFields(want, "Warnings")); diff != "" {
 		t.Error(diff)
 	}
 	r, _ = read(t, `{"total":70,"data":[{"target":"a.test"}]}`, linkfile.Options{})
@@ -178,6 +179,25 @@ func wantOneBadRow(t *testing.T, file, reason string) {
 	}
 	if good.Row == nil || good.Row.Destination != "ok.test" {
 		t.Errorf("the good row: problem %q, row %+v", good.Problem, good.Row)
+	}
+}
+
+func TestDoubtfulFilesAreNotReadInSilence(t *testing.T) {
+	for file, want := range map[string]string{
+		"Tiny URL,Long URL\nhttps://t.test/u7,https://a.test/\n":                 `"Tiny URL" does, rename it`,
+		"key,url,title,tags\na,https://a.test/x,y,T,\nb,https://a.test/z,w,U,\n": "put the URLs in quotes",
+		"https://a.test/a,2024-sale\nhttps://a.test/c?x=1,other\n":               "add a header",
+		"https://a.test/1,2\nhttps://a.test/3\n":                                 "",
+		"key,url,ip\na,https://a.test/,192.0.2.1\n":                              "",
+	} {
+		r, _ := read(t, file, linkfile.Options{})
+		if got := strings.Join(r.Detected().Warnings, "\n"); !strings.Contains(got, want) || (got == "") != (want == "") {
+			t.Errorf("%q: warnings %q, want %q", file, got, want)
+		}
+	}
+	_, records := read(t, "key,url,title,tags\na,https://a.test/@51.5,-0.12,Office,\nb,https://a.test/@48.8,2.35,Shop,\n", linkfile.Options{})
+	if len(records) != 2 || !strings.Contains(records[0].Problem, "unquoted comma") || !strings.Contains(records[1].Problem, "unquoted comma") {
+		t.Errorf("rows that are all cut alike: %+v", records)
 	}
 }
 

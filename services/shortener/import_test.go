@@ -52,6 +52,12 @@ func TestConflictsAreFoundInLaterBatchesToo(t *testing.T) {
 		counts(999, 2, 2).says(903, "somewhere else").says(1003, "somewhere else")
 }
 
+func TestAHugeClickTotalLeavesRoomToCount(t *testing.T) {
+	c := start(t)
+	c.importFile("", "key,url,clicks\nbig,https://example.com/,9223372036854775807\n").counts(1, 0, 0).says(2, "cut to the limit")
+	equal(t, "the total", c.stored("big").ImportedClicks, 1_000_000_000_000_000)
+}
+
 func TestRowsWithNoCodeAreImportedOnce(t *testing.T) {
 	admin := start(t)
 	c := admin.newAccount(`{"name":"a"}`)

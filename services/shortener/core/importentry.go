@@ -48,6 +48,16 @@ func (e *entry) warn(format string, args ...any) {
 	e.warnings = append(e.warnings, fmt.Sprintf(format, args...))
 }
 
+// maxImportedClicks leaves room to add counted clicks, and stays exact in a JSON reader that uses doubles.
+const maxImportedClicks = 1_000_000_000_000_000
+
+func (e *entry) mendClicks() {
+	if e.link.ImportedClicks > maxImportedClicks {
+		e.link.ImportedClicks = maxImportedClicks
+		e.warn("the click total is cut to the limit of %d", e.link.ImportedClicks)
+	}
+}
+
 // appendEntries checks a record. It settles all but sound links, and fails only if the import can't go on.
 func (im *importer) appendEntries(ctx context.Context, entries []*entry, record *linkfile.Record) ([]*entry, error) {
 	e := &entry{record: record}
@@ -84,6 +94,7 @@ func (im *importer) appendRow(entries []*entry, e *entry) (_ []*entry, err error
 		return append(entries, e), nil
 	}
 	e.mendText(row.Title, row.Tags)
+	e.mendClicks()
 	im.mendTimes(e)
 	if len(row.Codes) == 0 {
 		e.link.Domain, _ = im.domainOf(row.Host)
@@ -160,6 +171,7 @@ func (im *importer) checkExported(ctx context.Context, e *entry) (err error) {
 		return err
 	} else {
 		e.mendText(from.Title, from.Tags)
+		e.mendClicks()
 	}
 	domain, ours := im.domainOf(from.Domain)
 	if err := im.setKey(e, domain, from.Key); err != nil {
