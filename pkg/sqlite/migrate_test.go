@@ -11,12 +11,13 @@ import (
 
 	"ginnel/pkg/clock"
 	"ginnel/pkg/link"
+	"ginnel/pkg/stats"
 	"ginnel/schema"
 )
 
 // released has, for each format in turn, a check of the rows in testdata/formatN.sql.
 // A release that adds a format adds its rows and its check.
-func released() []func(*testing.T, *DB) { return []func(*testing.T, *DB){checkFormat1} }
+func released() []func(*testing.T, *DB) { return []func(*testing.T, *DB){checkFormat1, checkFormat2} }
 
 func allMigrations(t *testing.T) []schema.Migration {
 	migrations, err := schema.Migrations(schema.SQLite)
@@ -103,4 +104,15 @@ func checkFormat1(t *testing.T, db *DB) {
 	wantEqual(t, answer(db.Keys().TakeRecycled(ctx, 9))(t), []link.Key{"ccccccc"})
 	wantEqual(t, answer(db.Keys().Stopped(ctx))(t), []link.KeySource{link.SourcePool})
 	wantEqual(t, string(answer(db.Secret(ctx))(t)), "the secret")
+}
+
+func checkFormat2(t *testing.T, db *DB) {
+	reporter, day := stats.NewReporter(db.Stats(), link.Never, clock.System{}), stats.Query{From: "2026-12-25", To: "2026-12-25"}
+	report := answer(reporter.Link(t.Context(), link.ID{2}, day))(t)
+	wantEqual(t, []int64{report.Clicks, report.BotClicks, report.Visitors}, []int64{2, 1, 1})
+	wantEqual(t, report.Referrers, []stats.NameClicks{{Name: "news.example.org", Clicks: 2}})
+	wantEqual(t, report.Browsers, []stats.NameClicks{{Name: "Firefox", Clicks: 2}})
+	wantEqual(t, answer(reporter.Totals(t.Context(), []link.ID{{2}}))(t), []int64{2})
+	overview := answer(reporter.Account(t.Context(), link.AdminAccountID(), day))(t)
+	wantEqual(t, overview.TopLinks, []stats.LinkClicks{{ID: link.ID{2}, Clicks: 2}})
 }

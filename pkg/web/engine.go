@@ -39,7 +39,7 @@ func NewEngine(options Options) (*gin.Engine, error) {
 	if err := engine.SetTrustedProxies(nil); err != nil {
 		return nil, fmt.Errorf("trusting no proxy: %w", err)
 	}
-	engine.Use(observe(options.Logger, options.Registry), recoverPanic, keepPrivate, allowOrigins)
+	engine.Use(breakIfAsked, observe(options.Logger, options.Registry), recoverPanic, keepPrivate, allowOrigins)
 	engine.NoRoute(func(c *gin.Context) {
 		Fail(c, link.Errorf(link.ErrNotFound, "there is no such route; write a '/' in a key as %%2F"))
 	})
@@ -52,6 +52,23 @@ func keepPrivate(c *gin.Context) {
 	c.Header("X-Content-Type-Options", "nosniff")
 }
 
+// brokenOff is the context key of an answer that failed after it had begun.
+type brokenOff struct{}
+
+// BreakOff ends an answer that has begun by breaking the connection, so that no client takes the part for the whole.
+func BreakOff(c *gin.Context, err error) {
+	Note(c, err)
+	c.Set(brokenOff{}, true)
+	c.Abort()
+}
+
+// breakIfAsked comes first, so that the request is logged and nothing recovers from its panic.
+func breakIfAsked(c *gin.Context) {
+	if c.Next(); c.GetBool(brokenOff{}) {
+		panic(http.ErrAbortHandler)
+	}
+}
+
 func recoverPanic(c *gin.Context) {
 	defer func() {
 		cause := recover()
@@ -60,8 +77,7 @@ func recoverPanic(c *gin.Context) {
 		}
 		err := fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
 		if c.Writer.Written() {
-			Note(c, err)
-			c.Abort()
+			BreakOff(c, err)
 			return
 		}
 		Fail(c, err)

@@ -1,9 +1,7 @@
 package shortener
 
 import (
-	"context"
 	"fmt"
-	"net/http"
 
 	"ginnel/pkg/api"
 	"ginnel/pkg/web"
@@ -26,8 +24,7 @@ func (s *Service) export(r *request) error {
 		r.gin.Header("Content-Disposition", "")
 		return err
 	}
-	web.Note(r.gin, err)
-	*ctx.Value(brokenKey{}).(*bool) = true
+	web.BreakOff(r.gin, err)
 	return nil
 }
 
@@ -37,18 +34,4 @@ type download struct{ request *request }
 func (d download) Write(data []byte) (int, error) {
 	n, err := d.request.gin.Writer.Write(data)
 	return n, clientLeft(err)
-}
-
-type brokenKey struct{}
-
-// breakable lets a handler that has begun its answer break the connection, so that no client takes the part for
-// the whole. It stands outside the engine, which would recover from the panic.
-func breakable(engine http.Handler) http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
-		var broken bool
-		engine.ServeHTTP(w, request.WithContext(context.WithValue(request.Context(), brokenKey{}, &broken)))
-		if broken {
-			panic(http.ErrAbortHandler)
-		}
-	})
 }

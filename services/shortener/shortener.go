@@ -102,7 +102,7 @@ func New(options Options) (*Service, error) {
 }
 
 // Handler expects paths without the base URL's path, and the real client in RemoteAddr.
-func (s *Service) Handler() http.Handler { return breakable(s.engine) }
+func (s *Service) Handler() http.Handler { return s.engine }
 
 // Rules returns the rules behind the API, for the console to share.
 func (s *Service) Rules() *core.Service { return s.rules }

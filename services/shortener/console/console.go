@@ -133,18 +133,7 @@ func (c *Console) route() {
 	c.engine.NoRoute(c.notFound)
 }
 
-// brokenKey finds, in a request's context, the flag that a download failed after it had begun.
-type brokenKey struct{}
-
-func (c *Console) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	var broken bool
-	c.engine.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), brokenKey{}, &broken)))
-	if broken {
-		// Breaking the connection keeps a browser from saving half a file as if it were whole. The engine
-		// would recover from a panic inside it.
-		panic(http.ErrAbortHandler)
-	}
-}
+func (c *Console) ServeHTTP(w http.ResponseWriter, r *http.Request) { c.engine.ServeHTTP(w, r) }
 
 // Serves reports whether a path, without the base URL's, is the console's.
 func Serves(path string) bool { return strings.HasPrefix(path+"/", prefix) }

@@ -166,8 +166,7 @@ func (c *Console) downloadExport(r *request) error {
 	r.download(export.FileName(), export.ContentType())
 	err = export.Stream(r.gin.Request.Context(), r.gin.Writer)
 	if err != nil && r.gin.Writer.Written() {
-		web.Note(r.gin, err)
-		*r.ctx.Value(brokenKey{}).(*bool) = true
+		web.BreakOff(r.gin, err)
 		return nil
 	}
 	return err

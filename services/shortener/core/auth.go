@@ -48,8 +48,7 @@ func (s *Service) LimitAnonymous(ctx context.Context, client netip.Addr) error {
 	return s.limit(ctx, addressBucket("anonymous", client), s.addressRate(), "requests a second from one address")
 }
 
-// Authenticate finds the caller that has a token, and counts the request against the rate limits. It takes
-// the hash so that a session needn't keep the token.
+// Authenticate finds the caller that has a token, and counts the request against the rate limits.
 //
 // Guesses, and requests over their key's limit, spend none of what good keys at the same address share.
 func (s *Service) Authenticate(ctx context.Context, hash link.TokenHash, client netip.Addr) (Caller, error) {
