@@ -16,12 +16,12 @@ func TestImportsPointOneWay(t *testing.T) {
 	adapters := []string{"pkg/sqlite", "pkg/cassandra", "pkg/redis", "pkg/kafka", "pkg/memory"}
 	isPart := func(unit string) bool { return strings.HasPrefix(unit, "services/") || slices.Contains(adapters, unit) }
 	allowed := func(from, to string) bool {
-		switch {
-		case from == to || from == "pkg/app":
+		switch from {
+		case to, "pkg/app":
 			return true
-		case from == "pkg/link":
+		case "pkg/link":
 			return to == "pkg/destination"
-		case from == "pkg/drill": // It reads the servers itself, to check what the product left there.
+		case "pkg/drill": // It reads the servers itself, to check what the product left there.
 			return !strings.HasPrefix(to, "services/")
 		default:
 			return !isPart(to) && (to != "pkg/app" && to != "pkg/config" || from == "pkg/cli")

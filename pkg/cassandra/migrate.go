@@ -30,6 +30,8 @@ const (
 	migrationLease = 60 * time.Second
 	// leasePollInterval is how often a migration asks whether another has finished.
 	leasePollInterval = 500 * time.Millisecond
+	// maxMigrationTries, a second apart, outlast a busy node's loading of a schema change.
+	maxMigrationTries = 10
 )
 
 // Migrate makes the keyspace, with that many replicas in every region that the options name (0 for the default),
@@ -43,17 +45,27 @@ func Migrate(ctx context.Context, options Options, replicas int) error {
 	if err := createKeyspace(ctx, dc, cmp.Or(replicas, DefaultReplication)); err != nil {
 		return err
 	}
-	if err := dc.connect(ctx); err != nil {
+	if err := untilUsable(ctx, func() error { return dc.connect(ctx) }); err != nil {
 		return err
 	}
 	defer dc.close()
-	if err := migrateTables(ctx, dc); err != nil {
+	if err := untilUsable(ctx, func() error { return migrateTables(ctx, dc) }); err != nil {
 		return err
 	}
 	if _, found, err := selectSlots(ctx, dc); found || err != nil {
 		return err
 	}
 	return dc.write(ctx, "migrate", slotRecord{slots: dc.options.Slots, stamp: firstSlotStamp}.insert())
+}
+
+// untilUsable repeats a step that fails. A node lists a keyspace or table that another migration is making a
+// moment before it can be used.
+func untilUsable(ctx context.Context, step func() error) error {
+	err := step()
+	for tries := 1; err != nil && tries < maxMigrationTries && clock.Sleep(ctx, time.Second); tries++ {
+		err = step()
+	}
+	return err
 }
 
 // AddRegion extends the keyspace's replication to a region whose nodes have joined the cluster (0 replicas for

@@ -23,7 +23,7 @@ const (
 	cacheTimeout = time.Second
 )
 
-// ErrUnchanged, returned by an edit function, makes Update succeed without a write.
+// ErrUnchanged is what an edit function returns to make Update succeed without a write.
 var ErrUnchanged = errors.New("nothing to change")
 
 // Options are what a Writer needs.

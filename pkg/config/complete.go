@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"ginnel/pkg/link"
@@ -72,7 +73,8 @@ func (c *Config) completeCluster() []error {
 		"GINNEL_REDIS_MASTER goes with GINNEL_REDIS_MODE=sentinel, and with no other mode. For example: GINNEL_REDIS_MASTER=mymaster")
 	require(c.Redis.Mode != "single" || len(c.Redis.Addrs) <= 1,
 		"GINNEL_REDIS_MODE=single takes one address. For example: GINNEL_REDIS_ADDRS=redis:6379")
-	require((c.Kafka.SASL != "") == (c.Kafka.Username != "") && (c.Kafka.SASL != "") == (c.Kafka.Password != ""),
+	signIn := []string{c.Kafka.SASL, c.Kafka.Username, c.Kafka.Password}
+	require(!slices.Contains(signIn, "") || cmp.Or(signIn...) == "",
 		"GINNEL_KAFKA_SASL, GINNEL_KAFKA_USERNAME and GINNEL_KAFKA_PASSWORD go together. For example: GINNEL_KAFKA_SASL=scram-sha-512")
 	require((c.Cassandra.Username != "") == (c.Cassandra.Password != ""),
 		"GINNEL_CASSANDRA_USERNAME and GINNEL_CASSANDRA_PASSWORD go together. For example: GINNEL_CASSANDRA_USERNAME=ginnel")

@@ -72,8 +72,26 @@ func (r *Rules) Check(raw string) (URL, error) {
 		return "", fmt.Errorf("is %d bytes long; the limit is %d bytes", len(text), MaxBytes)
 	case !utf8.ValidString(text):
 		return "", errEncoding
+	case r.isPlain(text):
+		return URL(text), nil
 	}
+	return r.checkParsed(text)
+}
 
+// isPlain spares most destinations the parser, which is a fifth of an import's work. Nothing after the host can
+// make an http URL invalid, so an ordinary name that isn't ours settles it.
+func (r *Rules) isPlain(text string) bool {
+	_, rest, _ := strings.Cut(text, "://")
+	host := before(rest, "/?#")
+	lastLabel := host[strings.LastIndexByte(host, '.')+1:]
+	if !isVerbatim(text) || lastLabel == "" || lastLabel[0] < 'a' || strings.Trim(host, "abcdefghijklmnopqrstuvwxyz0123456789-.") != "" {
+		return false
+	}
+	host = canonicalHost(host)
+	return !slices.ContainsFunc(r.own, func(base place) bool { return base.host == host })
+}
+
+func (r *Rules) checkParsed(text string) (URL, error) {
 	parsed, err := r.resolve(text)
 	if err != nil {
 		return "", err

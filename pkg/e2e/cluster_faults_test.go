@@ -86,16 +86,16 @@ func wrongAccessIsNamed(t *testing.T, i clusterInstall) {
 	check(t, os.WriteFile(otherCA, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: stranger.Certificate().Raw}), 0o600))
 	for _, server := range []string{"Cassandra", "Redis", "Kafka"} {
 		prefix := "GINNEL_" + strings.ToUpper(server)
-		refused := run(t, append(i.settings, prefix+"_PASSWORD=not-the-password"), "", "serve")
+		refused := run(t, with(i.settings, prefix+"_PASSWORD=not-the-password"), "", "serve")
 		if refused.want(t, 1, server, "password"); strings.Contains(refused.stderr, "not-the-password") {
 			t.Errorf("the password is in %q", refused.stderr)
 		}
-		run(t, append(i.settings, prefix+"_TLS_CA="+otherCA), "", "serve").want(t, 1, server, "certificate")
+		run(t, with(i.settings, prefix+"_TLS_CA="+otherCA), "", "serve").want(t, 1, server, "certificate")
 	}
 	passwordFile := filepath.Join(t.TempDir(), "password")
 	check(t, os.WriteFile(passwordFile, []byte(i.servers.Kafka.Password+"\n"), 0o600))
 	for _, mechanism := range []string{"plain", "scram-sha-256", "scram-sha-512"} {
-		settings := append(i.settings, "GINNEL_KAFKA_SASL="+mechanism, "GINNEL_KAFKA_PASSWORD=", "GINNEL_KAFKA_PASSWORD_FILE="+passwordFile)
+		settings := with(i.settings, "GINNEL_KAFKA_SASL="+mechanism, "GINNEL_KAFKA_PASSWORD=", "GINNEL_KAFKA_PASSWORD_FILE="+passwordFile)
 		run(t, settings, "", "migrate").want(t, 0)
 	}
 }

@@ -110,7 +110,7 @@ func TestClusterSuite(t *testing.T) {
 	for _, migration := range append(twiceAtOnce[:], run(t, i.settings, "", "migrate")) {
 		migration.want(t, 0, "up to date")
 	}
-	run(t, append(i.settings, "GINNEL_ADMIN_KEY="), "", "serve").want(t, 2, "GINNEL_ADMIN_KEY")
+	run(t, with(i.settings, "GINNEL_ADMIN_KEY="), "", "serve").want(t, 2, "GINNEL_ADMIN_KEY")
 	runSuite(t, i.serve(suiteSettings...))
 }
 

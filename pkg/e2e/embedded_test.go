@@ -132,7 +132,7 @@ func TestEmbeddedBackupAndTheWayBack(t *testing.T) {
 	for _, restored := range []*server{i.serve(), elsewhere.serve()} {
 		wantVisit(t, restored.URL+"/"+string(kept.Key), found("https://example.com/kept"))
 		wantVisit(t, restored.URL+"/"+string(later.Key), answer{status: http.StatusNotFound})
-		run(t, append(u.settings, "GINNEL_SERVER="+restored.URL), "", "list").want(t, 0, string(kept.Key))
+		run(t, with(u.settings, "GINNEL_SERVER="+restored.URL), "", "list").want(t, 0, string(kept.Key))
 	}
 }
 

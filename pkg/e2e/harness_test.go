@@ -20,9 +20,10 @@ import (
 	"ginnel/pkg/testprocess"
 )
 
+const adminKey link.Token = "an-admin-key-for-the-end-to-end-tests"
+
 const (
-	adminKey     link.Token = "an-admin-key-for-the-end-to-end-tests"
-	browserAgent            = "Mozilla/5.0 (X11; Linux x86_64; rv:140.0) Gecko/20100101 Firefox/140.0"
+	browserAgent = "Mozilla/5.0 (X11; Linux x86_64; rv:140.0) Gecko/20100101 Firefox/140.0"
 	// patience is how long a condition may take on a busy machine.
 	patience = 90 * time.Second
 )
@@ -58,6 +59,9 @@ func newInstall(t *testing.T, settings ...string) *install {
 	}, settings...)}
 }
 
+// with returns a copy of the settings, with more that add to them or override them.
+func with(settings []string, more ...string) []string { return slices.Concat(settings, more) }
+
 // server is a process that is killed when its test ends.
 type server struct {
 	*testprocess.Process
@@ -67,7 +71,7 @@ type server struct {
 // serve starts a process, with settings that add to the install's or override them.
 func (i *install) serve(settings ...string) *server {
 	i.t.Helper()
-	return i.start(testprocess.Command(binary, slices.Concat(i.settings, settings), "serve"))
+	return i.start(testprocess.Command(binary, with(i.settings, settings...), "serve"))
 }
 
 func (i *install) start(command *exec.Cmd) *server {

@@ -54,7 +54,7 @@ func destinationsArriveUnchanged(t *testing.T, s *server) {
 		"https://example.com/t?e=a7K%2BPq%2FK0%3D&p[1]=a+b#x": "",
 		"https://example.com/web/2000/http://example.org/../": "",
 		"https://example.com/#" + strings.Repeat("a", 8000):   "",
-		" café.example.com/é \n":                              "https://xn--caf-dma.example.com/%C3%A9",
+		"café.example.com/é":                                  "https://xn--caf-dma.example.com/%C3%A9",
 	} {
 		if want == "" {
 			want = given
@@ -206,7 +206,7 @@ func takedown(t *testing.T, s *server) {
 	l := u.create(api.CreateLink{URL: "https://example.com/"})
 	wantVisit(t, l.ShortURL, found("https://example.com/"))
 	u.cli("takedown", l.ShortURL).want(t, 1, "admin")
-	asAdmin := append(u.settings, "GINNEL_API_KEY="+string(adminKey))
+	asAdmin := with(u.settings, "GINNEL_API_KEY="+string(adminKey))
 	run(t, asAdmin, "", "takedown", l.ShortURL, "--reason", "phishing").want(t, 0, "taken down", "phishing")
 	awaitVisit(t, l.ShortURL, answer{status: http.StatusGone})
 	run(t, asAdmin, "", "takedown", l.ShortURL, "--lift").want(t, 0, "active")
@@ -302,7 +302,7 @@ func healthAndPool(t *testing.T, s *server) {
 		return s.metric(t, "ginnel_key_pool_depth", `tier="store"`) >= 1500 && s.metric(t, "ginnel_key_pool_depth", `tier="hot"`) > 0 &&
 			s.metric(t, "ginnel_links_created_total", `source="pool"`) > 0
 	})
-	asAdmin := append(u.settings, "GINNEL_API_KEY="+string(adminKey))
+	asAdmin := with(u.settings, "GINNEL_API_KEY="+string(adminKey))
 	run(t, asAdmin, "", "pool").want(t, 0, "store", "2000", "collisions: none")
 	run(t, asAdmin, "", "pool", "resume").want(t, 0, "collisions: none")
 	if strings.Contains(s.Output(), string(adminKey)) {

@@ -123,10 +123,10 @@ func usageOf(b *testing.B, pid int) (cpu time.Duration, peakKiB int64) {
 		b.Fatal(statErr, statusErr)
 	}
 	_, peak, _ := strings.Cut(string(status), "VmHWM:")
-	var user, system time.Duration
+	var user, system int64
 	times := strings.Join(strings.Fields(string(stat))[userTimeField:][:2], " ")
 	if _, err := fmt.Sscan(times+peak, &user, &system, &peakKiB); err != nil {
 		b.Fatal(err)
 	}
-	return (user + system) * tick, peakKiB
+	return time.Duration(user+system) * tick, peakKiB
 }

@@ -40,11 +40,12 @@ func (c client) importFile(query, file string) imported {
 			c.t.Fatalf("%s departs from the OpenAPI document: %.400v", line, err)
 		}
 		report.rejects, report.stopped = report.rejects+string(event.Rejects), event.Error
-		if event.Row != nil {
+		switch {
+		case event.Row != nil:
 			report.rows = append(report.rows, *event.Row)
-		} else if event.Progress != nil {
+		case event.Progress != nil:
 			report.summary = *event.Progress
-		} else if event.Summary != nil {
+		case event.Summary != nil:
 			equal(c.t, "the summary beside the last progress", *event.Summary, report.summary)
 		}
 	}
@@ -143,7 +144,10 @@ func TestAnExportThatFailsBreaksItsDownload(t *testing.T) {
 	defer server.Close()
 	request := must(http.NewRequest(http.MethodGet, server.URL+api.Prefix+"/export", nil))
 	request.Header.Set("Authorization", "Bearer "+adminKey)
-	response := must(server.Client().Do(request))
+	response, err := server.Client().Do(request)
+	if err != nil {
+		t.Fatal(err)
+	}
 	defer response.Body.Close()
 	if body, err := io.ReadAll(response.Body); !errors.Is(err, io.ErrUnexpectedEOF) {
 		t.Errorf("read %d bytes and %v, want a broken download", len(body), err)

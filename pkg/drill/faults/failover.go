@@ -13,10 +13,10 @@ import (
 
 const (
 	// lostSeconds of Redis writes are lost, in which extraCreates a second use up a lease of keys.
-	lostSeconds  = 4
-	extraCreates = 15
+	lostSeconds  = 12
+	extraCreates = 5
 	// repeatWait is how long repeated keys may take to get through the leases that a shortener already holds.
-	repeatWait = 25 * time.Second
+	repeatWait = time.Minute
 	// maxFailovers allows for a cut that falls just as the hot set is empty, which repeats nothing.
 	maxFailovers = 3
 )

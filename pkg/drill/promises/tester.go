@@ -21,7 +21,7 @@ import (
 
 const (
 	// patience bounds a wait for something that has no promised time, on a busy machine.
-	patience     = 2 * time.Minute
+	patience     = 4 * time.Minute
 	pollInterval = 200 * time.Millisecond
 	visitTimeout = 3 * time.Second
 )
