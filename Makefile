@@ -3,7 +3,7 @@ TESTFLAGS ?=
 
 CLUSTER_PACKAGES := ./pkg/cassandra ./pkg/redis ./pkg/kafka ./pkg/testcluster ./pkg/e2e ./pkg/drill
 
-.PHONY: build test test-browser test-cluster faults faults-short lint bench
+.PHONY: build test test-browser test-cluster faults lint bench
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o ginnel .
@@ -25,9 +25,6 @@ test-cluster:
 # The two-region drill needs root, for network namespaces: see docs/guarantees.md.
 faults:
 	go run ./scripts/drill
-
-faults-short:
-	go run ./scripts/drill --short
 
 lint:
 	@unformatted=$$(gofmt -l .); test -z "$$unformatted" || { echo "gofmt would change: $$unformatted"; exit 1; }

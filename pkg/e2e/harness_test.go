@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -27,6 +28,9 @@ const (
 	// patience is how long a condition may take on a busy machine.
 	patience = 90 * time.Second
 )
+
+// servedRequest matches the log lines that would crowd out the telling ones.
+var servedRequest = regexp.MustCompile(`(?m)^.*"level":"INFO","msg":"request".*\n`)
 
 // binary is built once for all tests.
 var binary string
@@ -82,7 +86,7 @@ func (i *install) start(command *exec.Cmd) *server {
 	}
 	i.t.Cleanup(func() {
 		if process.Kill(); i.t.Failed() {
-			i.t.Logf("output of process %d:\n%.8000s", process.Pid(), process.Output())
+			i.t.Logf("output of process %d:\n%.8000s", process.Pid(), servedRequest.ReplaceAllString(process.Output(), ""))
 		}
 	})
 	return &server{Process: process, admin: client.New(process.URL, adminKey)}
