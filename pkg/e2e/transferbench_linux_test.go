@@ -21,19 +21,29 @@ import (
 
 // BenchmarkImport runs `ginnel import` against an embedded server that is being visited. Use -benchtime=1x.
 func BenchmarkImport(b *testing.B) {
-	for _, rows := range []int{100_000, 1_000_000} {
-		b.Run(fmt.Sprintf("rows=%d", rows), func(b *testing.B) {
-			file := filepath.Join(b.TempDir(), "links.csv")
-			writeShlinkFile(b, file, rows)
-			for b.Loop() {
-				importWhileVisited(b, file, rows)
-			}
-		})
+	const spanSeconds = 200_000_000
+	for _, dates := range []struct {
+		order string
+		age   func(row int) int64
+	}{
+		{"newest-first", func(row int) int64 { return int64(row) * spanSeconds / 1_000_000 }},
+		// Dates in no order are the hard case for the indexes of lists.
+		{"shuffled", func(int) int64 { return rand.Int64N(spanSeconds) }},
+	} {
+		for _, rows := range []int{100_000, 1_000_000} {
+			b.Run(fmt.Sprintf("%s/rows=%d", dates.order, rows), func(b *testing.B) {
+				file := filepath.Join(b.TempDir(), "links.csv")
+				writeShlinkFile(b, file, rows, dates.age)
+				for b.Loop() {
+					importWhileVisited(b, file, rows)
+				}
+			})
+		}
 	}
 }
 
-// writeShlinkFile has codes and dates in no order, which is the hard case for an index.
-func writeShlinkFile(b *testing.B, path string, rows int) {
+// writeShlinkFile has random codes, and gives each row an age in seconds.
+func writeShlinkFile(b *testing.B, path string, rows int, age func(row int) int64) {
 	file, err := os.Create(path)
 	if err != nil {
 		b.Fatal(err)
@@ -42,7 +52,7 @@ func writeShlinkFile(b *testing.B, path string, rows int) {
 	out := bufio.NewWriter(file)
 	fmt.Fprintln(out, "createdAt,domain,shortCode,shortUrl,longUrl,title,tags,visits")
 	for i := range rows {
-		created := time.Unix(1_500_000_000+rand.Int64N(200_000_000), 0).UTC().Format(time.RFC3339)
+		created := time.Unix(1_700_000_000-age(i), 0).UTC().Format(time.RFC3339)
 		code := fmt.Sprintf("%s%x", link.GenerateKey(), i%256)
 		fmt.Fprintf(out, "%s,s.example.org,%s,https://s.example.org/%s,https://example.com/articles/%d?utm_source=print,Article %d,tag%d,%d\n",
 			created, code, code, i, i, i%50, i%1000)
