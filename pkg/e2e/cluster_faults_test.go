@@ -70,6 +70,7 @@ func TestClusterWithTLSAndFaults(t *testing.T) {
 			})
 		}
 	}
+	t.Run("clicks", func(t *testing.T) { clicksAreExact(t, cluster, i, f) })
 	t.Run("keygen frozen", func(t *testing.T) {
 		withoutKeygen(outage{f, t, i, f.shortener.newUser(t),
 			func() { check(t, f.keygen.Signal(syscall.SIGSTOP)) }, func() { check(t, f.keygen.Signal(syscall.SIGCONT)) }})
