@@ -42,7 +42,7 @@ func clicksAreExact(t *testing.T, cluster *testcluster.Cluster, i clusterInstall
 		fault()
 	}
 	hasMembers := func(count int) {
-		eventually(t, "the size of the consumer group", count, func() int { return i.analyticsMembers() })
+		eventually(t, "the size of the consumer group", count, i.analyticsMembers)
 	}
 
 	burstDuring(func() {
