@@ -3,7 +3,7 @@ TESTFLAGS ?=
 
 CLUSTER_PACKAGES := ./pkg/cassandra ./pkg/redis ./pkg/kafka ./pkg/testcluster ./pkg/e2e ./pkg/drill
 
-.PHONY: build test test-browser test-cluster faults lint bench
+.PHONY: build test test-browser test-clients test-cluster faults lint bench
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o ginnel .
@@ -15,6 +15,10 @@ test:
 # Needs Chromium on PATH.
 test-browser:
 	go test -count=1 -tags browser -run '^TestConsole' $(TESTFLAGS) ./pkg/e2e
+
+# Needs Node.js 18 or later, and installs Shlink's official client from npm.
+test-clients:
+	go test -count=1 -tags clients -run '^TestShlinkSDK' $(TESTFLAGS) ./pkg/e2e
 
 # Starts real Cassandra, Redis and Kafka, and stops them afterwards: see docs/local-cluster.md.
 test-cluster:
@@ -29,7 +33,7 @@ faults:
 lint:
 	@unformatted=$$(gofmt -l .); test -z "$$unformatted" || { echo "gofmt would change: $$unformatted"; exit 1; }
 	go build ./...
-	go vet -tags cluster,browser ./...
+	go vet -tags cluster,browser,clients ./...
 	scripts/lint
 
 # Needs nginx and wrk: see docs/performance.md.

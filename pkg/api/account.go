@@ -15,6 +15,8 @@ type Account struct {
 	Quota int64 `json:"quota"`
 	// Domains are the hosts that it may make links on. Empty means all.
 	Domains []string `json:"domains"`
+	// TakenDownAt is set while an admin has all of its links taken down.
+	TakenDownAt time.Time `json:"taken_down_at,omitzero"`
 }
 
 // CreateAccount is the body of POST /accounts.

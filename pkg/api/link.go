@@ -18,6 +18,8 @@ const (
 	IdempotencyKeyHeader = "Idempotency-Key"
 	// MaxBatch is the most links in one batch.
 	MaxBatch = 1000
+	// MaxBatchPasswords is the most links with a password in one batch, since each takes a slow hash.
+	MaxBatchPasswords = 100
 	// MaxPageSize is the largest limit of a list.
 	MaxPageSize = 1000
 )
@@ -48,6 +50,15 @@ type Link struct {
 	// RestorableUntil is when the grace of an expired or deleted link ends.
 	RestorableUntil time.Time `json:"restorable_until,omitzero"`
 
+	NotBefore *time.Time `json:"not_before"`
+	// MaxClicks and RemainingClicks are nil for a link with no limit.
+	MaxClicks       *int64          `json:"max_clicks"`
+	RemainingClicks *int64          `json:"remaining_clicks,omitzero"`
+	Protected       bool            `json:"protected"`
+	RedirectStatus  int             `json:"redirect_status"`
+	ForwardQuery    bool            `json:"forward_query"`
+	ExpiredURL      destination.URL `json:"expired_url,omitzero"`
+
 	Clicks int64 `json:"clicks"`
 	// ClicksIncomplete says that the counts couldn't be read, so that Clicks has only imported ones.
 	ClicksIncomplete bool `json:"clicks_incomplete,omitzero"`
@@ -59,6 +70,16 @@ type Lifetime struct {
 	ExpiresAt *string `json:"expires_at,omitzero"`
 }
 
+// Controls change how a link answers. Null clears one.
+type Controls struct {
+	NotBefore      Optional[string] `json:"not_before,omitzero"`
+	MaxClicks      Optional[int64]  `json:"max_clicks,omitzero"`
+	Password       Optional[string] `json:"password,omitzero"`
+	RedirectStatus Optional[int]    `json:"redirect_status,omitzero"`
+	ForwardQuery   Optional[bool]   `json:"forward_query,omitzero"`
+	ExpiredURL     Optional[string] `json:"expired_url,omitzero"`
+}
+
 // CreateLink is the body of POST /links, and an item of a batch.
 type CreateLink struct {
 	URL      string          `json:"url"`
@@ -68,6 +89,7 @@ type CreateLink struct {
 	Tags     []string        `json:"tags,omitzero"`
 	Metadata json.RawMessage `json:"metadata,omitzero"`
 	Lifetime
+	Controls
 	Reuse bool `json:"reuse,omitzero"`
 }
 
@@ -79,6 +101,7 @@ type PatchLink struct {
 	Metadata  Optional[json.RawMessage] `json:"metadata,omitzero"`
 	TTL       Optional[string]          `json:"ttl,omitzero"`
 	ExpiresAt Optional[string]          `json:"expires_at,omitzero"`
+	Controls
 }
 
 // LinkPage is the answer to GET /links. A page may be short or empty and still have a cursor.

@@ -14,6 +14,8 @@ tags:
   - name: Links
   - name: Statistics
   - name: Many links
+  - name: Webhooks
+  - name: Abuse
   - name: Accounts
   - name: Server
 
@@ -383,6 +385,221 @@ paths:
             text/csv: {}
         default: {$ref: "#/components/responses/Problem"}
 
+  /webhooks:
+    post:
+      operationId: createWebhook
+      tags: [Webhooks]
+      summary: Have link events sent to an address
+      description: >-
+        Needs the write scope. Needs the read scope too. Requests are signed as Standard Webhooks. An account can have 10.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              required: [url]
+              properties:
+                url: {type: string, maxLength: 8192, description: A public http or https address.}
+                events: {$ref: "#/components/schemas/Events"}
+                all_accounts: {type: boolean, description: Follow every account's links. Needs the admin scope.}
+              example: {url: "https://example.com/hooks/ginnel", events: [new_url, url_deleted]}
+      responses:
+        "201":
+          description: The webhook, with its secret, which is shown only here.
+          content:
+            application/json:
+              schema:
+                type: object
+                additionalProperties: false
+                required: [id, url, events, all_accounts, created_at, secret]
+                properties:
+                  <<: &webhook
+                    id: {$ref: "#/components/schemas/ID"}
+                    url: {type: string}
+                    events: {$ref: "#/components/schemas/Events"}
+                    all_accounts: {type: boolean}
+                    created_at: {type: string, format: date-time}
+                    last_tried_at: {type: string, format: date-time}
+                    last_failure: {type: string, description: "Why that try failed, if it did."}
+                  secret: {type: string}
+        default: {$ref: "#/components/responses/Problem"}
+    get:
+      operationId: listWebhooks
+      tags: [Webhooks]
+      summary: List webhooks
+      description: Needs the read scope. An admin who names no account also gets those that follow every account.
+      parameters:
+        - $ref: "#/components/parameters/Account"
+      responses:
+        "200":
+          description: The webhooks.
+          content:
+            application/json:
+              schema:
+                type: object
+                additionalProperties: false
+                required: [webhooks]
+                properties:
+                  webhooks: {type: array, items: {$ref: "#/components/schemas/Webhook"}}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /webhooks/{id}:
+    parameters:
+      - {name: id, in: path, required: true, schema: {$ref: "#/components/schemas/ID"}}
+      - $ref: "#/components/parameters/Account"
+    delete:
+      operationId: deleteWebhook
+      tags: [Webhooks]
+      summary: Delete a webhook
+      description: Needs the write scope. Deliveries that wait for it are dropped.
+      responses:
+        "204": {description: The webhook is deleted.}
+        "404": {$ref: "#/components/responses/NotFound"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /reports:
+    post:
+      operationId: fileReport
+      tags: [Abuse]
+      summary: Report a link as harmful
+      description: Needs no key. One address may send 5, and then one a minute.
+      security: []
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              required: [url]
+              properties:
+                url: {type: string, description: The short link.}
+                category: {$ref: "#/components/schemas/Category"}
+                details: {type: string, maxLength: 2000}
+                contact: {type: string, maxLength: 254, description: Only admins see it.}
+              example: {url: "https://go.example.org/aB3x9Zq", category: phishing}
+      responses:
+        "204": {description: The report is in the review queue.}
+        default: {$ref: "#/components/responses/Problem"}
+    get:
+      operationId: listReports
+      tags: [Abuse]
+      summary: List the review queue, newest first
+      description: Needs the admin scope. A short or empty page may still have a cursor.
+      parameters:
+        - {name: status, in: query, schema: {type: string, enum: [open, dismissed, taken_down, all], default: open}}
+        - $ref: "#/components/parameters/Limit"
+        - $ref: "#/components/parameters/Cursor"
+      responses:
+        "200":
+          description: A page of reports.
+          content:
+            application/json:
+              schema:
+                type: object
+                additionalProperties: false
+                required: [reports, next_cursor]
+                properties:
+                  reports: {type: array, items: {$ref: "#/components/schemas/AbuseReport"}}
+                  next_cursor: {$ref: "#/components/schemas/Cursor"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /reports/{id}/resolve:
+    parameters:
+      - {name: id, in: path, required: true, schema: {$ref: "#/components/schemas/ID"}}
+    post:
+      operationId: resolveReport
+      tags: [Abuse]
+      summary: Dismiss a report, or take its link down
+      description: Needs the admin scope. Dismissing a report lifts no takedown.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              required: [status]
+              properties:
+                status: {type: string, enum: [dismissed, taken_down]}
+                reason: {type: string, maxLength: 512, description: The link's owner sees it. By default the report's category.}
+              example: {status: taken_down}
+      responses:
+        "200":
+          description: The report.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/AbuseReport"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /accounts/{id}/takedown:
+    parameters:
+      - $ref: "#/components/parameters/AccountID"
+    post:
+      operationId: takeDownAccount
+      tags: [Abuse]
+      summary: Block all of an account's links, and stop it writing
+      description: Needs the admin scope. Does up to 500 links. Send it again with next_cursor until that is null.
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              properties:
+                reason: {type: string, maxLength: 512, description: The account's owner sees it.}
+                cursor: {$ref: "#/components/schemas/Cursor"}
+      responses:
+        "200": {$ref: "#/components/responses/Bulk"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        default: {$ref: "#/components/responses/Problem"}
+    delete:
+      operationId: reinstateAccount
+      tags: [Abuse]
+      summary: Lift the takedown of an account
+      description: >-
+        Needs the admin scope. Does up to 500 links. Send it again with next_cursor until that is null. Links that
+        were taken down one by one stay so.
+      parameters:
+        - $ref: "#/components/parameters/Cursor"
+      responses:
+        "200": {$ref: "#/components/responses/Bulk"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /audit:
+    get:
+      operationId: listAudit
+      tags: [Abuse]
+      summary: List who changed what, newest first
+      description: Needs the admin scope. Entries are kept for a year.
+      parameters:
+        - $ref: "#/components/parameters/Limit"
+        - $ref: "#/components/parameters/Cursor"
+      responses:
+        "200": {$ref: "#/components/responses/Audit"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /links/{key}/audit:
+    parameters:
+      - $ref: "#/components/parameters/Key"
+      - $ref: "#/components/parameters/Domain"
+    get:
+      operationId: listLinkAudit
+      tags: [Abuse]
+      summary: List the changes to a link since it was made
+      description: Needs the read scope.
+      parameters:
+        - $ref: "#/components/parameters/Limit"
+        - $ref: "#/components/parameters/Cursor"
+      responses:
+        "200": {$ref: "#/components/responses/Audit"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        default: {$ref: "#/components/responses/Problem"}
+
   /me:
     get:
       operationId: getMe
@@ -438,6 +655,7 @@ paths:
                     created_at: {type: string, format: date-time}
                     quota: {$ref: "#/components/schemas/Quota"}
                     domains: {$ref: "#/components/schemas/Hosts"}
+                    taken_down_at: {type: string, format: date-time, description: Set while an admin has its links taken down.}
                   api_key: {type: string}
                   key: {$ref: "#/components/schemas/APIKey"}
         default: {$ref: "#/components/responses/Problem"}
@@ -640,6 +858,7 @@ components:
       schema: {type: string}
     Domain: {name: domain, in: query, description: The default domain when left out., schema: {type: string}}
     AccountID: {name: id, in: path, required: true, schema: {$ref: "#/components/schemas/ID"}}
+    Account: {name: account, in: query, description: Only an admin can name another account., schema: {$ref: "#/components/schemas/ID"}}
     Limit: {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 1000, default: 50}}
     Cursor: {name: cursor, in: query, description: The next_cursor of the previous page., schema: {type: string}}
     From:
@@ -682,6 +901,17 @@ components:
       content:
         application/json:
           schema: {$ref: "#/components/schemas/BulkResult"}
+    Audit:
+      description: A page of changes.
+      content:
+        application/json:
+          schema:
+            type: object
+            additionalProperties: false
+            required: [entries, next_cursor]
+            properties:
+              entries: {type: array, items: {$ref: "#/components/schemas/AuditEntry"}}
+              next_cursor: {$ref: "#/components/schemas/Cursor"}
     Pool:
       description: The pool.
       content:
@@ -800,6 +1030,12 @@ components:
           metadata: {$ref: "#/components/schemas/Metadata"}
           ttl: {$ref: "#/components/schemas/TTL"}
           expires_at: {$ref: "#/components/schemas/Expiry"}
+          not_before: {type: string, format: date-time, nullable: true, description: Until then the link answers 404.}
+          max_clicks: {type: integer, format: int64, nullable: true, minimum: 1, maximum: 1000000000000, description: Afterwards it answers 410.}
+          password: {type: string, nullable: true, minLength: 1, maxLength: 256, description: What a visitor must type. It never comes back.}
+          redirect_status: {type: integer, nullable: true, enum: [301, 302, 307, 308, null], description: 302 by default.}
+          forward_query: {type: boolean, nullable: true, description: Append the visitor's query to the destination.}
+          expired_url: {type: string, nullable: true, maxLength: 8192, description: Where it leads from its expiry until its grace ends.}
         alias:
           type: string
           nullable: true
@@ -809,7 +1045,7 @@ components:
         domain: {type: string, nullable: true}
         reuse:
           type: boolean
-          description: Return this account's live link to the same URL, if it has one (under the alias, if given).
+          description: Return this account's live link to the same URL, if it has one (under the alias, if given). Ignored with a password or a click limit.
       example: {url: "https://example.com/spring-sale", alias: spring, ttl: 90d}
     PatchLink:
       type: object
@@ -819,7 +1055,7 @@ components:
       type: object
       additionalProperties: false
       required: [id, key, domain, short_url, url, title, tags, metadata, account, status, taken_down, version,
-        created_at, updated_at, expires_at, clicks]
+        created_at, updated_at, expires_at, not_before, max_clicks, protected, redirect_status, forward_query, clicks]
       properties:
         id: {$ref: "#/components/schemas/ID"}
         key: {type: string}
@@ -839,6 +1075,13 @@ components:
         expires_at: {$ref: "#/components/schemas/Expiry"}
         deleted_at: {type: string, format: date-time}
         restorable_until: {type: string, format: date-time, description: When grace ends.}
+        not_before: {type: string, format: date-time, nullable: true}
+        max_clicks: {type: integer, format: int64, nullable: true}
+        remaining_clicks: {type: integer, format: int64, description: What is left of max_clicks.}
+        protected: {type: boolean, description: It has a password.}
+        redirect_status: {type: integer, enum: [301, 302, 307, 308]}
+        forward_query: {type: boolean}
+        expired_url: {type: string}
         clicks: {type: integer, format: int64, description: "People, with any imported clicks."}
         clicks_incomplete: {type: boolean, description: "The counts couldn't be read, so clicks has only imported ones."}
     LinkPage:
@@ -892,6 +1135,56 @@ components:
       additionalProperties: false
       required: [id, name, prefix, scopes, created_at]
       properties: *apiKey
+    Events:
+      type: array
+      description: Empty means all.
+      items: {type: string, enum: [new_url, url_updated, url_deleted, url_expiring, url_expired, url_reclaimed]}
+    Webhook:
+      type: object
+      additionalProperties: false
+      required: [id, url, events, all_accounts, created_at]
+      properties: *webhook
+    Category: {type: string, enum: [phishing, malware, spam, illegal, other]}
+    AbuseReport:
+      type: object
+      additionalProperties: false
+      required: [id, created_at, source, category, details, contact, status, key, domain, short_url, account, url, taken_down]
+      properties:
+        id: {$ref: "#/components/schemas/ID"}
+        created_at: {type: string, format: date-time}
+        source: {type: string, enum: [public, scanner]}
+        category: {$ref: "#/components/schemas/Category"}
+        details: {type: string}
+        contact: {type: string}
+        status: {type: string, enum: [open, dismissed, taken_down]}
+        key: {type: string}
+        domain: {type: string}
+        short_url: {type: string}
+        account: {$ref: "#/components/schemas/ID"}
+        url: {type: string, description: "Where the link leads now. Empty if it has been erased, or can't be read."}
+        taken_down: {type: boolean, description: Whether the link is taken down now.}
+    AuditEntry:
+      type: object
+      additionalProperties: false
+      required: [id, at, actor, action]
+      properties:
+        id: {$ref: "#/components/schemas/ID"}
+        at: {type: string, format: date-time}
+        actor:
+          type: object
+          additionalProperties: false
+          required: [name]
+          properties:
+            name: {type: string}
+            account: {$ref: "#/components/schemas/ID"}
+            key_id: {$ref: "#/components/schemas/ID"}
+        action: {type: string, description: "Such as link.edited, account.taken_down or key.revoked."}
+        account: {$ref: "#/components/schemas/ID"}
+        link_id: {$ref: "#/components/schemas/ID"}
+        short_url: {type: string}
+        version: {type: integer, format: int64}
+        fields: {type: array, items: {type: string}, description: Those that an edit changed.}
+        note: {type: string, description: "A takedown's reason, or the ID of a key, webhook or report."}
     PoolTier:
       type: object
       additionalProperties: false

@@ -21,6 +21,9 @@ func Set[T any](value T) Optional[T] { return Optional[T]{Present: true, Value: 
 // Clear returns a field that is null.
 func Clear[T any]() Optional[T] { return Optional[T]{Present: true, Null: true} }
 
+// HasValue reports whether the field is neither absent nor null.
+func (o Optional[T]) HasValue() bool { return o.Present && !o.Null }
+
 // IsZero makes omitzero leave an absent field out.
 func (o Optional[T]) IsZero() bool { return !o.Present }
 

@@ -21,6 +21,9 @@ type backend struct {
 	schedule link.Schedule
 	accounts link.Accounts
 	plans    link.Plans
+	journal  link.Journal
+	queues   link.Queues
+	webhooks link.Webhooks
 	stats    stats.Store
 	limiter  link.Limiter
 	secrets  []config.Secret
@@ -35,6 +38,8 @@ type backend struct {
 	sharedCache  link.Cache
 
 	publisher link.Publisher
+	// jobEvents are this region's, for the process that turns them into jobs. It is nil in any other.
+	jobEvents link.Subscriber
 	// regionEvents is empty where this process makes every write, and so needs no invalidator.
 	regionEvents map[link.Region]link.Subscriber
 

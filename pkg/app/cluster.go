@@ -143,7 +143,10 @@ func (s *Server) openCluster(ctx context.Context) (*backend, error) {
 		storedKeys: db.Keys(), hotKeys: cache.HotKeys(), stops: db.Keys(),
 		writeCache: cache.Cache(), sharedCache: cache.Cache(),
 		publisher: local.Events(), regionEvents: map[link.Region]link.Subscriber{},
-		clickLog: local.Clicks(),
+		clickLog: local.Clicks(), journal: db.Journal(), queues: db.Queues(), webhooks: db.Webhooks(),
+	}
+	if settings.Runs(config.Expiration) {
+		b.jobEvents = local.Events()
 	}
 	for region, client := range kafkas {
 		b.regionEvents[region] = client.Events()

@@ -4,11 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"path/filepath"
 	"time"
 
+	"ginnel/pkg/audit"
 	"ginnel/pkg/clock"
 	"ginnel/pkg/config"
+	"ginnel/pkg/jobs"
 	"ginnel/pkg/link"
 	"ginnel/pkg/linkcache"
 	"ginnel/pkg/memory"
@@ -41,12 +44,16 @@ func (s *Server) openEmbedded(ctx context.Context) (*backend, error) {
 	s.parts.onStop(clicks.Close)
 
 	cache := linkcache.New(linkcache.Options{MaxBytes: s.settings.CacheBytes, FreshFor: embeddedFreshFor})
+	// Whichever services run, this process makes every write, so it must be the one to tell webhooks of them.
+	events := memory.NewEvents()
+	events.Expect(jobs.Group)
 	return &backend{
 		store: db.Links(), schedule: db.Schedule(), accounts: db.Accounts(), plans: db.Plans(), stats: db.Stats(),
 		limiter: memory.NewLimiter(clock.System{}), secrets: secrets,
 		storedKeys: db.Keys(), hotKeys: memory.NewHotKeys(), stops: db.Keys(),
 		writeCache: cache, processCache: cache,
-		publisher: memory.NewEvents(),
+		journal: db.Journal(), queues: db.Queues(), webhooks: db.Webhooks(),
+		publisher: events, jobEvents: events,
 		clickSink: clicks, clickLog: clicks,
 		regionHealth: func(context.Context) error { return nil },
 	}, nil
@@ -86,7 +93,13 @@ func RecoverAdminKey(ctx context.Context, settings *config.Config) (token link.T
 		return "", err
 	}
 	defer func() { err = errors.Join(err, db.Close()) }()
-	return addAdminKey(ctx, db.Accounts(), "recovered admin key", time.Now())
+	if token, err = addAdminKey(ctx, db.Accounts(), "recovered admin key", time.Now()); err == nil {
+		audit.NewTrail(db.Journal(), slog.New(slog.DiscardHandler), nil).Record(ctx, audit.Record{
+			ID: link.NewEntryID(), At: link.Instant(time.Now()), Actor: audit.Actor{Name: "ginnel keys recover"},
+			Action: audit.KeyCreated, Account: link.AdminAccountID(),
+		})
+	}
+	return token, err
 }
 
 const notForCluster = "this is for embedded data; a cluster is backed up with Cassandra's snapshots, as docs/runbooks.md describes"

@@ -7,6 +7,8 @@ import (
 	"net/http"
 	"time"
 
+	"ginnel/pkg/audit"
+	"ginnel/pkg/blocklist"
 	"ginnel/pkg/change"
 	"ginnel/pkg/click"
 	"ginnel/pkg/clientip"
@@ -15,13 +17,16 @@ import (
 	"ginnel/pkg/geo"
 	"ginnel/pkg/keysupply"
 	"ginnel/pkg/link"
+	"ginnel/pkg/password"
 	"ginnel/pkg/redis"
+	"ginnel/pkg/review"
 	"ginnel/pkg/stats"
 	"ginnel/services/analytics"
 	"ginnel/services/expiration"
 	"ginnel/services/keygen"
 	"ginnel/services/redirect"
 	"ginnel/services/shortener"
+	"ginnel/services/shortener/core"
 )
 
 // expirationInterval is how often an idle worker asks what is due.
@@ -33,6 +38,8 @@ type services struct {
 	destinations *destination.Rules
 	clients      *clientip.Resolver
 	writer       *change.Writer
+	audit        *audit.Trail
+	passwords    *password.Hasher
 
 	analytics  *analytics.Service
 	keygen     *keygen.Service
@@ -43,7 +50,7 @@ type services struct {
 
 // startServices starts each service after those that it feeds.
 func (s *Server) startServices(ctx context.Context, b *backend) (running *services, err error) {
-	running = &services{clients: clientip.NewResolver(s.settings.TrustedProxies)}
+	running = &services{clients: clientip.NewResolver(s.settings.TrustedProxies), passwords: password.NewHasher()}
 	if running.sites, running.destinations, err = s.settings.PublicSites(cmp.Or(s.Listen, s.settings.Listen)); err != nil {
 		return nil, err
 	}
@@ -51,6 +58,11 @@ func (s *Server) startServices(ctx context.Context, b *backend) (running *servic
 		Store: b.store, Schedule: b.schedule, Cache: b.writeCache, Publisher: b.publisher,
 		Lifecycle: s.settings.Lifecycle, Clock: s.clock, Logger: s.logger,
 	})
+	running.audit = audit.NewTrail(b.journal, s.logger, s.registry)
+	s.parts.run(running.audit.Run)
+	if b.jobEvents != nil {
+		s.startJobs(b, running)
+	}
 	s.parts.run(running.writer.Run)
 
 	for _, service := range []struct {
@@ -132,7 +144,7 @@ func (s *Server) startRedirect(_ context.Context, b *backend, running *services)
 
 	options := redirect.Options{
 		Local: b.processCache, Shared: b.sharedCache, Store: b.store, Sites: running.sites, Lifecycle: s.settings.Lifecycle,
-		Clicks: clicks, Clients: running.clients, CountryHeader: s.settings.CountryHeader,
+		Spender: b.store, Passwords: running.passwords, Clicks: clicks, Clients: running.clients, CountryHeader: s.settings.CountryHeader,
 		Clock: s.clock, Logger: s.logger, Registry: s.registry,
 	}
 	if s.settings.RateLimit > 0 {
@@ -157,16 +169,36 @@ func (s *Server) startShortener(_ context.Context, b *backend, running *services
 		clicks = running.analytics
 	}
 	reports := stats.NewReporter(clicks, s.settings.StatsRetention, s.clock)
-	service, err := shortener.New(shortener.Options{
-		Store: b.store, Accounts: b.accounts, Plans: b.plans, Writer: running.writer, Keys: keys, Totals: reports, Reports: reports,
-		Limiter: b.limiter, Pool: s.pool(b), Sites: running.sites, Destinations: running.destinations,
+	blocked, err := s.startBlocklist()
+	if err != nil {
+		return err
+	}
+	rules := core.Options{
+		Store: b.store, Accounts: b.accounts, Plans: b.plans, Webhooks: b.webhooks, Writer: running.writer, Keys: keys,
+		Totals: reports, Reports: reports, Limiter: b.limiter, Pool: s.pool(b),
+		Audit: running.audit, Review: review.NewQueue(b.journal), Passwords: running.passwords,
+		Sites: running.sites, Destinations: running.destinations, Blocklist: blocked, WebhookTargets: s.webhookGuard(),
 		Lifecycle: s.settings.Lifecycle, DefaultTTL: s.settings.DefaultTTL, AdminKey: s.settings.AdminKey,
 		RateLimit: float64(s.settings.RateLimit), ClientRateLimit: float64(s.settings.ClientRateLimit),
-		DefaultQuota: int64(s.settings.Quota), CORSOrigins: s.settings.CORSOrigins, ScratchDir: s.settings.DataDir,
-		Clock: s.clock, Logger: s.logger, Registry: s.registry,
+		DefaultQuota: int64(s.settings.Quota), ScratchDir: s.settings.DataDir, Clock: s.clock, Logger: s.logger,
+	}
+	service, err := shortener.New(shortener.Options{
+		Options: rules, CORSOrigins: s.settings.CORSOrigins, Compat: s.settings.Compat, Registry: s.registry,
 	})
 	if err == nil {
 		running.api, err = s.withConsole(b, running, service)
 	}
 	return err
+}
+
+func (s *Server) startBlocklist() (*blocklist.List, error) {
+	if len(s.settings.Abuse.BlocklistFiles) == 0 {
+		return nil, nil
+	}
+	list, err := blocklist.Open(s.settings.Abuse.BlocklistFiles, s.logger, s.registry)
+	if err != nil {
+		return nil, fmt.Errorf("GINNEL_BLOCKLIST_FILES: %w", err)
+	}
+	s.parts.run(list.Run)
+	return list, nil
 }

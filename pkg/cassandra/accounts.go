@@ -8,12 +8,12 @@ import (
 )
 
 const (
-	selectAccounts = `SELECT id, name, created_at, quota, domains FROM accounts`
+	selectAccounts = `SELECT id, name, created_at, quota, domains, taken_down_at FROM accounts`
 	selectAPIKeys  = `SELECT account, id, name, scopes, hash, prefix, created_at, revoked_at FROM api_keys WHERE account = ?`
 )
 
 func accountFields(a *link.Account) []any {
-	return []any{bytesColumn(a.ID[:]), &a.Name, &a.CreatedAt, &a.Quota, &a.Domains}
+	return []any{bytesColumn(a.ID[:]), &a.Name, &a.CreatedAt, &a.Quota, &a.Domains, &a.TakenDownAt}
 }
 
 func apiKeyFields(k *link.APIKey) []any {
@@ -29,8 +29,9 @@ type accountStore struct{ local *datacenter }
 func (db *DB) Accounts() link.Accounts { return accountStore{db.local} }
 
 func (s accountStore) PutAccount(ctx context.Context, a link.Account) error {
-	return s.local.write(ctx, "put_account", cql(`INSERT INTO accounts (id, name, created_at, quota, domains) VALUES (?, ?, ?, ?, ?)`,
-		a.ID, a.Name, a.CreatedAt, a.Quota, nilIfEmpty(a.Domains)))
+	return s.local.write(ctx, "put_account", cql(`INSERT INTO accounts (id, name, created_at, quota, domains, taken_down_at)
+		VALUES (?, ?, ?, ?, ?, ?)`,
+		a.ID, a.Name, a.CreatedAt, a.Quota, nilIfEmpty(a.Domains), a.TakenDownAt))
 }
 
 func (s accountStore) Account(ctx context.Context, id link.AccountID) (link.Account, error) {

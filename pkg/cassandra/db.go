@@ -89,7 +89,10 @@ type DB struct {
 	slots       slotState
 	directory   *directory
 	schedule    *schedule
-	enlisted    atomic.Bool
+	queues      *queueStore
+	// worker names this process on rosters.
+	worker   link.ID
+	enlisted atomic.Bool
 
 	stop       context.CancelFunc
 	background sync.WaitGroup
@@ -102,9 +105,10 @@ func Open(ctx context.Context, options Options) (*DB, error) {
 	if err != nil {
 		return nil, err
 	}
-	db := &DB{options: options, local: newDatacenter(options, options.Region, options.Hosts)}
+	db := &DB{options: options, worker: link.NewID(), local: newDatacenter(options, options.Region, options.Hosts)}
 	db.datacenters = map[link.Region]*datacenter{options.Region: db.local}
-	db.directory, db.schedule = newDirectory(db.local), &schedule{db: db, worker: link.NewID()}
+	db.directory, db.schedule = newDirectory(db.local), &schedule{db: db}
+	db.queues = &queueStore{db: db, cursors: map[link.QueueName]*cursor{}}
 	if err := db.local.connect(ctx); err != nil {
 		return nil, err
 	}
@@ -132,7 +136,7 @@ func Open(ctx context.Context, options Options) (*DB, error) {
 
 // Close ends the connections. Calls made afterwards fail with ErrUnavailable.
 func (db *DB) Close() error {
-	db.schedule.resign()
+	db.resign()
 	db.stop()
 	db.background.Wait()
 	db.inEachRegion((*datacenter).close)

@@ -1,6 +1,7 @@
 package cassandra
 
 import (
+	"bytes"
 	"context"
 	"unicode/utf8"
 
@@ -11,14 +12,15 @@ import (
 
 // linkColumns are those that conditional writes set, in the order of linkValues.
 const linkColumns = `id, owner, kind, url, title, tags, metadata, imported_clicks, status, version, change,
-	created_at, updated_at, expires_at, deleted_at, erased_at`
+	created_at, updated_at, expires_at, deleted_at, erased_at, controls`
 
-const selectLinks = `SELECT domain, short_key, ` + linkColumns + `, takedown_active, takedown_at, takedown_reason FROM short_urls`
+const selectLinks = `SELECT domain, short_key, ` + linkColumns + `, takedown_active, takedown_at, takedown_reason,
+	spent, spent_by FROM short_urls`
 
 func linkValues(l link.Link) []any {
 	return []any{
 		l.ID, l.Owner, l.Kind, l.URL, l.Title, nilIfEmpty(l.Tags), l.Metadata, l.ImportedClicks, l.Status, l.Version, l.Change,
-		l.CreatedAt, l.UpdatedAt, l.ExpiresAt, l.DeletedAt, l.ErasedAt,
+		l.CreatedAt, l.UpdatedAt, l.ExpiresAt, l.DeletedAt, l.ErasedAt, l.Controls.Encode(),
 	}
 }
 
@@ -26,9 +28,28 @@ func linkFields(l *link.Link) []any {
 	return []any{
 		&l.Domain, &l.Key,
 		bytesColumn(l.ID[:]), bytesColumn(l.Owner[:]), &l.Kind, &l.URL, &l.Title, &l.Tags, &l.Metadata, &l.ImportedClicks,
-		&l.Status, &l.Version, &l.Change, &l.CreatedAt, &l.UpdatedAt, &l.ExpiresAt, &l.DeletedAt, &l.ErasedAt,
-		&l.Takedown.Active, &l.Takedown.At, &l.Takedown.Reason,
+		&l.Status, &l.Version, &l.Change, &l.CreatedAt, &l.UpdatedAt, &l.ExpiresAt, &l.DeletedAt, &l.ErasedAt, controlsColumn{&l.Controls},
+		&l.Takedown.Active, &l.Takedown.At, &l.Takedown.Reason, &l.SpentClicks, spenderColumn{l},
 	}
+}
+
+type controlsColumn struct{ into *link.Controls }
+
+// UnmarshalCQL reads null, which rows from before the column have, as no controls.
+func (c controlsColumn) UnmarshalCQL(_ gocql.TypeInfo, data []byte) (err error) {
+	*c.into, err = link.DecodeControls(string(data))
+	return err
+}
+
+// spenderColumn must be scanned last.
+type spenderColumn struct{ of *link.Link }
+
+// UnmarshalCQL drops a count that an earlier link under the key left behind.
+func (c spenderColumn) UnmarshalCQL(_ gocql.TypeInfo, data []byte) error {
+	if !bytes.Equal(data, c.of.ID[:]) || c.of.IsTombstone() {
+		c.of.SpentClicks = 0
+	}
+	return nil
 }
 
 type linkStore struct{ *DB }

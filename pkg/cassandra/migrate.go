@@ -148,7 +148,7 @@ func migrateTables(ctx context.Context, dc *datacenter) error {
 			if err := lease.renew(ctx); err != nil {
 				return err
 			}
-			if err := dc.session.Load().Query(text).WithContext(ctx).Exec(); err != nil {
+			if err := dc.session.Load().Query(text).WithContext(ctx).Exec(); err != nil && !isColumnPresent(err) {
 				return fmt.Errorf("migration %s: %w", migration.Name, err)
 			}
 		}
@@ -161,6 +161,11 @@ func migrateTables(ctx context.Context, dc *datacenter) error {
 		dc.options.Logger.InfoContext(ctx, "applied a migration", "keyspace", dc.options.Keyspace, "migration", migration.Name)
 	}
 	return nil
+}
+
+// isColumnPresent knows how Cassandra and ScyllaDB refuse to add a column twice.
+func isColumnPresent(err error) bool {
+	return isRefusal(err) && (strings.Contains(err.Error(), "already exists") || strings.Contains(err.Error(), "conflicts with an existing column"))
 }
 
 func splitStatements(text string) []string {

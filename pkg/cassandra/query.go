@@ -46,6 +46,12 @@ func cql(text string, args ...any) statement {
 			arg = value[:]
 		case link.APIKeyID:
 			arg = value[:]
+		case link.EntryID:
+			arg = value[:]
+		case link.JobID:
+			arg = value[:]
+		case link.WebhookID:
+			arg = value[:]
 		case time.Time:
 			if value.IsZero() {
 				arg = nil // The driver would write an empty value, which isn't null.

@@ -10,18 +10,13 @@ import (
 	"ginnel/pkg/link"
 )
 
-const (
-	// workerLease is how long after its last poll a worker keeps its lanes.
-	workerLease = 5 * time.Second
-	// rosterInterval is how often a worker renews its lease and looks for others.
-	rosterInterval = time.Second
-)
+// rosterInterval is how often a worker renews its lease and looks for others.
+const rosterInterval = time.Second
 
 // schedule shares the lanes among a region's workers by their rank in a roster. Two that disagree about the
 // roster repeat some work, or leave a lane for a few seconds; neither loses a wake-up.
 type schedule struct {
-	db     *DB
-	worker link.ID
+	db *DB
 	// served are the regions whose wake-ups Due has been returning, or nil before the first.
 	served atomic.Pointer[[]link.Region]
 
@@ -91,34 +86,15 @@ func (s *schedule) share(ctx context.Context) error {
 }
 
 func (s *schedule) claimLanes(ctx context.Context) ([]int, error) {
-	local := s.db.local
-	renew := cql(`INSERT INTO wakeup_workers (region, worker) VALUES (?, ?) USING TTL ?`, local.region, s.worker, int(workerLease.Seconds()))
-	if err := local.write(ctx, "roster", renew); err != nil {
-		return nil, harmless(err)
-	}
-	workers, err := selectAll(ctx, local, "roster", cql(`SELECT worker FROM wakeup_workers WHERE region = ?`, local.region),
-		func(id *link.ID) []any { return []any{bytesColumn(id[:])} })
+	workers, err := s.db.enlist(ctx, string(s.db.local.region))
 	if err != nil {
 		return nil, err
 	}
-	if !slices.Contains(workers, s.worker) {
-		workers = append(workers, s.worker)
-	}
 	var lanes []int
-	for lane := slices.Index(workers, s.worker); lane < wakeupLanes; lane += len(workers) {
+	for lane := slices.Index(workers, s.db.worker); lane < wakeupLanes; lane += len(workers) {
 		lanes = append(lanes, lane)
 	}
 	return lanes, nil
-}
-
-// resign hands this worker's lanes over without the wait for its lease to lapse.
-func (s *schedule) resign() {
-	if s.served.Load() == nil {
-		return
-	}
-	ctx, cancel := context.WithTimeout(context.Background(), s.db.options.Timeout)
-	defer cancel()
-	_ = s.db.local.write(ctx, "roster", cql(`DELETE FROM wakeup_workers WHERE region = ? AND worker = ?`, s.db.local.region, s.worker))
 }
 
 func (s *schedule) Finish(ctx context.Context, outcomes []link.Outcome) error {

@@ -14,7 +14,7 @@ import (
 )
 
 func (p *program) accounts() *cobra.Command {
-	return parent("accounts", "Make, list and edit accounts (admin)", p.createAccount(), p.listAccounts(), p.updateAccount())
+	return parent("accounts", "Make, list, edit and take down accounts (admin)", p.createAccount(), p.listAccounts(), p.updateAccount(), p.takeDownAccount())
 }
 
 func accountLimitFlags(command *cobra.Command) (quota *int64, domains *[]string) {
@@ -83,14 +83,14 @@ func (p *program) updateAccount() *cobra.Command {
 	})
 }
 
-func accountHeader() []string { return []string{"ID", "NAME", "QUOTA", "DOMAINS"} }
+func accountHeader() []string { return []string{"ID", "NAME", "QUOTA", "DOMAINS", "TAKEN DOWN"} }
 
 func accountRow(account api.Account) []string {
 	quota := "none"
 	if account.Quota > 0 {
 		quota = strconv.FormatInt(account.Quota, 10)
 	}
-	return []string{account.ID.String(), account.Name, quota, cmp.Or(joined(account.Domains), "all")}
+	return []string{account.ID.String(), account.Name, quota, cmp.Or(joined(account.Domains), "all"), timeOr(&account.TakenDownAt, "no")}
 }
 
 func parseID[T any](what, text string) (link.UUID[T], error) {

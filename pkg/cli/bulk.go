@@ -36,24 +36,29 @@ func (p *program) bulkChange(command *cobra.Command, done string, step bulkStep)
 	command.MarkFlagsOneRequired("account", "tag")
 
 	return p.remote(command, func(ctx context.Context, c *client.Client, _ []string) error {
-		var matched, changed, failed int
-		for more := true; more; more = selection.Cursor != "" {
-			result, err := step(ctx, c, selection)
-			if err != nil {
-				return fmt.Errorf("stopped after %d links: %w", matched, err)
-			}
-			for _, failure := range result.Failures {
-				fmt.Fprintf(p.Err, "%s/%s: %s\n", failure.Domain, failure.Key, failure.Error.Detail)
-			}
-			matched, changed, failed = matched+result.Matched, changed+result.Changed, failed+len(result.Failures)
-			selection.Cursor = result.NextCursor
-		}
-		if selection.DryRun {
-			done = "would be " + done
-		}
-		if err := p.println(fmt.Sprintf("%d of %d links %s", changed, matched, done)); err != nil || failed == 0 {
-			return err
-		}
-		return fmt.Errorf("%d links could not be changed", failed)
+		return p.repeatStep(ctx, c, selection, done, step)
 	})
+}
+
+// repeatStep goes on until the cursor ends, and prints the sum.
+func (p *program) repeatStep(ctx context.Context, c *client.Client, selection api.Selection, done string, step bulkStep) error {
+	var matched, changed, failed int
+	for more := true; more; more = selection.Cursor != "" {
+		result, err := step(ctx, c, selection)
+		if err != nil {
+			return fmt.Errorf("stopped after %d links: %w", matched, err)
+		}
+		for _, failure := range result.Failures {
+			fmt.Fprintf(p.Err, "%s/%s: %s\n", failure.Domain, failure.Key, failure.Error.Detail)
+		}
+		matched, changed, failed = matched+result.Matched, changed+result.Changed, failed+len(result.Failures)
+		selection.Cursor = result.NextCursor
+	}
+	if selection.DryRun {
+		done = "would be " + done
+	}
+	if err := p.println(fmt.Sprintf("%d of %d links %s", changed, matched, done)); err != nil || failed == 0 {
+		return err
+	}
+	return fmt.Errorf("%d links could not be changed", failed)
 }

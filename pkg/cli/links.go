@@ -81,7 +81,7 @@ func linkFields(l api.Link) [][]string {
 	if metadata == "{}" || metadata == "null" {
 		metadata = ""
 	}
-	return [][]string{
+	return append([][]string{
 		{"short url", l.ShortURL},
 		{"url", string(l.URL)},
 		{"title", l.Title},
@@ -94,7 +94,7 @@ func linkFields(l api.Link) [][]string {
 		{"expires", timeOr(l.ExpiresAt, "never")},
 		{"restorable until", timeOr(&l.RestorableUntil, "")},
 		{"version", strconv.FormatInt(int64(l.Version), 10)},
-	}
+	}, controlFields(l)...)
 }
 
 func statusOf(l api.Link) string {
@@ -119,14 +119,19 @@ func (p *program) update() *cobra.Command {
 	tags := flags.StringArray("tag", nil, "tag; those given replace all, and an empty one clears them")
 	metadata := flags.String("metadata", "", "JSON object to merge into the metadata; null clears it")
 	ifVersion := flags.Int64("if-version", 0, "edit only if the link has this version")
-	lifetime := lifetimeFlags(command)
-	command.MarkFlagsOneRequired("url", "title", "tag", "metadata", "ttl", "expires-at")
+	lifetime, controls := lifetimeFlags(command), controlFlags(command)
+	command.MarkFlagsOneRequired(append([]string{"url", "title", "tag", "metadata", "ttl", "expires-at"}, controlFlagNames()...)...)
 
 	return p.showingLink(command, func(ctx context.Context, c *client.Client, name client.Name) (api.Link, error) {
 		if flags.Changed("metadata") && !json.Valid([]byte(*metadata)) {
 			return api.Link{}, misusef(`--metadata must be JSON, such as '{"campaign":"spring"}'`)
 		}
+		wanted, err := controls()
+		if err != nil {
+			return api.Link{}, err
+		}
 		patch := api.PatchLink{
+			Controls: wanted,
 			URL:      setIf(flags.Changed("url"), *destination),
 			Title:    setIf(flags.Changed("title"), *title),
 			Tags:     setIf(flags.Changed("tag"), withoutEmpty(*tags)),

@@ -16,8 +16,8 @@ import (
 	"ginnel/pkg/client"
 )
 
-// linesPerBatch keeps each request short enough to be quick in a cluster.
-const linesPerBatch = 200
+// linesPerBatch keeps each request short enough to be quick in a cluster, and lets every link have a password.
+const linesPerBatch = api.MaxBatchPasswords
 
 func (p *program) shorten() *cobra.Command {
 	command := &cobra.Command{
@@ -36,9 +36,16 @@ func (p *program) shorten() *cobra.Command {
 	flags.StringVar(&request.Title, "title", "", "title")
 	flags.StringArrayVar(&request.Tags, "tag", nil, "tag; may be repeated")
 	flags.BoolVar(&request.Reuse, "reuse", false, "return this account's live link to the same URL, if it has one")
-	lifetime, asJSON := lifetimeFlags(command), jsonFlag(command)
+	lifetime, controls, asJSON := lifetimeFlags(command), controlFlags(command), jsonFlag(command)
 
-	return p.remote(command, func(ctx context.Context, c *client.Client, args []string) error {
+	return p.remote(command, func(ctx context.Context, c *client.Client, args []string) (err error) {
+		if request.Controls, err = controls(); err != nil {
+			return err
+		}
+		if request.Password.Null {
+			// An unset variable in a script must not make an open link.
+			return misusef("--password is empty; leave it out to make a link that anyone can open")
+		}
 		request.Lifetime = lifetime()
 		if flags.Changed("alias") {
 			request.Alias = alias

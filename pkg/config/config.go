@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"ginnel/pkg/api"
 	"ginnel/pkg/link"
 )
 
@@ -49,6 +50,11 @@ type Config struct {
 	DefaultTTL link.TTL
 	Lifecycle  link.Lifecycle
 
+	Compat []api.Product
+	Abuse  Abuse
+	// WebhookNetworks may be reached by webhooks although they aren't public.
+	WebhookNetworks []netip.Prefix
+
 	KeygenURL string
 	Pool      Pool
 
@@ -71,6 +77,12 @@ type Secret string
 // Pool is the size of the stored tier of the key pool, and how fast it may be filled.
 type Pool struct {
 	Target, LowMark, RefillRate int
+}
+
+// Abuse is how harmful destinations are kept out. The scanner is off without a key.
+type Abuse struct {
+	BlocklistFiles                   []string
+	SafeBrowsingKey, SafeBrowsingURL string
 }
 
 // Access is how to be let in by a server.

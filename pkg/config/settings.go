@@ -42,6 +42,7 @@ func groups(c *Config) []group {
 		{"Access", accessSettings(c)},
 		{"Links and keys", linkSettings(c)},
 		{"Clicks", clickSettings(c)},
+		{"Abuse and webhooks", abuseSettings(c)},
 		{"Cluster", clusterSettings(c)},
 		{"Cassandra", cassandraSettings(&c.Cassandra)},
 		{"Redis", redisSettings(&c.Redis)},
@@ -99,6 +100,8 @@ func accessSettings(c *Config) []setting {
 			usage: "most active links, for each new account that is given no quota of its own; 0 is no limit"},
 		{name: "cors_origins", example: "https://app.example.org", parse: into(&c.CORSOrigins, listOf(parseOrigin)),
 			usage: "origins whose pages may call the API"},
+		{name: "compat", example: "yourls,shlink", parse: into(&c.Compat, parseProducts),
+			usage: "yourls, shlink or both: serve those products' APIs too"},
 	}
 }
 
@@ -135,6 +138,19 @@ func clickSettings(c *Config) []setting {
 			usage: "MaxMind-format file to look countries up in"},
 		{name: "stats_retention", fallback: "2y", parse: into(&c.StatsRetention, link.ParseTTL),
 			usage: "how long dated click statistics are kept, or never to keep them all; a link's total stays"},
+	}
+}
+
+func abuseSettings(c *Config) []setting {
+	return []setting{
+		{name: "blocklist_files", example: "phishing.txt,hosts", parse: into(&c.Abuse.BlocklistFiles, listOf(parseText)),
+			usage: "files of hosts that no link may lead to; they are read again when they change"},
+		{name: "safe_browsing_key", secret: true, example: "…", parse: into(&c.Abuse.SafeBrowsingKey, parseText),
+			usage: "Google API key; with it, the expiration service has new and edited destinations scanned"},
+		{name: "safe_browsing_url", fallback: "https://safebrowsing.googleapis.com", parse: into(&c.Abuse.SafeBrowsingURL, parseHTTPURL),
+			usage: "server of the Safe Browsing Lookup API, version 4"},
+		{name: "webhook_allowed_networks", example: "10.20.0.0/16", parse: into(&c.WebhookNetworks, listOf(parsePrefix)),
+			usage: "private or link-local CIDRs that any account's webhooks may reach"},
 	}
 }
 

@@ -15,6 +15,7 @@ import (
 
 	"golang.org/x/net/http/httpguts"
 
+	"ginnel/pkg/api"
 	"ginnel/pkg/destination"
 	"ginnel/pkg/link"
 )
@@ -161,6 +162,16 @@ func parseServices(text string) ([]Service, error) {
 		err = errors.New("must name at least one service")
 	}
 	return services, err
+}
+
+func parseProducts(text string) ([]api.Product, error) {
+	if text == "both" {
+		return []api.Product{api.YOURLS, api.Shlink}, nil
+	}
+	return listOf(func(name string) (api.Product, error) {
+		name, err := oneOf(string(api.YOURLS), string(api.Shlink))(name)
+		return api.Product(name), err
+	})(text)
 }
 
 func parseListen(text string) (string, error) {

@@ -26,8 +26,10 @@ var (
 	errEncoding    = errors.New("is not valid UTF-8")
 	errCredentials = errors.New("must not have a user name or password before the host")
 	errBackslash   = errors.New(`must not have \ and @ before the path, which some clients read as a user name before another host`)
-	errOwnLink     = errors.New("is a short link of this server; give the address that it leads to")
 )
+
+// ErrOwnLink is the refusal of a destination that would make a loop.
+var ErrOwnLink = errors.New("is a short link of this server; give the address that it leads to")
 
 // Rules checks destinations for one deployment. It is safe for concurrent use.
 type Rules struct {
@@ -100,7 +102,7 @@ func (r *Rules) checkParsed(text string) (URL, error) {
 		return "", errCredentials
 	}
 	if r.isOwnLink(parsed) {
-		return "", errOwnLink
+		return "", ErrOwnLink
 	}
 	return location(text, parsed)
 }
@@ -149,4 +151,13 @@ func before(text, delimiters string) string {
 		return text[:end]
 	}
 	return text
+}
+
+// Host returns the host as a browser would look it up, without a final dot. It is empty if there is none.
+func (u URL) Host() string {
+	parsed, err := parse(string(u))
+	if err != nil {
+		return ""
+	}
+	return strings.ToLower(strings.TrimRight(parsed.Hostname(), "."))
 }

@@ -111,7 +111,8 @@ func TestClusterSuite(t *testing.T) {
 		migration.want(t, 0, "up to date")
 	}
 	run(t, with(i.settings, "GINNEL_ADMIN_KEY="), "", "serve").want(t, 2, "GINNEL_ADMIN_KEY")
-	runSuite(t, i.serve(suiteSettings...))
+	around := newSurroundings(t)
+	runSuite(t, i.serve(suiteSettings(around)...), around)
 }
 
 func TestClusterOfFiveProcessesTakesAKeyTheWholeWay(t *testing.T) {

@@ -48,7 +48,7 @@ func madeUpClicks(l api.Link, daily float64) (clicks []click.Click) {
 
 // furnishedServer has links with a history, and one with the longest text that each field can have.
 func furnishedServer(t *testing.T) *server {
-	install := newInstall(t, "GINNEL_BASE_URL=https://go.example.org", "GINNEL_DOMAINS=two.example.org")
+	install := newInstall(t, "GINNEL_BASE_URL=https://go.example.org", "GINNEL_DOMAINS=two.example.org", "GINNEL_WEBHOOK_ALLOWED_NETWORKS=127.0.0.1")
 	s := install.serve()
 	create := func(alias, to, title string, tags ...string) api.Link {
 		return must(s.admin.Create(t.Context(), api.CreateLink{Alias: &alias, URL: to, Title: title, Tags: tags}, ""))(t)
@@ -60,6 +60,10 @@ func furnishedServer(t *testing.T) *server {
 	}
 	account := must(s.admin.CreateAccount(t.Context(), api.CreateAccount{Name: long[:link.MaxNameLength]}))(t)
 	must(s.admin.CreateKey(t.Context(), link.AdminAccountID(), api.CreateKey{Name: account.Name}))(t)
+	must(s.admin.CreateWebhook(t.Context(), api.CreateWebhook{URL: "http://127.0.0.1:1/" + long, Events: []link.EventType{link.EventReclaimed}}))(t)
+	if err := s.admin.FileReport(t.Context(), api.FileReport{URL: long, Category: "spam", Details: markup + long, Contact: long}); err != nil {
+		t.Fatal(err)
+	}
 	var batches []click.Batch
 	for i, l := range []api.Link{
 		create("jobs", "https://example.com/about/work-with-us", "We’re hiring bakers"),
@@ -129,6 +133,7 @@ func TestConsolePagesFitEveryScreen(t *testing.T) {
 		"links": "?made=spring-menu", "no-match": "?q=nothing", "link": "link?key=spring-menu", "deleted": "link?key=old&interval=hour",
 		"long": "link?key=" + strings.Repeat("W", link.MaxAliasLength), "overview": "overview", "keys": "keys",
 		"operations": "operations", "reference": "reference", "missing": "no/such/page",
+		"webhooks": "webhooks", "review": "review", "audit": "audit", "report": "report",
 	} {
 		b.open(page)
 		b.inspect(name)

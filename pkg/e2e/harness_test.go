@@ -128,14 +128,20 @@ type user struct {
 	*client.Client
 	t        *testing.T
 	account  link.AccountID
+	key      link.Token
 	settings []string
+}
+
+// asAdmin returns the settings of a client command.
+func (s *server) asAdmin() []string {
+	return []string{"GINNEL_SERVER=" + s.URL, "GINNEL_API_KEY=" + string(adminKey)}
 }
 
 func (s *server) newUser(t *testing.T) *user {
 	t.Helper()
 	created := must(s.admin.CreateAccount(t.Context(), api.CreateAccount{Name: "test"}))(t)
 	return &user{
-		Client: client.New(s.URL, created.APIKey), t: t, account: created.ID,
+		Client: client.New(s.URL, created.APIKey), t: t, account: created.ID, key: created.APIKey,
 		settings: []string{"GINNEL_SERVER=" + s.URL, "GINNEL_API_KEY=" + string(created.APIKey)},
 	}
 }
@@ -176,6 +182,10 @@ func visit(address string) answer {
 	if err != nil {
 		return answer{location: err.Error()}
 	}
+	return send(request)
+}
+
+func send(request *http.Request) answer {
 	request.Header.Set("User-Agent", browserAgent)
 	response, err := http.DefaultTransport.RoundTrip(request)
 	if err != nil {

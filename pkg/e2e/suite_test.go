@@ -15,31 +15,42 @@ import (
 )
 
 // suiteSettings are what the suite's server has, besides its install's.
-var suiteSettings = []string{"GINNEL_GRACE=1h", "GINNEL_DOMAINS=other.example"}
+func suiteSettings(around surroundings) []string {
+	return with(around.settings(), "GINNEL_GRACE=1h", "GINNEL_DOMAINS=other.example")
+}
 
 func TestEmbeddedSuite(t *testing.T) {
 	t.Parallel()
-	runSuite(t, newInstall(t).serve(suiteSettings...))
+	around := newSurroundings(t)
+	runSuite(t, newInstall(t).serve(suiteSettings(around)...), around)
 }
 
 // runSuite has what must hold in both shapes.
-func runSuite(t *testing.T, s *server) {
+func runSuite(t *testing.T, s *server, around surroundings) {
 	for name, test := range map[string]func(*testing.T, *server){
-		"destinations arrive unchanged": destinationsArriveUnchanged,
-		"edit, delete and restore":      editDeleteRestore,
-		"expiry":                        expiry,
-		"one winner for an alias":       oneWinnerForAnAlias,
-		"retries make one link":         retriesMakeOneLink,
-		"lists":                         lists,
-		"statistics":                    statistics,
-		"takedown":                      takedown,
-		"domains":                       domains,
-		"bulk changes":                  bulkChanges,
-		"import and export":             importAndExport,
-		"moving in from embedded":       moveInstall,
-		"accounts and keys":             accountsAndKeys,
-		"the command line":              commandLine,
-		"health and the pool":           healthAndPool,
+		"destinations arrive unchanged":  destinationsArriveUnchanged,
+		"edit, delete and restore":       editDeleteRestore,
+		"expiry":                         expiry,
+		"one winner for an alias":        oneWinnerForAnAlias,
+		"retries make one link":          retriesMakeOneLink,
+		"lists":                          lists,
+		"statistics":                     statistics,
+		"takedown":                       takedown,
+		"domains":                        domains,
+		"bulk changes":                   bulkChanges,
+		"import and export":              importAndExport,
+		"moving in from embedded":        moveInstall,
+		"accounts and keys":              accountsAndKeys,
+		"the command line":               commandLine,
+		"health and the pool":            healthAndPool,
+		"controls":                       controls,
+		"a click limit is exact":         clickLimit,
+		"controls move in":               controlsMoveIn,
+		"the blocklist is reloaded":      around.blocklistIsReloaded,
+		"the scanner takes down an edit": scannerTakesDownAnEdit,
+		"reports and takedowns":          reportsAndTakedowns,
+		"webhooks":                       webhooks,
+		"other products' APIs":           otherProductsAPIs,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -206,7 +217,7 @@ func takedown(t *testing.T, s *server) {
 	l := u.create(api.CreateLink{URL: "https://example.com/"})
 	wantVisit(t, l.ShortURL, found("https://example.com/"))
 	u.cli("takedown", l.ShortURL).want(t, 1, "admin")
-	asAdmin := with(u.settings, "GINNEL_API_KEY="+string(adminKey))
+	asAdmin := s.asAdmin()
 	run(t, asAdmin, "", "takedown", l.ShortURL, "--reason", "phishing").want(t, 0, "taken down", "phishing")
 	awaitVisit(t, l.ShortURL, answer{status: http.StatusGone})
 	run(t, asAdmin, "", "takedown", l.ShortURL, "--lift").want(t, 0, "active")
@@ -248,7 +259,7 @@ func bulkChanges(t *testing.T, s *server) {
 }
 
 func accountsAndKeys(t *testing.T, s *server) {
-	asAdmin := []string{"GINNEL_SERVER=" + s.URL, "GINNEL_API_KEY=" + string(adminKey)}
+	asAdmin := s.asAdmin()
 	var account api.CreatedAccount
 	if err := json.Unmarshal([]byte(run(t, asAdmin, "", "accounts", "create", "Print shop", "--quota", "1", "--json").want(t, 0)), &account); err != nil {
 		t.Fatal(err)
@@ -302,7 +313,7 @@ func healthAndPool(t *testing.T, s *server) {
 		return s.metric(t, "ginnel_key_pool_depth", `tier="store"`) >= 1500 && s.metric(t, "ginnel_key_pool_depth", `tier="hot"`) > 0 &&
 			s.metric(t, "ginnel_links_created_total", `source="pool"`) > 0
 	})
-	asAdmin := with(u.settings, "GINNEL_API_KEY="+string(adminKey))
+	asAdmin := s.asAdmin()
 	run(t, asAdmin, "", "pool").want(t, 0, "store", "2000", "collisions: none")
 	run(t, asAdmin, "", "pool", "resume").want(t, 0, "collisions: none")
 	if strings.Contains(s.Output(), string(adminKey)) {

@@ -65,7 +65,7 @@ func importAndExport(t *testing.T, s *server) {
 
 // moveInstall exports an embedded install and imports it into another, of either shape.
 func moveInstall(t *testing.T, to *server) {
-	from := newInstall(t).serve(suiteSettings...)
+	from := newInstall(t).serve("GINNEL_GRACE=1h", "GINNEL_DOMAINS=other.example")
 	u, alias := from.newUser(t), freshAlias()
 	live := u.create(api.CreateLink{URL: "https://example.com/live", Title: "Live", Tags: []string{"print"}})
 	other := u.create(api.CreateLink{URL: "https://example.com/other", Domain: "other.example", Alias: &alias})

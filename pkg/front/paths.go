@@ -3,6 +3,8 @@ package front
 import (
 	"bytes"
 
+	"ginnel/pkg/link"
+
 	"github.com/valyala/fasthttp"
 )
 
@@ -11,6 +13,11 @@ const healthPath = "/-/health"
 func isAPIPath(path []byte) bool { return isUnder(path, "/api") }
 
 func isConsolePath(path []byte) bool { return isUnder(path, "/-") }
+
+// isCompatPath knows the other products' APIs. A link may start with "rest/" too.
+func isCompatPath(path []byte) bool {
+	return string(path) == "/yourls-api.php" || (isUnder(path, "/rest") && link.IsReservedPath(string(path[1:])))
+}
 
 // isUnder reports whether a path is the folder, or lies in it.
 func isUnder(path []byte, folder string) bool {

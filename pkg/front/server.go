@@ -37,7 +37,7 @@ const (
 // Options are what a Server needs. Only Sites is required, and a path whose handler is nil gets 404.
 type Options struct {
 	Redirect fasthttp.RequestHandler
-	// API serves /api/ and /-/, and Health serves /-/health. Their URL lacks the base URL's path, their
+	// API serves /api/, /-/ and the other products' APIs, and Health serves /-/health. Their URL lacks the base URL's path, their
 	// RequestURI is as it was sent, and their RemoteAddr is the client behind any trusted proxies.
 	API, Health http.Handler
 	Sites       *link.Sites
@@ -136,12 +136,13 @@ func (s *Server) handle(request *fasthttp.RequestCtx) {
 	request.Conn().(*conn).beginBody(hasBody(request))
 	base := s.basePath(request)
 	path := request.URI().PathOriginal()[len(base):]
+	isOurs := isAPIPath(path) || isConsolePath(path) || isCompatPath(path)
 	switch {
 	case s.options.Health != nil && string(path) == healthPath:
 		s.adapt(request, s.options.Health, base)
-	case !isAPIPath(path) && !isConsolePath(path) && s.options.Redirect != nil:
+	case !isOurs && s.options.Redirect != nil:
 		s.options.Redirect(request)
-	case (isAPIPath(path) || isConsolePath(path)) && s.options.API != nil:
+	case isOurs && s.options.API != nil:
 		s.adapt(request, s.options.API, base)
 	default:
 		sendError(request, false, http.StatusNotFound, "Nothing is served at this address.")

@@ -36,6 +36,7 @@ type linkJSON struct {
 	Tags           []link.Tag      `json:"tags,omitempty"`
 	Metadata       json.RawMessage `json:"metadata,omitempty"`
 	ImportedClicks int64           `json:"imported_clicks,omitempty"`
+	Controls       json.RawMessage `json:"controls,omitempty"`
 	CreatedAt      time.Time       `json:"created_at,omitzero"`
 	UpdatedAt      time.Time       `json:"updated_at,omitzero"`
 	ExpiresAt      time.Time       `json:"expires_at,omitzero"`
@@ -61,7 +62,7 @@ func encodeEvent(event link.Event) ([]byte, error) {
 		Version: l.Version, Change: l.Change, Status: l.Status,
 		URL: l.URL, Title: l.Title, Tags: l.Tags, Metadata: json.RawMessage(l.Metadata), ImportedClicks: l.ImportedClicks,
 		CreatedAt: l.CreatedAt, UpdatedAt: l.UpdatedAt, ExpiresAt: l.ExpiresAt, DeletedAt: l.DeletedAt, ErasedAt: l.ErasedAt,
-		Takedown: takedownJSON(l.Takedown),
+		Takedown: takedownJSON(l.Takedown), Controls: json.RawMessage(l.Controls.Encode()),
 	}})
 	if err != nil {
 		return nil, fmt.Errorf("encoding the event of link %s: %w", l.ID, err)
@@ -75,12 +76,15 @@ func decodeEvent(data []byte) (link.Event, error) {
 		return link.Event{}, err
 	}
 	l := event.Link
+	controls, err := link.DecodeControls(string(l.Controls))
 	switch {
+	case err != nil:
+		return link.Event{}, err
 	case event.Format != eventFormat:
 		return link.Event{}, fmt.Errorf("the event has format %d, and this version reads %d", event.Format, eventFormat)
 	case event.Type == "" || l.Key == "" || l.ID.IsZero() || l.Version < 1:
 		return link.Event{}, errors.New("the event lacks its type, or its link's key, id or version")
-	case strings.ContainsFunc(string(l.URL), func(r rune) bool { return r < ' ' || r > '~' }):
+	case strings.ContainsFunc(string(l.URL+controls.ExpiredURL), func(r rune) bool { return r < ' ' || r > '~' }):
 		return link.Event{}, errors.New("the event's url is not fit for a Location header")
 	}
 	return link.Event{Type: event.Type, At: event.At, Link: link.Link{
@@ -88,6 +92,6 @@ func decodeEvent(data []byte) (link.Event, error) {
 		Version: l.Version, Change: l.Change, Status: l.Status,
 		URL: l.URL, Title: l.Title, Tags: l.Tags, Metadata: link.Metadata(l.Metadata), ImportedClicks: l.ImportedClicks,
 		CreatedAt: l.CreatedAt, UpdatedAt: l.UpdatedAt, ExpiresAt: l.ExpiresAt, DeletedAt: l.DeletedAt, ErasedAt: l.ErasedAt,
-		Takedown: link.Takedown(l.Takedown),
+		Takedown: link.Takedown(l.Takedown), Controls: controls,
 	}}, nil
 }

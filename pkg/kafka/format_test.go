@@ -19,7 +19,8 @@ const format1 = `{"format":1,"type":"url_expiring","at":"2026-03-01T12:00:00.001
 	`"id":"07000000-0000-0000-0000-000000000000","domain":"go.example","key":"menü/2","kind":"alias",` +
 	`"owner":"00000000-0000-0000-0000-000000000001","version":9007199254740993,"change":"url_updated",` +
 	`"status":"active","url":"https://example.com/?a=1&b=%7e","title":"<b>\"Hi\"</b>","tags":["a","b"],` +
-	`"metadata":{"z":1.50,"a":"<\u00e9>"},"imported_clicks":12,"created_at":"2026-03-01T12:00:00.002Z",` +
+	`"metadata":{"z":1.50,"a":"<\u00e9>"},"imported_clicks":12,"controls":{"max_clicks":3,"password_hash":"$x"},` +
+	`"created_at":"2026-03-01T12:00:00.002Z",` +
 	`"updated_at":"2026-03-01T12:00:00.003Z","expires_at":"2026-03-01T12:00:00.004Z",` +
 	`"deleted_at":"2026-03-01T12:00:00.005Z","erased_at":"2026-03-01T12:00:00.006Z",` +
 	`"takedown":{"active":true,"at":"2026-03-01T12:00:00.007Z","reason":"phishing"}}}`
@@ -29,13 +30,14 @@ func TestFormat1IsPinned(t *testing.T) {
 	event := link.Event{Type: link.EventExpiring, At: at(1), Link: link.Link{
 		Ref: link.Ref{Domain: "go.example", Key: "menü/2"}, ID: link.ID{7}, Owner: link.AdminAccountID(), Kind: link.KindAlias,
 		URL: "https://example.com/?a=1&b=%7e", Title: `<b>"Hi"</b>`, Tags: []link.Tag{"a", "b"},
-		Metadata: `{"z":1.50,"a":"<\u00e9>"}`, ImportedClicks: 12,
+		Metadata: `{"z":1.50,"a":"<\u00e9>"}`, ImportedClicks: 12, Controls: link.Controls{MaxClicks: 3, Password: "$x"},
 		Status: link.StatusActive, Version: 1<<53 + 1, Change: link.EventUpdated,
 		CreatedAt: at(2), UpdatedAt: at(3), ExpiresAt: at(4), DeletedAt: at(5), ErasedAt: at(6),
 		Takedown: link.Takedown{Active: true, At: at(7), Reason: "phishing"},
 	}}
 	for field, value := range reflect.ValueOf(event.Link).Fields() {
-		if value.IsZero() {
+		// Spending a click makes no event.
+		if value.IsZero() && field.Name != "SpentClicks" {
 			t.Errorf("the format doesn't cover Link.%s", field.Name)
 		}
 	}

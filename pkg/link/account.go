@@ -31,6 +31,8 @@ type Account struct {
 	Quota int64
 	// Domains are those that it may make links on. Empty means all.
 	Domains []Domain
+	// TakenDownAt is when an admin took down all of its links, or zero. It can write nothing meanwhile.
+	TakenDownAt time.Time
 }
 
 // MayUse reports whether the account may make links on a domain.

@@ -18,6 +18,11 @@ const (
 	EventReclaimed EventType = "url_reclaimed"
 )
 
+// EventTypes lists the link events.
+func EventTypes() []EventType {
+	return []EventType{EventCreated, EventUpdated, EventDeleted, EventExpiring, EventExpired, EventReclaimed}
+}
+
 // Event carries the whole new state of a link, so that a reader needs nothing else and can ignore older versions.
 type Event struct {
 	Type EventType

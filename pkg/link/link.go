@@ -2,6 +2,7 @@ package link
 
 import (
 	"time"
+	"unsafe"
 
 	"ginnel/pkg/destination"
 )
@@ -49,6 +50,9 @@ type Link struct {
 	Metadata Metadata
 	// ImportedClicks were counted by the system that the link came from, and have no date.
 	ImportedClicks int64
+	Controls       Controls
+	// SpentClicks counts against Controls.MaxClicks. Only Spend writes it, and that doesn't change Version.
+	SpentClicks int64
 
 	// Status is what was last written. Decisions use Lifecycle.StatusAt, which doesn't wait for a worker.
 	Status  Status
@@ -88,7 +92,7 @@ func Instant(t time.Time) time.Time { return t.UTC().Truncate(time.Millisecond) 
 // IsTombstone reports whether the link's destination and details have been erased.
 func (l Link) IsTombstone() bool { return !l.ErasedAt.IsZero() }
 
-// LiveAt reports whether the link redirects at the given time.
+// LiveAt reports whether the link has neither ended nor been taken down. Its controls may still refuse a visit.
 func (l Link) LiveAt(now time.Time) bool { return l.Target().LiveAt(now) }
 
 // EndsAt is when the link stops redirecting and its grace begins, or zero for never.
@@ -113,24 +117,31 @@ type Target struct {
 	URL destination.URL
 	// EndsAt is Link.EndsAt: zero for a link that never expires, and for a tombstone.
 	EndsAt time.Time
+	// UpdatedAt is when this version was written.
+	UpdatedAt time.Time
 	// Takedown has no Reason here.
 	Takedown Takedown
+	// Controls is nil for an ordinary link, which keeps most entries small. What it points to never changes.
+	Controls *Controls
 }
 
 // Target returns what a redirect needs to know.
 func (l Link) Target() Target {
 	target := Target{
-		Ref: l.Ref, ID: l.ID, Owner: l.Owner, Kind: l.Kind, Version: l.Version, EndsAt: l.EndsAt(),
+		Ref: l.Ref, ID: l.ID, Owner: l.Owner, Kind: l.Kind, Version: l.Version, EndsAt: l.EndsAt(), UpdatedAt: l.UpdatedAt,
 		Takedown: Takedown{Active: l.Takedown.Active, At: l.Takedown.At},
 	}
 	// Leaving the URL out makes a delete hold even in a process whose clock is behind.
 	if l.DeletedAt.IsZero() {
 		target.URL = l.URL
+		if l.Controls != (Controls{}) {
+			target.Controls = new(l.Controls)
+		}
 	}
 	return target
 }
 
-// LiveAt reports whether the target redirects at the given time.
+// LiveAt is Link.LiveAt.
 func (t Target) LiveAt(now time.Time) bool {
 	return t.URL != "" && !t.Takedown.Active && (t.EndsAt.IsZero() || now.Before(t.EndsAt))
 }
@@ -147,4 +158,13 @@ func (t Target) Merge(other Target) Target {
 		t.Takedown = other.Takedown
 	}
 	return t
+}
+
+// TextBytes is about how much memory the target points to, for a cache to weigh it by.
+func (t Target) TextBytes() int {
+	size := len(t.Domain) + len(t.Key) + len(t.URL)
+	if t.Controls != nil {
+		size += int(unsafe.Sizeof(*t.Controls)) + len(t.Controls.Password) + len(t.Controls.ExpiredURL)
+	}
+	return size
 }

@@ -32,6 +32,13 @@ type Reader interface {
 	IsHome(key Key) bool
 }
 
+// Spender counts visits against click limits.
+type Spender interface {
+	// Spend takes up to wanted clicks at the key's home, as Link.Spend says. With 0 wanted it only looks.
+	// No click is ever granted twice: one whose write has an unknown outcome is wasted.
+	Spend(ctx context.Context, ref Ref, id ID, wanted int64) (Spending, error)
+}
+
 // Inserted is the result for one link of Store.Insert.
 type Inserted struct {
 	Wakeup Wakeup
@@ -43,8 +50,10 @@ type Inserted struct {
 // Before a write can be seen, the store has filed its index entries and a wake-up to announce it, dated
 // when the write is sure to be over. The write returns that wake-up, and only once it is durable.
 // Insert and Replace go through the key's home, never touch Takedown, and may fail with ErrUncertain.
+// They ignore SpentClicks, which stays with the link's ID until that is erased.
 type Store interface {
 	Reader
+	Spender
 
 	// Insert stores each link unless its key has a row already (ErrConflict). Each succeeds or fails alone.
 	Insert(ctx context.Context, links []Link) []Inserted

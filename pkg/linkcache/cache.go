@@ -20,7 +20,7 @@ const (
 	DefaultFreshFor = 500 * time.Millisecond
 
 	// entryOverhead is what an entry costs beside its text: itself, its node and its place in the table.
-	entryOverhead = 352
+	entryOverhead = 416
 	// stripeCount bounds the remembered misses, and makes it rare for a write to spoil another key's read.
 	stripeCount = 4096
 )
@@ -63,9 +63,7 @@ func New(options Options) *Cache {
 	return &Cache{
 		entries: otter.Must(&otter.Options[link.Ref, *entry]{
 			MaximumWeight: uint64(cmp.Or(options.MaxBytes, DefaultMaxBytes)),
-			Weigher: func(ref link.Ref, e *entry) uint32 {
-				return uint32(entryOverhead + len(ref.Domain) + len(ref.Key) + len(e.target.URL))
-			},
+			Weigher:       func(_ link.Ref, e *entry) uint32 { return uint32(entryOverhead + e.target.TextBytes()) },
 		}),
 		freshFor: cmp.Or(options.FreshFor, DefaultFreshFor),
 		seed:     maphash.MakeSeed(),

@@ -12,8 +12,8 @@ import (
 )
 
 // ExportVersion is the version of the export that a Writer writes, and the newest that a Reader reads.
-// Raise it with any new field that an older Ginnel must not drop, such as a link's password.
-const ExportVersion = 1
+// Raise it with any new field that an older Ginnel must not drop. Version 2 added links' controls.
+const ExportVersion = 2
 
 // versionName is the member of the first JSON line, and the start of the CSV column, that holds the version.
 const versionName = "ginnel_export"
@@ -26,6 +26,7 @@ type Account struct {
 	CreatedAt      time.Time `json:"created_at,omitzero"`
 	Quota          int64     `json:"quota"`
 	AllowedDomains []string  `json:"allowed_domains,omitempty"`
+	TakenDownAt    time.Time `json:"taken_down_at,omitzero"`
 }
 
 // APIKey is an API key in an export. It holds no secret, only the hash.
@@ -70,7 +71,23 @@ type Link struct {
 	ErasedAt  time.Time       `json:"erased_at,omitzero"`
 	Takedown  Takedown        `json:"takedown,omitzero"`
 	Clicks    int64           `json:"clicks"`
+	Controls
 }
+
+// Controls change how a link answers.
+type Controls struct {
+	NotBefore   time.Time `json:"not_before,omitzero"`
+	MaxClicks   int64     `json:"max_clicks,omitempty"`
+	SpentClicks int64     `json:"spent_clicks,omitempty"`
+	// PasswordHash is WithheldPassword in an export that isn't an admin's.
+	PasswordHash   string `json:"password_hash,omitempty"`
+	RedirectStatus int64  `json:"redirect_status,omitempty"`
+	ForwardQuery   bool   `json:"forward_query,omitempty"`
+	ExpiredURL     string `json:"expired_url,omitempty"`
+}
+
+// WithheldPassword says that a link has a password, whose hash is not in the file.
+const WithheldPassword = "withheld"
 
 // Takedown is the last time that a link was taken down or put back.
 type Takedown struct {
@@ -83,7 +100,7 @@ type Takedown struct {
 // is written can be read.
 
 func (a *Account) settle() error {
-	return errors.Join(settleTimes(&a.CreatedAt), checkID("id", a.ID, true), checkText(a.AllowedDomains, a.Name))
+	return errors.Join(settleTimes(&a.CreatedAt, &a.TakenDownAt), checkID("id", a.ID, true), checkText(a.AllowedDomains, a.Name))
 }
 
 func (k *APIKey) settle() error {
@@ -105,15 +122,15 @@ func (l *Link) settle() error {
 		return fmt.Errorf("kind must be %s or %s, not %s", Generated, Alias, quoted(string(l.Kind)))
 	case l.URL == "" && l.ErasedAt.IsZero():
 		return errors.New("the link has no url, and no erased_at")
-	case l.Clicks < 0 || l.Version < 0:
-		return errors.New("clicks and version can't be negative")
+	case l.Clicks < 0 || l.Version < 0 || l.MaxClicks < 0 || l.SpentClicks < 0 || l.RedirectStatus < 0:
+		return errors.New("numbers can't be negative")
 	case l.Metadata != nil && (!json.Valid(l.Metadata) || trim(string(l.Metadata))[0] != '{'):
 		return errors.New("metadata is not a JSON object")
 	}
 	return errors.Join(
-		settleTimes(&l.CreatedAt, &l.UpdatedAt, &l.ExpiresAt, &l.DeletedAt, &l.ErasedAt, &l.Takedown.At),
+		settleTimes(&l.CreatedAt, &l.UpdatedAt, &l.ExpiresAt, &l.DeletedAt, &l.ErasedAt, &l.Takedown.At, &l.NotBefore),
 		checkID("id", l.ID, l.ErasedAt.IsZero()), checkID("owner_id", l.OwnerID, false),
-		checkText(l.Tags, l.Domain, l.Key, l.ShortURL, l.URL, l.Title, string(l.Metadata), l.Status, l.Takedown.Reason))
+		checkText(l.Tags, l.Domain, l.Key, l.ShortURL, l.URL, l.Title, string(l.Metadata), l.Status, l.Takedown.Reason, l.PasswordHash, l.ExpiredURL))
 }
 
 func settleTimes(times ...*time.Time) error {

@@ -159,3 +159,16 @@ func TestWriterRefusesWhatCouldNotBeRead(t *testing.T) {
 		}
 	}
 }
+
+func TestAnExportOfVersion1IsRead(t *testing.T) {
+	const file = "id,domain,key,kind,owner_id,short_url,url,title,tags,metadata,status,version,created_at,updated_at,expires_at," +
+		"deleted_at,erased_at,takedown_active,takedown_at,takedown_reason,clicks,ginnel_export_v1\n" +
+		"02000000-0000-0000-0000-000000000000,,a,alias,,https://gin.test/a,https://example.com/,,,,active,1,,,,,,,,,7,end of 1 links\n"
+	reader, err := linkfile.NewReader(strings.NewReader(file), linkfile.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if record, err := reader.Next(); err != nil || record.Link == nil || record.Link.Clicks != 7 || record.Link.Controls != (linkfile.Controls{}) {
+		t.Errorf("read %+v, %v", record, err)
+	}
+}

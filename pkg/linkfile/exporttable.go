@@ -33,8 +33,9 @@ type linkColumn struct {
 	parse  func(*Link, string) error
 }
 
-func linkColumns() []linkColumn {
-	return []linkColumn{
+// linkColumns returns those of a version of the export.
+func linkColumns(version int) []linkColumn {
+	columns := []linkColumn{
 		textColumn("id", func(l *Link) *string { return &l.ID }),
 		textColumn("domain", func(l *Link) *string { return &l.Domain }),
 		textColumn("key", func(l *Link) *string { return &l.Key }),
@@ -57,6 +58,27 @@ func linkColumns() []linkColumn {
 		textColumn("takedown_reason", func(l *Link) *string { return &l.Takedown.Reason }),
 		countColumn("clicks", func(l *Link) *int64 { return &l.Clicks }),
 	}
+	if version < 2 {
+		return columns
+	}
+	return append(columns,
+		timeColumn("not_before", func(l *Link) *time.Time { return &l.NotBefore }),
+		blankAtZero(countColumn("max_clicks", func(l *Link) *int64 { return &l.MaxClicks })),
+		blankAtZero(countColumn("spent_clicks", func(l *Link) *int64 { return &l.SpentClicks })),
+		textColumn("password_hash", func(l *Link) *string { return &l.PasswordHash }),
+		blankAtZero(countColumn("redirect_status", func(l *Link) *int64 { return &l.RedirectStatus })),
+		flagColumn("forward_query", func(l *Link) *bool { return &l.ForwardQuery }),
+		textColumn("expired_url", func(l *Link) *string { return &l.ExpiredURL }),
+	)
+}
+
+func blankAtZero(column linkColumn) linkColumn {
+	format := column.format
+	column.format = func(l *Link) (string, error) {
+		cell, err := format(l)
+		return strings.TrimLeft(cell, "0"), err
+	}
+	return column
 }
 
 func textColumn(name string, field func(*Link) *string) linkColumn {
@@ -141,7 +163,7 @@ func (r *Reader) openExportTable(t *table, mark int) (err error) {
 		return slices.IndexFunc(t.header, func(name string) bool { return fold(name) == fold(wanted) })
 	}
 	t.exact = true
-	e := &exportTable{table: t, tally: tally{partial: position(reasonColumn) >= 0}, columns: linkColumns(), mark: mark}
+	e := &exportTable{table: t, tally: tally{partial: position(reasonColumn) >= 0}, columns: linkColumns(r.detected.ExportVersion), mark: mark}
 	for _, column := range e.columns {
 		at := position(column.name)
 		if at < 0 {

@@ -235,15 +235,15 @@ func TestOversizedRecords(t *testing.T) {
 
 func TestRefusedFiles(t *testing.T) {
 	for file, reason := range map[string]string{
-		"":                                      "empty",
-		"PK\x03\x04":                            "workbook",
-		"name,where\nx,a.test":                  "destination column",
-		"a.test/1,one\na.test/2,two":            "destination column",
-		`{"data":[{"url":"a.test"},`:            "still open",
-		`[{"url":"a.te`:                         "unclosed",
-		"{\n\"url\": \"a.test\",\n}":            "not a valid link",
-		`{"ginnel_export":2}`:                   "upgrade",
-		"key,url,ginnel_export_v2\na,a.test,\n": "upgrade",
+		"":                                       "empty",
+		"PK\x03\x04":                             "workbook",
+		"name,where\nx,a.test":                   "destination column",
+		"a.test/1,one\na.test/2,two":             "destination column",
+		`{"data":[{"url":"a.test"},`:             "still open",
+		`[{"url":"a.te`:                          "unclosed",
+		"{\n\"url\": \"a.test\",\n}":             "not a valid link",
+		`{"ginnel_export":99}`:                   "upgrade",
+		"key,url,ginnel_export_v99\na,a.test,\n": "upgrade",
 	} {
 		if _, _, err := readAll(strings.NewReader(file), linkfile.Options{}); err == nil || !strings.Contains(err.Error(), reason) {
 			t.Errorf("%q: got %v, want %q", file, err, reason)

@@ -36,7 +36,7 @@ func NewWriter(out io.Writer, format Format) (*Writer, error) {
 	case JSONLines:
 		return w, newEncoder(w.out).Encode(headerLine{Type: headerType, Version: json.Number(strconv.Itoa(ExportVersion))})
 	case CSV:
-		w.columns = linkColumns()
+		w.columns = linkColumns(ExportVersion)
 		header := byteOrderMark // or Excel assumes the local code page
 		for _, column := range w.columns {
 			header += column.name + ","

@@ -123,6 +123,9 @@ func (e *Events) Subscribe(ctx context.Context, name string, handle func(context
 	}
 }
 
+// Expect makes a group known before its first member joins, so that Publish fails rather than pass it by.
+func (e *Events) Expect(name string) { e.leave(e.join(name)) }
+
 func (e *Events) join(name string) *group {
 	e.mu.Lock()
 	defer e.mu.Unlock()

@@ -10,17 +10,17 @@ import (
 	"ginnel/pkg/link"
 )
 
-// A cache entry is one string, whose parts but the last two have fixed widths:
+// A cache entry is one string, whose parts up to the owner have fixed widths:
 //
 //	format (1), version (20), time of the takedown (20), takedown is active (1),
-//	ends at (20), id (16 bytes), owner (16 bytes), kind, a space, URL
+//	ends at (20), updated at (20), id (16 bytes), owner (16 bytes), kind, a space, URL, a line feed, controls
 //
 // Numbers are decimal digits that sort as text, because Lua's own are doubles and lose versions above 2^53.
 // merge.lua knows the first four parts.
 const (
 	entryFormat = '1'
 	numberWidth = 20
-	fixedWidth  = 1 + numberWidth + numberWidth + 1 + numberWidth + 16 + 16
+	fixedWidth  = 1 + numberWidth + numberWidth + 1 + numberWidth + numberWidth + 16 + 16
 	// signBit is flipped so that negative numbers, such as the zero time, sort first.
 	signBit = 1 << 63
 )
@@ -30,9 +30,13 @@ func encodeEntry(t link.Target) []byte {
 	if t.Takedown.Active {
 		active = 1
 	}
-	return fmt.Appendf(nil, "%c%020d%020d%d%020d%s%s%s %s", entryFormat,
+	controls := ""
+	if t.Controls != nil {
+		controls = t.Controls.Encode()
+	}
+	return fmt.Appendf(nil, "%c%020d%020d%d%020d%020d%s%s%s %s\n%s", entryFormat,
 		sortable(int64(t.Version)), sortable(t.Takedown.At.UnixMilli()), active, sortable(t.EndsAt.UnixMilli()),
-		t.ID[:], t.Owner[:], t.Kind, t.URL)
+		sortable(t.UpdatedAt.UnixMilli()), t.ID[:], t.Owner[:], t.Kind, t.URL, controls)
 }
 
 func sortable(number int64) uint64 { return uint64(number) ^ signBit }
@@ -56,9 +60,15 @@ func decodeEntry(ref link.Ref, entry string) (target link.Target, ok bool) {
 	active := take(1)
 	target.Takedown.Active = active == "1"
 	target.EndsAt = time.UnixMilli(number()).UTC()
+	target.UpdatedAt = time.UnixMilli(number()).UTC()
 	copy(target.ID[:], take(len(target.ID)))
 	copy(target.Owner[:], take(len(target.Owner)))
-	kind, url, found := strings.Cut(rest, " ")
+	kind, rest, _ := strings.Cut(rest, " ")
+	url, controls, found := strings.Cut(rest, "\n")
+	if controls != "" {
+		decoded, err := link.DecodeControls(controls)
+		target.Controls, ok = &decoded, ok && err == nil && !strings.ContainsFunc(string(decoded.ExpiredURL), isNotPrintable)
+	}
 	target.Kind, target.URL = link.Kind(kind), destination.URL(url)
 	if !ok || !found || (active != "0" && active != "1") || strings.ContainsFunc(url, isNotPrintable) {
 		return link.Target{}, false

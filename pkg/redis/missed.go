@@ -29,7 +29,7 @@ type missedWrite struct {
 	at     time.Time
 }
 
-func weight(t link.Target) int { return missedOverhead + len(t.Key) + len(t.URL) }
+func weight(t link.Target) int { return missedOverhead + t.TextBytes() }
 
 func (m *missedWrites) add(targets []link.Target, now time.Time) {
 	m.mu.Lock()

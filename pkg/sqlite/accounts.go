@@ -8,7 +8,7 @@ import (
 )
 
 const (
-	selectAccounts = `SELECT id, name, created_at, quota, domains FROM accounts `
+	selectAccounts = `SELECT id, name, created_at, quota, domains, taken_down_at FROM accounts `
 	selectAPIKeys  = `SELECT account, id, hash, name, scopes, prefix, created_at, revoked_at FROM api_keys `
 )
 
@@ -16,7 +16,8 @@ const (
 type accounts struct{ db *DB }
 
 func scanAccount(row scanner) (a link.Account, err error) {
-	err = row.Scan(fixedColumn(a.ID[:]), &a.Name, timeColumn{&a.CreatedAt}, &a.Quota, listColumn[link.Domain]{&a.Domains})
+	err = row.Scan(fixedColumn(a.ID[:]), &a.Name, timeColumn{&a.CreatedAt}, &a.Quota, listColumn[link.Domain]{&a.Domains},
+		timeColumn{&a.TakenDownAt})
 	return a, err
 }
 
@@ -28,8 +29,8 @@ func scanAPIKey(row scanner) (k link.APIKey, err error) {
 
 func (s accounts) PutAccount(ctx context.Context, a link.Account) error {
 	return s.db.write(ctx, "put_account", func(q queries) error {
-		_, err := q.exec(`INSERT OR REPLACE INTO accounts (id, name, created_at, quota, domains) VALUES (?, ?, ?, ?, ?)`,
-			a.ID[:], a.Name, millis(a.CreatedAt), a.Quota, listText(a.Domains))
+		_, err := q.exec(`INSERT OR REPLACE INTO accounts (id, name, created_at, quota, domains, taken_down_at) VALUES (?, ?, ?, ?, ?, ?)`,
+			a.ID[:], a.Name, millis(a.CreatedAt), a.Quota, listText(a.Domains), millis(a.TakenDownAt))
 		return err
 	})
 }

@@ -21,7 +21,7 @@ import (
 const (
 	// secretLength is in bytes.
 	secretLength = 32
-	// upkeepInterval is how often expired plans are swept and the write-ahead log is emptied.
+	// upkeepInterval is how often expired rows are swept and the write-ahead log is emptied.
 	upkeepInterval = time.Minute
 )
 
@@ -151,8 +151,8 @@ func (db *DB) startUpkeep() {
 	var running sync.WaitGroup
 	running.Go(func() {
 		for clock.Sleep(ctx, upkeepInterval) {
-			if err := db.sweepPlans(ctx); err != nil {
-				db.logger.Debug("expired plans are left for the next sweep", "error", err)
+			if err := db.sweep(ctx); err != nil {
+				db.logger.Debug("expired rows are left for the next sweep", "error", err)
 			}
 			db.writer.emptyLogSoon()
 		}

@@ -12,13 +12,13 @@ import (
 const (
 	// stateColumns are those that a version sets, in the order of stateOf.
 	stateColumns = `id, owner, kind, status, version, change, created_at, updated_at, expires_at, deleted_at,
-		erased_at, imported_clicks, reuse_hash, title, url, tags, metadata`
-	statePlaces = `?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?`
+		erased_at, imported_clicks, reuse_hash, title, url, tags, metadata, controls`
+	statePlaces = `?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?`
 
 	// selectLinks reads what scanLink expects, from links under the name l.
 	selectLinks = `SELECT l.row, l.key, l.domain, l.id, l.owner, l.kind, l.status, l.version, l.change,
 		l.created_at, l.updated_at, l.expires_at, l.deleted_at, l.erased_at, l.takedown, l.takedown_at,
-		l.takedown_reason, l.imported_clicks, l.title, l.url, l.tags, l.metadata `
+		l.takedown_reason, l.imported_clicks, l.title, l.url, l.tags, l.metadata, l.controls, l.spent `
 )
 
 // storedLink is a link and the number of its row, which stays with the key.
@@ -40,7 +40,7 @@ func stateOf(l link.Link) ([]any, error) {
 	return []any{
 		id[:], owner[:], kind, status, int64(l.Version), change, l.CreatedAt.UnixMilli(), millis(l.UpdatedAt),
 		millis(l.ExpiresAt), millis(l.DeletedAt), millis(l.ErasedAt), l.ImportedClicks, reuse, l.Title,
-		string(l.URL), listText(l.Tags), string(l.Metadata), string(l.Key), string(l.Domain),
+		string(l.URL), listText(l.Tags), string(l.Metadata), l.Controls.Encode(), string(l.Key), string(l.Domain),
 	}, errors.Join(kindErr, statusErr, changeErr)
 }
 
@@ -52,12 +52,13 @@ func reuseHash(owner link.AccountID, domain link.Domain, url destination.URL) in
 func scanLink(row scanner) (storedLink, error) {
 	var l storedLink
 	var kind, status, change int64
+	var controls string
 	// Scanning into plain types spares database/sql its reflection.
 	err := row.Scan(&l.row, (*string)(&l.Key), (*string)(&l.Domain), fixedColumn(l.ID[:]), fixedColumn(l.Owner[:]),
 		&kind, &status, (*int64)(&l.Version), &change, timeColumn{&l.CreatedAt}, timeColumn{&l.UpdatedAt},
 		timeColumn{&l.ExpiresAt}, timeColumn{&l.DeletedAt}, timeColumn{&l.ErasedAt}, &l.Takedown.Active,
 		timeColumn{&l.Takedown.At}, &l.Takedown.Reason, &l.ImportedClicks, &l.Title, (*string)(&l.URL),
-		listColumn[link.Tag]{&l.Tags}, (*string)(&l.Metadata))
+		listColumn[link.Tag]{&l.Tags}, (*string)(&l.Metadata), &controls, &l.SpentClicks)
 	if err != nil {
 		return storedLink{}, err
 	}
@@ -65,7 +66,8 @@ func scanLink(row scanner) (storedLink, error) {
 	l.Kind, kindErr = kinds().word(kind)
 	l.Status, statusErr = statuses().word(status)
 	l.Change, changeErr = changes().word(change)
-	return l, errors.Join(kindErr, statusErr, changeErr)
+	l.Controls, err = link.DecodeControls(controls)
+	return l, errors.Join(kindErr, statusErr, changeErr, err)
 }
 
 func loadLink(q queries, ref link.Ref) (storedLink, error) {

@@ -140,6 +140,11 @@ func replace(q queries, stored storedLink, next link.Link, state []any) error {
 	if _, err := q.exec(`UPDATE links SET (`+stateColumns+`) = (`+statePlaces+`) WHERE key = ? AND domain = ?`, state...); err != nil {
 		return err
 	}
+	if stored.SpentClicks > 0 && (next.ID != stored.ID || next.IsTombstone()) {
+		if _, err := q.exec(setSpent, 0, stored.row); err != nil {
+			return err
+		}
+	}
 	if err := forEachTag(q, removeTag, stored); err != nil {
 		return err
 	}

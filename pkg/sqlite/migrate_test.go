@@ -17,7 +17,9 @@ import (
 
 // released has, for each format in turn, a check of the rows in testdata/formatN.sql.
 // A release that adds a format adds its rows and its check.
-func released() []func(*testing.T, *DB) { return []func(*testing.T, *DB){checkFormat1, checkFormat2} }
+func released() []func(*testing.T, *DB) {
+	return []func(*testing.T, *DB){checkFormat1, checkFormat2, checkFormat3}
+}
 
 func allMigrations(t *testing.T) []schema.Migration {
 	migrations, err := schema.Migrations(schema.SQLite)
@@ -115,4 +117,20 @@ func checkFormat2(t *testing.T, db *DB) {
 	wantEqual(t, answer(reporter.Totals(t.Context(), []link.ID{{2}}))(t), []int64{2})
 	overview := answer(reporter.Account(t.Context(), link.AdminAccountID(), day))(t)
 	wantEqual(t, overview.TopLinks, []stats.LinkClicks{{ID: link.ID{2}, Clicks: 2}})
+}
+
+func checkFormat3(t *testing.T, db *DB) {
+	ctx, at := t.Context(), func(millis int64) time.Time { return time.UnixMilli(millis).UTC() }
+	l := answer(db.Links().Get(ctx, link.Ref{Key: "guarded"}, link.Nearby))(t)
+	wantEqual(t, l.Controls, link.Controls{
+		NotBefore: at(2000), MaxClicks: 9, ImportedSpent: 1, Password: "hash", RedirectStatus: 308, ForwardQuery: true, ExpiredURL: "https://example.com/over",
+	})
+	wantEqual(t, l.RemainingClicks(), 6)
+	wantEqual(t, string(answer(db.Journal().Get(ctx, "reports", link.EntryID{8}))(t).Body), "{}")
+	wantEqual(t, answer(db.Webhooks().Of(ctx, l.Owner))(t), []link.Webhook{{
+		ID: link.WebhookID{9}, Account: l.Owner, URL: "https://example.com/hook", Events: []link.EventType{link.EventCreated},
+		Secret: "whsec_", CreatedAt: at(1000), Latest: link.Delivery{At: at(2000), Failure: "it answered 500"},
+	}})
+	due, _, err := db.Queues().Due(ctx, "scan", 9)
+	wantEqual(t, answer(due, err)(t), []link.Job{{Queue: "scan", At: at(3000), ID: link.JobID{10}, Subject: l.ID, Failures: 1, Payload: []byte("{}")}})
 }

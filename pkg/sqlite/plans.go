@@ -9,9 +9,6 @@ import (
 	"ginnel/pkg/link"
 )
 
-// sweepStep bounds the plans that one job deletes, so that a sweep never holds creates up for long.
-const sweepStep = 200
-
 // plans is the link.Plans.
 type plans struct{ db *DB }
 
@@ -80,18 +77,3 @@ func storePlan(q queries, plan link.Plan) error {
 
 // planHorizon is the creation time at and before which plans have expired.
 func (db *DB) planHorizon() int64 { return db.clock.Now().Add(-link.PlanLifetime).UnixMilli() }
-
-func (db *DB) sweepPlans(ctx context.Context) error {
-	for {
-		var swept int64
-		// Not through db.write: a sweep with nothing to do would make a full disk look healthy.
-		result := db.writer.do(ctx, func(q queries) (err error) {
-			swept, err = q.change(`DELETE FROM plans WHERE rowid IN (SELECT rowid FROM plans WHERE created_at <= ? LIMIT ?)`,
-				db.planHorizon(), sweepStep)
-			return err
-		})
-		if result.err != nil || swept < sweepStep {
-			return result.err
-		}
-	}
-}

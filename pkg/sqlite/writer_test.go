@@ -140,7 +140,7 @@ func TestOnlyExpiredPlansAreSwept(t *testing.T) {
 		return errors.Join(err, storePlan(q, link.Plan{Name: link.PlanName{Key: "new"}, CreatedAt: now.Now().Add(time.Second)}))
 	}))
 	now.Advance(link.PlanLifetime)
-	must(t, db.sweepPlans(t.Context()))
+	must(t, db.sweep(t.Context()))
 	left := queries{ctx: t.Context(), statements: db.lookups}
 	wantEqual(t, answer(collect(left, scanValue[string], `SELECT name FROM plans`))(t), []string{"new"})
 }

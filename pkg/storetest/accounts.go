@@ -15,7 +15,7 @@ func accountsAreKept(r rig) {
 	wantKind(r.t, "getting an unknown account", err, link.ErrNotFound)
 	for _, account := range []link.Account{
 		{ID: r.owner, Name: `Zoë's "team"`, CreatedAt: r.now(), Quota: 1 << 40, Domains: []link.Domain{"z.example", link.DefaultDomain}},
-		{ID: r.owner, Name: "only the default domain", CreatedAt: r.now(), Domains: []link.Domain{link.DefaultDomain}},
+		{ID: r.owner, Name: "only the default domain", CreatedAt: r.now(), TakenDownAt: r.now(), Domains: []link.Domain{link.DefaultDomain}},
 		{ID: r.owner},
 	} {
 		must(r.t, r.Accounts.PutAccount(ctx, account))

@@ -19,3 +19,10 @@ func NewLink(owner link.AccountID, now time.Time) link.Link {
 		CreatedAt: link.Instant(now), UpdatedAt: link.Instant(now),
 	}
 }
+
+func everyControl(now time.Time) link.Controls {
+	return link.Controls{
+		NotBefore: now, MaxClicks: link.MaxClickLimit, ImportedSpent: 3, Password: "$argon2id$a+b/c", RedirectStatus: 308,
+		ForwardQuery: true, ExpiredURL: `https://example.com/over?a="b c"&d=<\>`,
+	}
+}

@@ -22,6 +22,7 @@ func detailed(l *link.Link) {
 	l.Tags = []link.Tag{"zebra", "a,b", `"quoted"`, "Ärger", "apple", "Apple"}
 	l.Metadata = `{"z":12345678901234567890,"a":["\u0000","é"]}`
 	l.ImportedClicks = 1<<53 + 1
+	l.Controls = everyControl(l.UpdatedAt)
 	l.ExpiresAt = l.UpdatedAt.Add(link.MaxDuration)
 }
 

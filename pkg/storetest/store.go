@@ -16,6 +16,9 @@ type Stores struct {
 	Plans    link.Plans
 	Keys     link.StoredKeys
 	Stops    link.SourceStops
+	Journal  link.Journal
+	Queues   link.Queues
+	Webhooks link.Webhooks
 }
 
 // Store tests a storage engine. It calls open twice, each time for a store of its own on the given clock.
@@ -40,6 +43,10 @@ func Store(t *testing.T, open func(*testing.T, *clock.Manual) Stores) {
 			storeTest{"a reissue leaves nothing of the past", reissueLeavesNothing},
 			storeTest{"the later takedown wins", laterTakedownWins},
 			storeTest{"a takedown survives edits and reissue", takedownSurvives},
+			storeTest{"racers never spend more than the click limit", racingSpends},
+			storeTest{"spent clicks stay with the link and not with its key", spentClicksFollowTheLink},
+			storeTest{"a journal pages newest first", journalPages},
+			storeTest{"webhooks", webhooksAreKept},
 			storeTest{"only a live link is found for reuse", findLive},
 			storeTest{"a link is found by its ID until it is erased", findByID},
 			storeTest{"active links are counted", countActive},
@@ -70,6 +77,7 @@ func Store(t *testing.T, open func(*testing.T, *clock.Manual) Stores) {
 			storeTest{"finishing an old version leaves the new", finishingOldVersion},
 			storeTest{"takedowns and earlier links keep their wake-ups", wakeupsThatStay},
 			storeTest{"a backlog drains within the limit", backlogDrains},
+			storeTest{"a job comes in its turn until it is finished", jobsComeInTurn},
 			storeTest{"a wake-up waits five years", wakeupWaitsYears},
 		)
 	})

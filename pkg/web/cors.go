@@ -24,7 +24,8 @@ func cors(origins []string) (gin.HandlerFunc, error) {
 		allowed[origin] = true
 	}
 	return func(c *gin.Context) {
-		if len(allowed) == 0 || !strings.HasPrefix(c.Request.URL.Path, api.Prefix+"/") {
+		path := c.Request.URL.Path
+		if len(allowed) == 0 || (!strings.HasPrefix(path, api.Prefix+"/") && !strings.HasPrefix(path, api.ShlinkPrefix+"/") && path != api.YOURLSPath) {
 			return
 		}
 		c.Header("Vary", "Origin")
@@ -36,7 +37,7 @@ func cors(origins []string) (gin.HandlerFunc, error) {
 		c.Header("Access-Control-Expose-Headers", "ETag, Retry-After")
 		if c.Request.Method == http.MethodOptions && c.GetHeader("Access-Control-Request-Method") != "" {
 			c.Header("Access-Control-Allow-Methods", "GET, POST, PATCH, DELETE")
-			c.Header("Access-Control-Allow-Headers", "Authorization, Content-Type, If-Match, "+api.IdempotencyKeyHeader)
+			c.Header("Access-Control-Allow-Headers", "Authorization, Content-Type, If-Match, X-Api-Key, "+api.IdempotencyKeyHeader)
 			c.Header("Access-Control-Max-Age", "600")
 			c.AbortWithStatus(http.StatusNoContent)
 		}

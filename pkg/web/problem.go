@@ -74,6 +74,12 @@ func Problem(err error) api.Problem {
 
 // Fail ends a request with the error's problem document. The request log shows the whole of a server's error.
 func Fail(c *gin.Context, err error) {
+	problem := Refuse(c, err)
+	write(c, problem.Status, api.ProblemContentType, problem)
+}
+
+// Refuse is Fail for a handler that writes the body in a form of its own.
+func Refuse(c *gin.Context, err error) api.Problem {
 	problem := Problem(err)
 	switch problem.Status {
 	case http.StatusUnauthorized:
@@ -87,7 +93,7 @@ func Fail(c *gin.Context, err error) {
 	}
 	Note(c, err)
 	c.Abort()
-	write(c, problem.Status, api.ProblemContentType, problem)
+	return problem
 }
 
 // Note adds an error to the request's line in the log if it is the server's. Only the last one is shown.

@@ -30,7 +30,7 @@ func sendPage(request *fasthttp.RequestCtx, status int, page string) {
 	header.SetContentType("text/html; charset=utf-8")
 	header.Set(fasthttp.HeaderCacheControl, "no-store")
 	header.Set(fasthttp.HeaderXContentTypeOptions, "nosniff")
-	header.Set(fasthttp.HeaderContentSecurityPolicy, "default-src 'none'; style-src 'unsafe-inline'")
+	header.Set(fasthttp.HeaderContentSecurityPolicy, "default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'")
 	request.SetBodyString(page)
 }
 
@@ -50,6 +50,11 @@ func unknown(request *fasthttp.RequestCtx, site *link.Site) outcome {
 		sendPage(request, fasthttp.StatusNotFound, notFoundPage)
 	}
 	return outcomeNotFound
+}
+
+func gone(request *fasthttp.RequestCtx) outcome {
+	sendPage(request, fasthttp.StatusGone, gonePage)
+	return outcomeGone
 }
 
 // reserved answers the server's own paths. Programs ask for them, so they never lead to the unknown target.

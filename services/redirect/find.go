@@ -4,7 +4,6 @@ import (
 	"context"
 	"strings"
 
-	"ginnel/pkg/clientip"
 	"ginnel/pkg/link"
 	"ginnel/pkg/linkcache"
 )
@@ -21,12 +20,12 @@ const (
 
 // find returns a key's link or tombstone, or nil if it certainly has none.
 func (s *search) find(key link.Key) (*link.Target, error) {
-	held, fresh := s.service.options.Local.Lookup(link.Ref{Domain: s.domain, Key: key}, s.now)
+	held, fresh := s.service.options.Local.Lookup(link.Ref{Domain: s.site.Domain, Key: key}, s.now)
 	if fresh {
 		s.service.metrics.hits[tierProcess].Add(1)
 		return held, nil
 	}
-	answer := s.read(link.Ref{Domain: s.domain, Key: link.Key(strings.Clone(string(key)))}, held)
+	answer := s.read(link.Ref{Domain: s.site.Domain, Key: link.Key(strings.Clone(string(key)))}, held)
 	s.now = s.service.options.Clock.Now()
 	if answer.err != nil {
 		if answer.target == nil {
@@ -43,7 +42,7 @@ func (s *search) read(ref link.Ref, held *link.Target) answer {
 	answer := s.service.nearby.await(ref, held != nil)
 	if answer.askHome {
 		held = newest(held, answer.target)
-		if answer.err = s.spendHomeMiss(); answer.err == nil {
+		if answer.err = s.limit("miss", link.Rate{PerSecond: homeMissesPerSecond, Burst: homeMissBurst}); answer.err == nil {
 			answer = s.service.home.await(ref, held != nil)
 		}
 	}
@@ -64,21 +63,6 @@ func newest(a, b *link.Target) *link.Target {
 	default:
 		return new(a.Merge(*b))
 	}
-}
-
-func (s *search) spendHomeMiss() error {
-	options := &s.service.options
-	if options.Limiter == nil {
-		return nil
-	}
-	ctx, cancel := context.WithTimeout(context.Background(), sharedTimeout)
-	defer cancel()
-	client, _ := options.Clients.Client(s.request)
-	rate := link.Rate{PerSecond: homeMissesPerSecond, Burst: homeMissBurst}
-	if wait := options.Limiter.Take(ctx, clientip.Bucket("miss", client), rate); wait > 0 {
-		return &link.Error{Kind: link.ErrRateLimited, Message: "too many unknown links", RetryAfter: wait}
-	}
-	return nil
 }
 
 func (s *Service) readNearby(ctx context.Context, ref link.Ref, fetch linkcache.Fetch) answer {

@@ -18,6 +18,7 @@ import (
 	"ginnel/pkg/destination"
 	"ginnel/pkg/link"
 	"ginnel/pkg/linkcache"
+	"ginnel/pkg/password"
 	"ginnel/pkg/sqlite"
 )
 
@@ -64,6 +65,14 @@ func (s *faultyStore) Get(ctx context.Context, ref link.Ref, reach link.Reach) (
 		return link.Link{}, injected
 	}
 	return found, err
+}
+
+func (s *faultyStore) Spend(ctx context.Context, ref link.Ref, id link.ID, wanted int64) (link.Spending, error) {
+	result, err := s.nearby.Spend(ctx, ref, id, wanted)
+	if injected := s.apply(ctx, ref, link.Settled); injected != nil {
+		return link.Spending{}, injected
+	}
+	return result, err
 }
 
 type faultyCache struct {
@@ -130,6 +139,7 @@ func newFixture(t testing.TB, adjust func(*Options)) *fixture {
 	}
 	options := Options{
 		Local: linkcache.New(linkcache.Options{}), Store: f.store, Sites: sites(t, link.Site{Host: "go.example"}),
+		Spender: f.store, Passwords: password.NewHasher(),
 		Lifecycle: link.Lifecycle{Grace: link.Day}, Clicks: f.visits, Clock: f.clock,
 	}
 	if adjust != nil {

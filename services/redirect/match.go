@@ -48,7 +48,7 @@ func typedKey(path []byte, site *link.Site) string {
 type search struct {
 	service *Service
 	request *fasthttp.RequestCtx
-	domain  link.Domain
+	site    *link.Site
 	// now moves on whenever the search waits.
 	now time.Time
 }

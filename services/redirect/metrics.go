@@ -17,6 +17,8 @@ const (
 	outcomeGone
 	outcomeUnavailable
 	outcomeLimited
+	// outcomeHeld is a page in place of the redirect: a preview, or a request for a password or a confirmation.
+	outcomeHeld
 	outcomeOther
 	outcomeCount
 )
@@ -59,7 +61,7 @@ func newMetrics(registry prometheus.Registerer) *metrics {
 	}, []string{"outcome"})
 	for i, label := range [outcomeCount]string{
 		outcomeRedirected: "redirected", outcomeNotFound: "not_found", outcomeGone: "gone",
-		outcomeUnavailable: "unavailable", outcomeLimited: "rate_limited", outcomeOther: "other",
+		outcomeUnavailable: "unavailable", outcomeLimited: "rate_limited", outcomeHeld: "held", outcomeOther: "other",
 	} {
 		m.requests[i] = requests.WithLabelValues(label)
 	}

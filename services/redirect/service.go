@@ -5,8 +5,10 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"html/template"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -17,18 +19,21 @@ import (
 	"ginnel/pkg/clock"
 	"ginnel/pkg/link"
 	"ginnel/pkg/linkcache"
+	"ginnel/pkg/password"
 )
 
-// Options are what a Service needs. Local, Store, Sites and Clicks are required.
+// Options are what a Service needs. Local, Store, Spender, Passwords, Sites and Clicks are required.
 type Options struct {
 	Local *linkcache.Cache
 	// Shared is nil where there is only one process.
 	Shared    link.Cache
 	Store     link.Reader
+	Spender   link.Spender
+	Passwords *password.Hasher
 	Sites     *link.Sites
 	Lifecycle link.Lifecycle
 	Clicks    click.Recorder
-	// Limiter bounds the reads that each client causes in other regions. Nil turns that limit off.
+	// Limiter bounds each client's unknown links, reads in other regions and passwords. Nil turns those limits off.
 	Limiter link.Limiter
 	Clients *clientip.Resolver
 	// CountryHeader names the header in which a trusted proxy gives the visitor's country, or is empty.
@@ -45,6 +50,10 @@ type Service struct {
 	shared  *sharedCache
 	nearby  *lane
 	home    *lane
+	spender *spender
+	// paused counts the scanners' requests that are being held back.
+	paused      atomic.Int64
+	previewPage *template.Template
 	// buffers hold paths while they are decoded.
 	buffers sync.Pool
 }
@@ -53,7 +62,7 @@ type Service struct {
 func New(options Options) *Service {
 	options.Clock = cmp.Or[clock.Clock](options.Clock, clock.System{})
 	options.Logger = cmp.Or(options.Logger, slog.New(slog.DiscardHandler))
-	s := &Service{options: options, metrics: newMetrics(options.Registry)}
+	s := &Service{options: options, metrics: newMetrics(options.Registry), spender: newSpender(options.Spender), previewPage: newPreviewPage()}
 	s.buffers.New = func() any { return new([maxPathBytes]byte) }
 	s.nearby = newLane(options, link.Nearby, nearbyReads, s.readNearby)
 	s.home = newLane(options, link.AtHome, homeReads, s.readAtHome)
@@ -82,9 +91,7 @@ func (s *Service) Handle(request *fasthttp.RequestCtx) {
 }
 
 func (s *Service) route(request *fasthttp.RequestCtx) outcome {
-	if !request.IsGet() && !request.IsHead() {
-		return refuseMethod(request)
-	}
+
 	uri := request.URI()
 	site := s.options.Sites.ForHost(withoutPort(uri.Host()))
 	path := uri.PathOriginal()
@@ -97,12 +104,15 @@ func (s *Service) route(request *fasthttp.RequestCtx) outcome {
 		path = appendUnescaped(buffer[:0], path)
 	}
 	switch typed := typedKey(path, site); {
+	case (typed == "" || link.IsReservedPath(typed)) && !request.IsGet() && !request.IsHead():
+		return refuseMethod(request)
 	case typed == "":
 		return root(request, site)
 	case link.IsReservedPath(typed):
 		return reserved(request, typed)
 	default:
-		return s.visit(request, site, typed)
+		search := search{service: s, request: request, site: site, now: s.options.Clock.Now()}
+		return search.visit(typed)
 	}
 }
 
@@ -112,40 +122,4 @@ func withoutPort(host []byte) []byte {
 		return host[:colon]
 	}
 	return host
-}
-
-func (s *Service) visit(request *fasthttp.RequestCtx, site *link.Site, typed string) outcome {
-	search := search{service: s, request: request, domain: site.Domain, now: s.options.Clock.Now()}
-	target, err := search.match(typed)
-	switch {
-	case err != nil:
-		return fail(request, err)
-	case target == nil:
-		return unknown(request, site)
-	case target.LiveAt(search.now):
-		s.record(request, target, search.now, false)
-		sendTo(request, target.URL)
-		return outcomeRedirected
-	}
-	if s.options.Lifecycle.InGrace(*target, search.now) {
-		s.record(request, target, search.now, true)
-	}
-	sendPage(request, fasthttp.StatusGone, gonePage)
-	return outcomeGone
-}
-
-func (s *Service) record(request *fasthttp.RequestCtx, target *link.Target, now time.Time, inGrace bool) {
-	if request.IsHead() {
-		return
-	}
-	header := &request.Request.Header
-	client, proxied := s.options.Clients.Client(request)
-	visit := click.Visit{
-		Link: target.ID, Owner: target.Owner, At: now, InGrace: inGrace,
-		Client: client, Agent: header.UserAgent(), Referrer: header.Referer(),
-	}
-	if proxied && s.options.CountryHeader != "" {
-		visit.Country = header.Peek(s.options.CountryHeader)
-	}
-	s.options.Clicks.Record(visit)
 }

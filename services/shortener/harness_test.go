@@ -20,14 +20,18 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"ginnel/pkg/api"
+	"ginnel/pkg/audit"
 	"ginnel/pkg/change"
 	"ginnel/pkg/clock"
 	"ginnel/pkg/destination"
 	"ginnel/pkg/link"
 	"ginnel/pkg/linkcache"
 	"ginnel/pkg/memory"
+	"ginnel/pkg/password"
+	"ginnel/pkg/review"
 	"ginnel/pkg/sqlite"
 	"ginnel/pkg/stats"
+	"ginnel/services/shortener/core"
 )
 
 const (
@@ -123,7 +127,8 @@ func start(t *testing.T, adjust ...func(*Options)) client {
 	now, logger, others := clock.NewManual(time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)), slog.New(slog.DiscardHandler), &neighbours{}
 	db := must(sqlite.Open(t.Context(), sqlite.Options{Dir: t.TempDir(), Clock: now, Logger: logger}))
 	t.Cleanup(func() { db.Close() })
-	options := Options{
+	options := Options{Options: core.Options{
+		Webhooks: db.Webhooks(), Audit: audit.NewTrail(db.Journal(), logger, nil), Review: review.NewQueue(db.Journal()), Passwords: password.NewHasher(),
 		Store: db.Links(), Accounts: db.Accounts(), Plans: db.Plans(), Keys: others, Totals: others, Pool: others,
 		Limiter:      memory.NewLimiter(now),
 		Reports:      stats.NewReporter(db.Stats(), link.Never, now),
@@ -131,7 +136,7 @@ func start(t *testing.T, adjust ...func(*Options)) client {
 		Destinations: must(destination.NewRules(nil, []string{"https://gin.test"})),
 		Lifecycle:    link.Lifecycle{Grace: grace, Cooldown: grace, Reclaim: true},
 		DefaultTTL:   link.TTL(defaultTTL), AdminKey: adminKey, Clock: now, Logger: logger,
-	}
+	}}
 	for _, f := range adjust {
 		f(&options)
 	}

@@ -51,7 +51,7 @@ func TestBadInputChangesNothing(t *testing.T) {
 		{create, `{"url":"https://gin.test/a"}`, "url: "},
 		{create, `{"url":"https://example.com/` + strings.Repeat("x", 8192) + `"}`, "192"},
 		{create, with(`"url":"example.org"`), "url: is given more than once"},
-		{create, with(`"password":"x"`), "password: is not a known field"},
+		{create, with(`"passwd":"x"`), "passwd: is not a known field"},
 		{create, with(`"alias":""`), "alias: must have 1 to 128"},
 		{create, with(`"alias":"api/x"`), "reserved"},
 		{create, with(`"alias":"\udc00"`), "alias: has invalid"},

@@ -92,7 +92,7 @@ func explainImmutable(err error) error {
 	case "key", "alias", "domain", "short_url":
 		return link.Invalidf(unknown.Field, "can't be changed, since the link may be in print; make a new link")
 	case "id", "account", "status", "version", "clicks", "clicks_incomplete", "taken_down", "takedown_reason",
-		"created_at", "updated_at", "deleted_at", "restorable_until":
+		"created_at", "updated_at", "deleted_at", "restorable_until", "remaining_clicks", "protected":
 		return link.Invalidf(unknown.Field, "is set by the server and can't be changed")
 	}
 	return err

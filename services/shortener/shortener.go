@@ -9,47 +9,19 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"ginnel/pkg/api"
-	"ginnel/pkg/change"
 	"ginnel/pkg/clock"
-	"ginnel/pkg/destination"
-	"ginnel/pkg/link"
-	"ginnel/pkg/stats"
 	"ginnel/pkg/web"
+	"ginnel/services/shortener/compat"
 	"ginnel/services/shortener/core"
 )
 
 // Options are what the service needs.
 type Options struct {
-	Store    link.Store
-	Accounts link.Accounts
-	Plans    link.Plans
-	Writer   *change.Writer
-	Keys     link.KeySupply
-	Totals   link.ClickTotals
-	Reports  *stats.Reporter
-	Limiter  link.Limiter
-	Pool     link.PoolAdmin
-
-	Sites        *link.Sites
-	Destinations *destination.Rules
-	Lifecycle    link.Lifecycle
-	// DefaultTTL is the life of a link that names none. Its zero value is link.Never.
-	DefaultTTL link.TTL
-	// AdminKey, unless empty, is an admin key of the built-in account.
-	AdminKey link.Token
-	// RateLimit is requests a second for each key. 0 turns every rate limit off.
-	RateLimit float64
-	// ClientRateLimit is requests a second from each address. 0 means five times RateLimit.
-	ClientRateLimit float64
-	// DefaultQuota is given to new accounts that name none. 0 means no limit.
-	DefaultQuota int64
+	core.Options
 	// CORSOrigins are the origins whose pages may call the API, or "*".
 	CORSOrigins []string
-	// ScratchDir is where imports keep their temporary files. Empty means the system's folder for those.
-	ScratchDir string
-
-	Clock    clock.Clock
-	Logger   *slog.Logger
+	// Compat are the other products whose APIs are served too.
+	Compat   []api.Product
 	Registry prometheus.Registerer
 }
 
@@ -80,14 +52,7 @@ func New(options Options) (*Service, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Service{engine: engine, heavy: core.NewGate(maxHeavy, heavyPatience), rules: core.New(core.Options{
-		Store: options.Store, Accounts: options.Accounts, Plans: options.Plans, Writer: options.Writer,
-		Keys: options.Keys, Totals: options.Totals, Reports: options.Reports, Limiter: options.Limiter, Pool: options.Pool,
-		Sites: options.Sites, Destinations: options.Destinations, Lifecycle: options.Lifecycle,
-		DefaultTTL: options.DefaultTTL, AdminKey: options.AdminKey, DefaultQuota: options.DefaultQuota,
-		RateLimit: options.RateLimit, ClientRateLimit: options.ClientRateLimit,
-		ScratchDir: options.ScratchDir, Clock: options.Clock, Logger: options.Logger,
-	})}
+	s := &Service{engine: engine, heavy: core.NewGate(maxHeavy, heavyPatience), rules: core.New(options.Options)}
 	s.uploads, s.scratchDir = core.NewGate(core.MaxImports, core.TransferPatience), options.ScratchDir
 
 	v1 := engine.Group(api.Prefix)
@@ -98,6 +63,10 @@ func New(options Options) (*Service, error) {
 	s.mount(v1, s.bearer, s.transferRoutes())
 	s.mount(v1, s.bearer, s.accountRoutes())
 	s.mount(v1, s.bearer, s.serverRoutes())
+	s.mount(v1, s.anyone, s.publicAbuseRoutes())
+	s.mount(v1, s.bearer, s.abuseRoutes())
+	s.mount(v1, s.bearer, s.webhookRoutes())
+	compat.Mount(engine, s.rules, options.Compat)
 	return s, nil
 }
 

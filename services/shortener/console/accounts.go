@@ -97,8 +97,8 @@ type keysPage struct {
 	// Made is a key whose text this page alone shows.
 	Made *api.CreatedKey
 
-	Create, Revoke, Account form
-	Scopes, Domains         []choice
+	Create, Revoke, Account, Takedown, Reinstate form
+	Scopes, Domains                              []choice
 }
 
 type keyRow struct {
@@ -122,6 +122,7 @@ func (c *Console) renderKeys(r *request, account owner, made *api.CreatedKey) er
 		Account: r.form("account", url.Values{
 			"name": {account.Name}, "quota": {strconv.FormatInt(account.Quota, 10)}, "domains": account.Domains,
 		}),
+		Takedown: r.form("takedown", nil), Reinstate: r.form("reinstate", nil),
 		Scopes: []choice{{string(link.ScopeRead), "Read links and their clicks"}, {string(link.ScopeWrite), "Make and change links"}},
 	}
 	if p.IsAdmin {

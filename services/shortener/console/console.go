@@ -95,10 +95,11 @@ func (c *Console) pages() []page {
 	return []page{
 		{name: "sign-in", public: true, show: c.showSignIn, actions: actions{"sign-in": c.signIn}},
 		{name: "sign-out", public: true, show: c.showSignIn, actions: actions{"sign-out": c.signOut}},
+		{name: "report", public: true, sessionless: true, show: c.showReportForm, actions: actions{"report": c.fileReport}},
 		{name: "", show: c.showLinks, actions: actions{"create": c.createLink}},
 		{name: "link", scope: link.ScopeRead, show: c.showLink, actions: actions{
 			"edit": c.editLink, "expiry": c.setExpiry, "delete": c.deleteLink, "restore": c.restoreLink,
-			"takedown": c.takeDown, "reinstate": c.reinstate,
+			"takedown": c.takeDown, "reinstate": c.reinstate, "controls": c.setControls,
 		}},
 		{name: "link.csv", scope: link.ScopeRead, show: c.downloadReport},
 		{name: "qr.png", scope: link.ScopeRead, show: c.downloadPNG},
@@ -110,7 +111,12 @@ func (c *Console) pages() []page {
 		{name: "export", scope: link.ScopeRead, show: c.downloadExport},
 		{name: "keys", scope: link.ScopeRead, show: c.showKeys, actions: actions{
 			"create": c.createKey, "revoke": c.revokeKey, "account": c.editAccount,
+			"takedown": c.takeDownAccount, "reinstate": c.reinstateAccount,
 		}},
+		{name: "webhooks", scope: link.ScopeRead, show: c.showWebhooks, actions: actions{"create": c.createWebhook, "delete": c.deleteWebhook}},
+		{name: "history", scope: link.ScopeRead, show: c.showHistory},
+		{name: "audit", scope: link.ScopeAdmin, show: c.showAudit},
+		{name: "review", scope: link.ScopeAdmin, show: c.showReview, actions: actions{"resolve": c.resolveReport}},
 		{name: "accounts", scope: link.ScopeAdmin, show: c.showAccounts, actions: actions{"create": c.createAccount}},
 		{name: "operations", scope: link.ScopeAdmin, show: c.showOperations, actions: actions{"resume": c.resumePool}},
 		{name: "reference", show: c.showReference},

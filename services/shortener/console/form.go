@@ -58,7 +58,7 @@ func (f form) Value(name string) string { return f.values.Get(name) }
 
 // Uses reports whether any of the fields is filled in or at fault.
 func (f form) Uses(names ...string) bool {
-	return slices.ContainsFunc(names, func(name string) bool { return f.Value(name) != "" || f.faulty == name })
+	return slices.ContainsFunc(names, func(name string) bool { return strings.Join(f.values[name], "") != "" || f.faulty == name })
 }
 
 // field is one labelled control. Templates adjust it with the functions in fieldFuncs.
@@ -113,7 +113,7 @@ func (r *request) lifetime() (api.Lifetime, error) {
 	case "":
 		return api.Lifetime{}, nil
 	case "date":
-		at, err := time.ParseInLocation("2006-01-02T15:04", r.posted.Get("expires_at"), r.zone)
+		at, err := time.ParseInLocation(localMinute, r.posted.Get("expires_at"), r.zone)
 		if err != nil {
 			return api.Lifetime{}, link.Invalidf("expires_at", "choose a date and a time")
 		}

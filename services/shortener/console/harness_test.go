@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"ginnel/pkg/api"
+	"ginnel/pkg/audit"
 	"ginnel/pkg/change"
 	"ginnel/pkg/clock"
 	"ginnel/pkg/dependency"
@@ -23,6 +24,8 @@ import (
 	"ginnel/pkg/link"
 	"ginnel/pkg/linkcache"
 	"ginnel/pkg/memory"
+	"ginnel/pkg/password"
+	"ginnel/pkg/review"
 	"ginnel/pkg/sqlite"
 	"ginnel/pkg/stats"
 	"ginnel/pkg/web"
@@ -80,6 +83,7 @@ func newSite(t *testing.T, adjust ...func(*core.Options)) *site {
 		Sites:        must(link.NewSites(must(link.ParseSite("https://gin.test/go")), must(link.ParseSite("two.test")))),
 		Destinations: must(destination.NewRules([]string{"myapp"}, nil)),
 		Lifecycle:    link.Lifecycle{Grace: 30 * link.Day, Cooldown: 30 * link.Day}, DefaultTTL: link.TTL(link.Year),
+		Webhooks: s.db.Webhooks(), Audit: audit.NewTrail(s.db.Journal(), logger, nil), Review: review.NewQueue(s.db.Journal()), Passwords: password.NewHasher(),
 		AdminKey: adminKey, Clock: now, Logger: logger,
 	}
 	for _, f := range adjust {

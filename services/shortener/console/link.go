@@ -23,8 +23,8 @@ type linkPage struct {
 	Report *report
 
 	// Editable says that the forms Edit and Expiry are shown, and Restorable that Restore is.
-	Editable, Restorable                               bool
-	Edit, Expiry, Delete, Restore, Takedown, Reinstate form
+	Editable, Restorable                                         bool
+	Edit, Expiry, Controls, Delete, Restore, Takedown, Reinstate form
 }
 
 func (c *Console) ref(r *request) (link.Ref, error) {
@@ -54,10 +54,12 @@ func (c *Console) showLink(r *request) error {
 	}
 	current := url.Values{"version": {version}}
 	details := url.Values{"url": {string(l.URL)}, "title": {l.Title}, "tags": {joinTags(l.Tags)}}
+	controls := r.controlValues(l)
 	maps.Copy(details, current)
+	maps.Copy(controls, current)
 	p := linkPage{
 		frame: c.frame(r, readable(l.ShortURL)), Link: l,
-		Edit: r.form("edit", details), Expiry: r.form("expiry", current),
+		Edit: r.form("edit", details), Expiry: r.form("expiry", current), Controls: r.form("controls", controls),
 		Delete: r.form("delete", current), Restore: r.form("restore", current),
 		Takedown: r.form("takedown", nil), Reinstate: r.form("reinstate", nil),
 	}
@@ -65,7 +67,7 @@ func (c *Console) showLink(r *request) error {
 	p.Editable, p.Restorable = mayChange && l.Status != link.StatusDeleted, mayChange && l.Status != link.StatusActive
 	var shown []form
 	if p.Editable {
-		shown = append(shown, p.Edit, p.Expiry)
+		shown = append(shown, p.Edit, p.Expiry, p.Controls)
 	}
 	if p.IsAdmin && !l.TakenDown {
 		shown = append(shown, p.Takedown)

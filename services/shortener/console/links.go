@@ -127,6 +127,9 @@ func (c *Console) createLink(r *request) (err error) {
 	if wanted.Lifetime, err = r.lifetime(); err != nil {
 		return err
 	}
+	if wanted.Controls, err = r.controls(nil); err != nil {
+		return err
+	}
 	created, err := c.rules.Create(r.ctx, r.caller, wanted, idempotencyKey(r.posted))
 	if err != nil {
 		return err

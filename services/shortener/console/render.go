@@ -26,30 +26,38 @@ var files embed.FS
 type notice string
 
 const (
-	noticeSignedOut  notice = "signed-out"
-	noticeEnded      notice = "ended"
-	noticeOutOfDate  notice = "out-of-date"
-	noticeSaved      notice = "saved"
-	noticeDeleted    notice = "deleted"
-	noticeRestored   notice = "restored"
-	noticeTakenDown  notice = "taken-down"
-	noticeReinstated notice = "reinstated"
-	noticeRevoked    notice = "revoked"
-	noticeResumed    notice = "resumed"
+	noticeSignedOut   notice = "signed-out"
+	noticeEnded       notice = "ended"
+	noticeOutOfDate   notice = "out-of-date"
+	noticeSaved       notice = "saved"
+	noticeDeleted     notice = "deleted"
+	noticeRestored    notice = "restored"
+	noticeTakenDown   notice = "taken-down"
+	noticeReinstated  notice = "reinstated"
+	noticeRevoked     notice = "revoked"
+	noticeResumed     notice = "resumed"
+	noticeReported    notice = "reported"
+	noticeResolved    notice = "resolved"
+	noticeUnhooked    notice = "unhooked"
+	noticeAccountDown notice = "account-down"
 )
 
 func (n notice) text() string {
 	return map[notice]string{
-		noticeSignedOut:  "You have signed out.",
-		noticeEnded:      "Your session has ended, because its API key no longer works.",
-		noticeOutOfDate:  "That page was out of date. Sign in again, with cookies allowed.",
-		noticeSaved:      "Your changes are saved.",
-		noticeDeleted:    "The link is deleted.",
-		noticeRestored:   "The link is restored.",
-		noticeTakenDown:  "The link is taken down.",
-		noticeReinstated: "The takedown is lifted.",
-		noticeRevoked:    "The key is revoked.",
-		noticeResumed:    "The sources of keys are running again.",
+		noticeSignedOut:   "You have signed out.",
+		noticeEnded:       "Your session has ended, because its API key no longer works.",
+		noticeOutOfDate:   "That page was out of date. Sign in again, with cookies allowed.",
+		noticeSaved:       "Your changes are saved.",
+		noticeDeleted:     "The link is deleted.",
+		noticeRestored:    "The link is restored.",
+		noticeTakenDown:   "The link is taken down.",
+		noticeReinstated:  "The takedown is lifted.",
+		noticeRevoked:     "The key is revoked.",
+		noticeReported:    "Thank you. An admin will look at the link.",
+		noticeResolved:    "The report is closed.",
+		noticeUnhooked:    "The webhook is deleted.",
+		noticeAccountDown: "The account’s links are taken down.",
+		noticeResumed:     "The sources of keys are running again.",
 	}[n]
 }
 

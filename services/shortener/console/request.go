@@ -36,6 +36,8 @@ type page struct {
 	name string
 	// public pages need no session.
 	public bool
+	// sessionless says that its form does nothing in a session's name, and so needs no cookie.
+	sessionless bool
 	// scope, unless empty, is needed to see the page at all.
 	scope link.Scope
 	// upload says that its form ends in a file, which the action reads as it arrives.
@@ -143,8 +145,8 @@ func (r *request) readForm() error {
 // proxy may have changed.
 func (r *request) checkOrigin() error {
 	site := r.gin.GetHeader("Sec-Fetch-Site")
-	if (site == "" || site == "same-origin") && r.session.CSRF != "" &&
-		subtle.ConstantTimeCompare([]byte(r.posted.Get("csrf")), []byte(r.session.CSRF)) == 1 {
+	hasToken := r.session.CSRF != "" && subtle.ConstantTimeCompare([]byte(r.posted.Get("csrf")), []byte(r.session.CSRF)) == 1
+	if (site == "" || site == "same-origin") && (hasToken || r.page.sessionless) {
 		return nil
 	}
 	// What another site sent must not come back filled in, one click from being accepted.

@@ -75,12 +75,12 @@ func TestASessionEnds(t *testing.T) {
 	idle.get("").leadsTo("sign-in")
 }
 
-func TestEveryPageButSignInNeedsASession(t *testing.T) {
+func TestEveryPageButSignInAndReportNeedsASession(t *testing.T) {
 	s := newSite(t)
 	v := s.visitor()
 	v.get("sign-in")
 	for _, p := range s.console.pages() {
-		if location := v.get(p.name).Header().Get("Location"); strings.HasPrefix(location, "sign-in") == strings.HasPrefix(p.name, "sign-") {
+		if location := v.get(p.name).Header().Get("Location"); strings.HasPrefix(location, "sign-in") == (strings.HasPrefix(p.name, "sign-") || p.name == "report") {
 			t.Errorf("%q leads to %q", p.name, location)
 		}
 	}
@@ -93,6 +93,9 @@ func TestEveryFormNeedsTheSessionsToken(t *testing.T) {
 	for _, forgery := range []struct{ token, site string }{{"", ""}, {other.csrf, "same-origin"}, {own, "cross-site"}, {own, "same-site"}} {
 		v.header.Set("Sec-Fetch-Site", forgery.site)
 		for _, p := range s.console.pages() {
+			if p.sessionless && !strings.HasSuffix(forgery.site, "-site") {
+				continue
+			}
 			for action := range p.actions {
 				if v.csrf = forgery.token; p.upload {
 					v.upload(p.name+"?run=import", "https://planted.test/\n").want(http.StatusForbidden, "out of date")

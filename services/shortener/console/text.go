@@ -20,6 +20,7 @@ func textFuncs() map[string]any {
 	return map[string]any{
 		"number": number, "count": count, "readable": readable, "isWeb": isWeb, "linkAddress": linkAddress,
 		"explain": explain, "sentence": sentence, "duration": duration, "join": strings.Join,
+		"value": func(n *int64) int64 { return *n },
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"ginnel/pkg/api"
+	"ginnel/pkg/audit"
 	"ginnel/pkg/link"
 )
 
@@ -110,11 +111,13 @@ func (s *Service) CreateAccount(ctx context.Context, caller Caller, request api.
 	if err := s.options.Accounts.PutAccount(ctx, account); err != nil {
 		return api.CreatedAccount{}, fmt.Errorf("storing an account: %w", err)
 	}
+	s.auditAccount(ctx, caller, audit.AccountCreated, account.ID, "")
 	key, token := link.NewAPIKey(account.ID, "first key", scopes, s.now())
 	if err := s.options.Accounts.PutAPIKey(ctx, key); err != nil {
 		message := fmt.Sprintf("account %s was made, but not its first key; give it one", account.ID)
 		return api.CreatedAccount{}, link.Wrap(link.ErrUncertain, message, err)
 	}
+	s.auditAccount(ctx, caller, audit.KeyCreated, account.ID, key.ID.String())
 	return api.CreatedAccount{Account: s.describeAccount(account), APIKey: token, Key: describeKey(key)}, nil
 }
 
@@ -132,6 +135,7 @@ func (s *Service) PatchAccount(ctx context.Context, caller Caller, id link.Accou
 	if err != nil {
 		return api.Account{}, err
 	}
+	before := account
 	if account, err = s.patchedAccount(account, patch); err != nil {
 		return api.Account{}, err
 	}
@@ -142,6 +146,7 @@ func (s *Service) PatchAccount(ctx context.Context, caller Caller, id link.Accou
 	if err := s.options.Accounts.PutAccount(ctx, account); err != nil {
 		return api.Account{}, fmt.Errorf("storing an account: %w", err)
 	}
+	s.auditAccount(ctx, caller, audit.AccountEdited, id, "", changedAccountFields(before, account)...)
 	return s.describeAccount(account), nil
 }
 

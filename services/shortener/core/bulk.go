@@ -69,14 +69,19 @@ func (s *Service) bulk(ctx context.Context, caller Caller, selection api.Selecti
 		return BulkResult{}, err
 	}
 
-	outcomes := make([]error, len(page.Links))
-	inParallel(page.Links, func(i int, listed link.Link) {
+	return s.eachListed(page, func(listed link.Link) error {
 		if selection.DryRun {
-			_, outcomes[i] = apply(listed, query.Now)
-		} else {
-			outcomes[i] = s.updateListed(ctx, caller, query, listed, apply)
+			_, err := apply(listed, query.Now)
+			return err
 		}
-	})
+		return s.updateListed(ctx, caller, query, listed, apply)
+	}), nil
+}
+
+// eachListed counts a link as unchanged when do returns change.ErrUnchanged.
+func (s *Service) eachListed(page link.Page, do func(link.Link) error) BulkResult {
+	outcomes := make([]error, len(page.Links))
+	inParallel(page.Links, func(i int, listed link.Link) { outcomes[i] = do(listed) })
 	result := BulkResult{Matched: len(page.Links), Next: positionCursor(page.Next)}
 	for i, l := range page.Links {
 		if err := outcomes[i]; err == nil {
@@ -85,7 +90,7 @@ func (s *Service) bulk(ctx context.Context, caller Caller, selection api.Selecti
 			result.Failures = append(result.Failures, BulkFailure{Key: l.Key, Host: s.options.Sites.Site(l.Domain).Host, Err: err})
 		}
 	}
-	return result, nil
+	return result
 }
 
 // updateListed returns change.ErrUnchanged if it wrote nothing, as for a link that no longer matches.

@@ -125,7 +125,7 @@ func (c *creation) findReusable(ctx context.Context, it *item) {
 }
 
 func (c *creation) canReuse(it *item, l link.Link) bool {
-	return it.reuse && l.Owner == c.account.ID && l.URL == it.wanted.URL && l.LiveAt(c.now())
+	return it.reuse && l.Owner == c.account.ID && l.URL == it.wanted.URL && l.LiveAt(c.now()) && standsIn(l.Controls, it.wanted.Controls, c.now())
 }
 
 // findEarlier looks for the links that another try planned, which need neither room nor a valid expiry.

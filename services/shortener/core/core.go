@@ -11,11 +11,16 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"ginnel/pkg/audit"
+	"ginnel/pkg/blocklist"
 	"ginnel/pkg/change"
 	"ginnel/pkg/clock"
 	"ginnel/pkg/destination"
 	"ginnel/pkg/link"
+	"ginnel/pkg/password"
+	"ginnel/pkg/review"
 	"ginnel/pkg/stats"
+	"ginnel/pkg/webhook"
 )
 
 const (
@@ -28,27 +33,41 @@ const (
 	maxParallel = 16
 )
 
-// Options are what the rules need. Those of package shortener, which have the same names, describe them.
+// Options are what the rules need.
 type Options struct {
-	Store    link.Store
-	Accounts link.Accounts
-	Plans    link.Plans
-	Writer   *change.Writer
-	Keys     link.KeySupply
-	Totals   link.ClickTotals
-	Reports  *stats.Reporter
-	Limiter  link.Limiter
-	Pool     link.PoolAdmin
+	Store     link.Store
+	Accounts  link.Accounts
+	Plans     link.Plans
+	Webhooks  link.Webhooks
+	Writer    *change.Writer
+	Keys      link.KeySupply
+	Totals    link.ClickTotals
+	Reports   *stats.Reporter
+	Limiter   link.Limiter
+	Pool      link.PoolAdmin
+	Audit     *audit.Trail
+	Review    *review.Queue
+	Passwords *password.Hasher
 
-	Sites           *link.Sites
-	Destinations    *destination.Rules
-	Lifecycle       link.Lifecycle
-	DefaultTTL      link.TTL
-	AdminKey        link.Token
-	RateLimit       float64
+	Sites        *link.Sites
+	Destinations *destination.Rules
+	// Blocklist may be nil.
+	Blocklist *blocklist.List
+	// WebhookTargets says which addresses a webhook may have.
+	WebhookTargets webhook.Guard
+	Lifecycle      link.Lifecycle
+	// DefaultTTL is the life of a link that names none. Its zero value is link.Never.
+	DefaultTTL link.TTL
+	// AdminKey, unless empty, is an admin key of the built-in account.
+	AdminKey link.Token
+	// RateLimit is requests a second for each key. 0 turns every rate limit off.
+	RateLimit float64
+	// ClientRateLimit is requests a second from each address. 0 means five times RateLimit.
 	ClientRateLimit float64
-	DefaultQuota    int64
-	ScratchDir      string
+	// DefaultQuota is given to new accounts that name none. 0 means no limit.
+	DefaultQuota int64
+	// ScratchDir is where imports keep their temporary files. Empty means the system's folder for those.
+	ScratchDir string
 
 	Clock  clock.Clock
 	Logger *slog.Logger

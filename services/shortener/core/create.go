@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"ginnel/pkg/api"
+	"ginnel/pkg/audit"
 	"ginnel/pkg/destination"
 	"ginnel/pkg/link"
 )
@@ -48,19 +49,31 @@ func (s *Service) create(ctx context.Context, caller Caller, form string, drafts
 	defer leave()
 	c := &creation{Service: s, account: caller.Account}
 	if idempotencyKey != "" {
-		if c.plan, err = s.newPlan(link.PlanName{Owner: caller.Account.ID, Key: idempotencyKey}, form, drafts); err != nil {
+		if c.plan, err = s.newPlan(ctx, link.PlanName{Owner: caller.Account.ID, Key: idempotencyKey}, form, drafts); err != nil {
 			return nil, err
 		}
 	}
 	items, now := make([]*item, len(drafts)), s.now()
+	passwords := 0
 	for i, draft := range drafts {
-		items[i] = &item{index: i, reuse: draft.Request.Reuse, refusal: draft.Err}
-		if draft.Err == nil {
-			items[i].wanted, items[i].refusal = s.newLink(caller.Account, draft.Request, now)
+		it := &item{index: i, refusal: draft.Err}
+		if draft.Request.Password.HasValue() {
+			if passwords++; passwords > api.MaxBatchPasswords {
+				it.refusal = link.Invalidf("password", "at most %d links of a batch can have one", api.MaxBatchPasswords)
+			}
 		}
+		if it.refusal == nil {
+			it.wanted, it.refusal = s.newLink(ctx, caller.Account, draft.Request, now)
+		}
+		items[i], it.reuse = it, draft.Request.Reuse && !it.wanted.Controls.Guarded()
 	}
 	if err := c.run(ctx, items); err != nil {
 		return nil, err
+	}
+	for _, it := range items {
+		if it.fresh {
+			s.options.Audit.RecordLater(s.linkRecord(caller, audit.LinkCreated, it.made))
+		}
 	}
 	return s.results(ctx, items), nil
 }
@@ -75,11 +88,12 @@ func (s *Service) beginWrite(ctx context.Context, caller Caller, scope link.Scop
 
 // place is what reuse compares.
 type place struct {
-	domain link.Domain
-	url    destination.URL
+	domain   link.Domain
+	url      destination.URL
+	controls link.Controls
 }
 
-func (it *item) place() place { return place{it.wanted.Domain, it.wanted.URL} }
+func (it *item) place() place { return place{it.wanted.Domain, it.wanted.URL, it.wanted.Controls} }
 
 // run makes a request's links. Those that depend on an earlier item wait for it, as if sent one by one.
 func (c *creation) run(ctx context.Context, items []*item) error {

@@ -2,7 +2,6 @@ package core
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"ginnel/pkg/api"
@@ -25,6 +24,13 @@ type edit func(current link.Link, now time.Time) (link.Link, error)
 
 // Patch applies a JSON merge patch. A new expiry revives an expired link.
 func (s *Service) Patch(ctx context.Context, caller Caller, ref link.Ref, patch api.PatchLink, allows Precondition) (api.Link, error) {
+	if err := caller.Require(link.ScopeWrite); err != nil {
+		return api.Link{}, err
+	}
+	hash, err := s.hashPassword(ctx, patch.Controls)
+	if err != nil {
+		return api.Link{}, err
+	}
 	l, err := s.editOne(ctx, caller, ref, func(current link.Link, now time.Time) (link.Link, error) {
 		if err := checkEditable(caller, current, allows); err != nil {
 			return current, err
@@ -32,7 +38,7 @@ func (s *Service) Patch(ctx context.Context, caller Caller, ref link.Ref, patch 
 		if !current.DeletedAt.IsZero() {
 			return current, link.Errorf(link.ErrConflict, "the link is deleted; restore it first")
 		}
-		next, err := s.patched(current, patch, now)
+		next, err := s.patched(current, patch, hash, now)
 		if err != nil {
 			return current, err
 		}
@@ -90,8 +96,7 @@ func hasExpired(l link.Link, now time.Time) bool {
 
 // updated makes next, which isn't deleted, ready to be written after current.
 func updated(current, next link.Link, now time.Time) (link.Link, error) {
-	if next.URL == current.URL && next.Title == current.Title && slices.Equal(next.Tags, current.Tags) &&
-		next.Metadata == current.Metadata && next.ExpiresAt.Equal(current.ExpiresAt) && next.DeletedAt.Equal(current.DeletedAt) {
+	if len(changedFields(current, next)) == 0 {
 		return current, change.ErrUnchanged
 	}
 	next.Change = link.EventUpdated
@@ -112,6 +117,7 @@ func (s *Service) editOne(ctx context.Context, caller Caller, ref link.Ref, appl
 
 // update applies an edit to a link that the caller reaches, within its owner's quota.
 func (s *Service) update(ctx context.Context, caller Caller, ref link.Ref, apply edit) (link.Link, error) {
+	var before link.Link
 	var release func()
 	defer func() {
 		if release != nil {
@@ -124,6 +130,12 @@ func (s *Service) update(ctx context.Context, caller Caller, ref link.Ref, apply
 			return current, link.ErrNotFound
 		}
 		next, err := apply(current, now)
+		if before = current; err == nil && next.LiveAt(now) && !current.LiveAt(now) {
+			err = s.checkBlocklist("url", next.URL)
+		}
+		if err != nil {
+			before = link.Link{}
+		}
 		// The stored status decides here, because that is what the store counts.
 		if err == nil && release == nil && next.Status == link.StatusActive && current.Status != link.StatusActive {
 			release, err = s.reserveOne(ctx, caller, current.Owner)
@@ -132,6 +144,9 @@ func (s *Service) update(ctx context.Context, caller Caller, ref link.Ref, apply
 	})
 	if link.KindOf(err) == link.ErrNotFound {
 		return link.Link{}, noSuchLink()
+	}
+	if err == nil && before.Version > 0 {
+		s.auditEdit(ctx, caller, before, l)
 	}
 	return l, err
 }

@@ -25,7 +25,9 @@ type Export struct {
 	format  linkfile.Format
 	// account is zero for the whole install.
 	account link.AccountID
-	leave   func()
+	// withHashes is for an admin only: a key that can read must not be able to guess at passwords offline.
+	withHashes bool
+	leave      func()
 }
 
 // OpenExport checks a request for an export: of the whole install for an admin who names no account, and
@@ -34,7 +36,7 @@ func (s *Service) OpenExport(ctx context.Context, caller Caller, options api.Exp
 	if err := caller.Require(link.ScopeRead); err != nil {
 		return nil, err
 	}
-	export := &Export{service: s, format: cmp.Or(linkfile.Format(options.Format), linkfile.JSONLines)}
+	export := &Export{service: s, withHashes: caller.isAdmin(), format: cmp.Or(linkfile.Format(options.Format), linkfile.JSONLines)}
 	if export.format != linkfile.JSONLines && export.format != linkfile.CSV {
 		return nil, link.Invalidf("format", "must be %s or %s", linkfile.JSONLines, linkfile.CSV)
 	}
@@ -135,7 +137,7 @@ func (e *Export) writeAccount(ctx context.Context, file *linkfile.Writer, accoun
 	}
 	err = file.WriteAccount(linkfile.Account{
 		ID: account.ID.String(), Name: account.Name, CreatedAt: account.CreatedAt, Quota: account.Quota,
-		AllowedDomains: texts(account.Domains),
+		AllowedDomains: texts(account.Domains), TakenDownAt: account.TakenDownAt,
 	})
 	for i := 0; i < len(keys) && err == nil; i++ {
 		key := keys[i]
@@ -197,6 +199,15 @@ func (e *Export) exported(l link.Link, clicks int64) linkfile.Link {
 		ShortURL: e.service.options.Sites.ShortURL(l.Ref), URL: string(l.URL), Title: l.Title, Tags: texts(l.Tags),
 		Metadata: []byte(l.Metadata), Status: string(l.Status), Version: int64(l.Version),
 		CreatedAt: l.CreatedAt, UpdatedAt: l.UpdatedAt, ExpiresAt: l.ExpiresAt, DeletedAt: l.DeletedAt, ErasedAt: l.ErasedAt,
+	}
+	controls := l.Controls
+	out.Controls = linkfile.Controls{
+		NotBefore: controls.NotBefore, MaxClicks: controls.MaxClicks, SpentClicks: controls.ImportedSpent + l.SpentClicks,
+		PasswordHash: string(controls.Password), RedirectStatus: int64(controls.RedirectStatus),
+		ForwardQuery: controls.ForwardQuery, ExpiredURL: string(controls.ExpiredURL),
+	}
+	if controls.Password != "" && !e.withHashes {
+		out.PasswordHash = linkfile.WithheldPassword
 	}
 	if e.account.IsZero() {
 		out.OwnerID = l.Owner.String()

@@ -3,6 +3,7 @@ package core
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"time"
 	_ "time/tzdata" // The server's machine may have no zone files.
@@ -10,6 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"ginnel/pkg/api"
+	"ginnel/pkg/audit"
 	"ginnel/pkg/link"
 	"ginnel/pkg/linkfile"
 	"ginnel/pkg/scratch"
@@ -90,6 +92,10 @@ func (s *Service) Import(
 		im.rejects = linkfile.NewRejectWriter(report.Rejects, im.reader)
 	}
 	err = im.run(ctx)
+	if made := im.summary.Created + im.summary.Accounts + im.summary.APIKeys; made > 0 && !im.dryRun {
+		note := fmt.Sprintf("%d links, %d accounts, %d API keys", im.summary.Created, im.summary.Accounts, im.summary.APIKeys)
+		s.auditAccount(ctx, caller, audit.Imported, im.account.ID, note)
+	}
 	if im.rejects != nil {
 		err = errors.Join(err, im.rejects.Finish())
 	}

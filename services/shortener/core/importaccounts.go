@@ -31,7 +31,7 @@ func (im *importer) restoreAccount(ctx context.Context, e *entry) error {
 		return err
 	}
 	details := api.PatchAccount{Name: api.Set(from.Name), Quota: api.Set(from.Quota)}
-	account, err := im.patchedAccount(link.Account{ID: id, CreatedAt: from.CreatedAt}, details)
+	account, err := im.patchedAccount(link.Account{ID: id, CreatedAt: from.CreatedAt, TakenDownAt: from.TakenDownAt}, details)
 	if err != nil {
 		return err
 	}

@@ -89,7 +89,7 @@ func (im *importer) appendRow(entries []*entry, e *entry) (_ []*entry, err error
 		Owner: im.account.ID, Kind: link.KindAlias, Version: 1,
 		CreatedAt: row.CreatedAt, ExpiresAt: row.ExpiresAt, ImportedClicks: row.Clicks,
 	}
-	if e.link.URL, err = im.checkURL(row.Destination); err != nil {
+	if e.link.URL, err = im.checkDestination("url", row.Destination); err != nil {
 		e.refuse(err)
 		return append(entries, e), nil
 	}
@@ -165,7 +165,7 @@ func (im *importer) checkExported(ctx context.Context, e *entry) (err error) {
 	}
 	if !from.ErasedAt.IsZero() {
 		e.link = link.Link{Owner: e.link.Owner, Kind: link.KindAlias, Version: 1, CreatedAt: from.CreatedAt, ErasedAt: from.ErasedAt}
-	} else if e.link.URL, err = im.checkURL(from.URL); err != nil {
+	} else if err = im.checkBehaviour(e); err != nil {
 		return err
 	} else if e.link.Metadata, err = link.ParseMetadata(from.Metadata); err != nil {
 		return err
@@ -181,6 +181,7 @@ func (im *importer) checkExported(ctx context.Context, e *entry) (err error) {
 		im.keepHistory(e, ours && im.domain == link.DefaultDomain)
 	}
 	im.mendTimes(e)
+	e.checkPassword()
 	im.checkClosed(e)
 	if !ours {
 		if err := im.findOnFormerDomain(ctx, e); err != nil || e.outcome != "" {

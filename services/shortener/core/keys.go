@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"ginnel/pkg/api"
+	"ginnel/pkg/audit"
 	"ginnel/pkg/link"
 )
 
@@ -58,6 +59,7 @@ func (s *Service) CreateKey(ctx context.Context, caller Caller, account link.Acc
 	if err := s.options.Accounts.PutAPIKey(ctx, key); err != nil {
 		return api.CreatedKey{}, fmt.Errorf("storing an API key: %w", err)
 	}
+	s.auditAccount(ctx, caller, audit.KeyCreated, account, key.ID.String())
 	return api.CreatedKey{Key: describeKey(key), APIKey: token}, nil
 }
 
@@ -106,5 +108,6 @@ func (s *Service) RevokeKey(ctx context.Context, caller Caller, account link.Acc
 	if err := s.options.Accounts.RevokeAPIKey(ctx, account, id, s.now()); err != nil {
 		return fmt.Errorf("revoking an API key: %w", err)
 	}
+	s.auditAccount(ctx, caller, audit.KeyRevoked, account, id.String())
 	return nil
 }

@@ -5,29 +5,9 @@ import (
 	"fmt"
 
 	"ginnel/pkg/api"
+	"ginnel/pkg/audit"
 	"ginnel/pkg/link"
 )
-
-// maxReasonLength bounds the reason for a takedown, in characters.
-const maxReasonLength = 512
-
-// SetTakedown blocks a link for abuse, or lifts the block. It needs no other region for a link that this
-// one holds, and it doesn't queue behind other writes.
-func (s *Service) SetTakedown(ctx context.Context, caller Caller, ref link.Ref, active bool, reason string) (api.Link, error) {
-	if err := caller.Require(link.ScopeAdmin); err != nil {
-		return api.Link{}, err
-	}
-	if err := link.CheckText("reason", reason, maxReasonLength); err != nil {
-		return api.Link{}, err
-	}
-	l, err := s.Find(ctx, caller, ref)
-	if err != nil {
-		return api.Link{}, err
-	}
-	// It is written even if this region agrees already: another may hold a decision that hasn't arrived.
-	l, err = s.options.Writer.SetTakedown(ctx, l, active, reason)
-	return s.viewOrError(ctx, l, err)
-}
 
 // Pool describes this region's key pool.
 func (s *Service) Pool(ctx context.Context, caller Caller) (api.Pool, error) {
@@ -57,6 +37,7 @@ func (s *Service) ResumePool(ctx context.Context, caller Caller) (api.Pool, erro
 	if err := s.options.Pool.Resume(ctx); err != nil {
 		return api.Pool{}, fmt.Errorf("resuming the pool: %w", err)
 	}
+	s.auditAccount(ctx, caller, audit.PoolResumed, link.AccountID{}, "")
 	return s.Pool(ctx, caller)
 }
 

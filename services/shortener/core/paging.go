@@ -66,3 +66,20 @@ func parsePosition(cursor api.Cursor) (link.Position, error) {
 	}
 	return link.Position{CreatedAt: time.UnixMilli(int64(binary.BigEndian.Uint64(raw))).UTC(), ID: link.ID(raw[timeBytes:])}, nil
 }
+
+// entries reads the paging of a journal.
+func (p Paging) entries() (before link.EntryID, size int, err error) {
+	if size, err = p.size(); err != nil || p.Cursor == "" {
+		return before, size, err
+	}
+	raw, err := parseCursor(p.Cursor, idBytes)
+	copy(before[:], raw)
+	return before, size, err
+}
+
+func entryCursor(id link.EntryID) api.Cursor {
+	if id.IsZero() {
+		return ""
+	}
+	return newCursor(id[:])
+}

@@ -13,10 +13,10 @@ import (
 	"ginnel/pkg/link"
 )
 
-func (s *Service) patched(l link.Link, patch api.PatchLink, now time.Time) (link.Link, error) {
+func (s *Service) patched(l link.Link, patch api.PatchLink, hash link.PasswordHash, now time.Time) (link.Link, error) {
 	var err error
 	if patch.URL.Present {
-		if l.URL, err = s.checkURL(patch.URL.Value); err != nil {
+		if l.URL, err = s.checkDestination("url", patch.URL.Value); err != nil {
 			return l, err
 		}
 	}
@@ -37,16 +37,19 @@ func (s *Service) patched(l link.Link, patch api.PatchLink, now time.Time) (link
 		}
 	}
 	var lifetime api.Lifetime
-	if patch.TTL.Present && !patch.TTL.Null {
+	if patch.TTL.HasValue() {
 		lifetime.TTL = &patch.TTL.Value
 	}
-	if patch.ExpiresAt.Present && !patch.ExpiresAt.Null {
+	if patch.ExpiresAt.HasValue() {
 		lifetime.ExpiresAt = &patch.ExpiresAt.Value
 	}
 	if patch.TTL.Null || patch.ExpiresAt.Null {
 		l.ExpiresAt = time.Time{}
 	}
-	l.ExpiresAt, err = expiry(lifetime, now, l.ExpiresAt)
+	if l.ExpiresAt, err = expiry(lifetime, now, l.ExpiresAt); err != nil {
+		return l, err
+	}
+	l.Controls, err = s.withControls(l, patch.Controls, hash, now)
 	return l, err
 }
 

@@ -30,7 +30,7 @@ type plan struct {
 	latest link.Plan
 }
 
-func (s *Service) newPlan(name link.PlanName, form string, drafts []Draft) (*plan, error) {
+func (s *Service) newPlan(ctx context.Context, name link.PlanName, form string, drafts []Draft) (*plan, error) {
 	if len(name.Key) > maxIdempotencyKey || strings.ContainsFunc(name.Key, func(r rune) bool { return r < ' ' || r > '~' }) {
 		return nil, link.Invalidf(api.IdempotencyKeyHeader, "must be at most %d printable ASCII characters", maxIdempotencyKey)
 	}
@@ -44,8 +44,16 @@ func (s *Service) newPlan(name link.PlanName, form string, drafts []Draft) (*pla
 			return nil, fmt.Errorf("fingerprinting a request: %w", err)
 		}
 	}
+	fingerprint := [sha256.Size]byte(hash.Sum(nil))
+	if slices.ContainsFunc(drafts, func(draft Draft) bool { return draft.Request.Password.HasValue() }) {
+		// The fingerprint is stored, and must not be a quick way to test guesses.
+		var err error
+		if fingerprint, err = s.options.Passwords.Stretch(ctx, fingerprint[:], []byte(name.Owner.String()+name.Key)); err != nil {
+			return nil, err
+		}
+	}
 	blank := link.Plan{
-		Name: name, Fingerprint: [sha256.Size]byte(hash.Sum(nil)), CreatedAt: s.now(),
+		Name: name, Fingerprint: fingerprint, CreatedAt: s.now(),
 		Links: make([]link.PlannedLink, len(drafts)),
 	}
 	return &plan{store: s.options.Plans, blank: blank, latest: blank}, nil

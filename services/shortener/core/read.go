@@ -3,6 +3,8 @@ package core
 import (
 	"context"
 	"fmt"
+	"net/url"
+	"strings"
 
 	"ginnel/pkg/api"
 	"ginnel/pkg/link"
@@ -26,17 +28,44 @@ func (s *Service) Ref(domain, key string) (link.Ref, error) {
 	return link.Ref{Domain: resolved, Key: link.Key(key)}, nil
 }
 
+// RefOf reads a whole short URL, whose scheme is optional, or a bare key of the default domain.
+func (s *Service) RefOf(text string) (link.Ref, error) {
+	text = strings.TrimSpace(text)
+	host, _, _ := strings.Cut(text, "/")
+	if !strings.Contains(text, "://") {
+		if _, err := s.options.Sites.Resolve(host); err != nil || host == text {
+			return s.Ref("", text)
+		}
+		text = "//" + text
+	}
+	short, err := url.Parse(text)
+	if err != nil {
+		return link.Ref{}, noSuchLink()
+	}
+	domain, err := s.options.Sites.Resolve(short.Host)
+	if err != nil {
+		return link.Ref{}, noSuchLink()
+	}
+	key := strings.TrimPrefix(short.Path, s.options.Sites.Site(domain).Path+"/")
+	return s.Ref(short.Host, strings.TrimRight(key, "/+"))
+}
+
 // Find returns the stored state of a link that the caller may read.
 func (s *Service) Find(ctx context.Context, caller Caller, ref link.Ref) (link.Link, error) {
 	if err := caller.Require(link.ScopeRead); err != nil {
 		return link.Link{}, err
 	}
-	l, err := s.read(ctx, ref, link.Nearby)
-	if link.KindOf(err) == link.ErrNotFound && !s.options.Store.IsHome(ref.Key) {
-		l, err = s.read(ctx, ref, link.AtHome)
-	}
+	l, err := s.findAnywhere(ctx, ref)
 	if err == nil && !caller.reaches(l.Owner) {
 		return link.Link{}, noSuchLink()
+	}
+	return l, err
+}
+
+func (s *Service) findAnywhere(ctx context.Context, ref link.Ref) (link.Link, error) {
+	l, err := s.read(ctx, ref, link.Nearby)
+	if link.KindOf(err) == link.ErrNotFound && !s.options.Store.IsHome(ref.Key) {
+		return s.read(ctx, ref, link.AtHome)
 	}
 	return l, err
 }
@@ -127,4 +156,12 @@ func parseStatuses(text string) ([]link.Status, error) {
 	default:
 		return nil, link.Invalidf("status", "must be active, expired, deleted or all")
 	}
+}
+
+// ActiveLinks counts the caller's: exactly, or in a cluster roughly.
+func (s *Service) ActiveLinks(ctx context.Context, caller Caller) (int64, error) {
+	if err := caller.Require(link.ScopeRead); err != nil {
+		return 0, err
+	}
+	return s.options.Store.CountActive(ctx, caller.Account.ID)
 }

@@ -1,6 +1,7 @@
 package core
 
 import (
+	"context"
 	"strings"
 	"time"
 
@@ -11,12 +12,12 @@ import (
 
 // newLink checks a request for a link. The result has no ID, and no key unless it is an alias.
 // After an error it still has the domain and URL if those were good.
-func (s *Service) newLink(account link.Account, request api.CreateLink, now time.Time) (l link.Link, err error) {
+func (s *Service) newLink(ctx context.Context, account link.Account, request api.CreateLink, now time.Time) (l link.Link, err error) {
 	l = link.Link{Owner: account.ID, Kind: link.KindGenerated, Title: request.Title}
 	if l.Domain, err = s.options.Sites.Resolve(request.Domain); err != nil {
 		return l, err
 	}
-	if l.URL, err = s.checkURL(request.URL); err != nil {
+	if l.URL, err = s.checkDestination("url", request.URL); err != nil {
 		return l, err
 	}
 	if request.Alias != nil {
@@ -37,18 +38,41 @@ func (s *Service) newLink(account link.Account, request api.CreateLink, now time
 	if l.ExpiresAt, err = expiry(request.Lifetime, now, s.options.DefaultTTL.From(now)); err != nil {
 		return l, err
 	}
+	hash, err := s.hashPassword(ctx, request.Controls)
+	if err != nil {
+		return l, err
+	}
+	if l.Controls, err = s.withControls(l, request.Controls, hash, now); err != nil {
+		return l, err
+	}
 	return l, s.checkDomain(account, l.Domain)
 }
 
-func (s *Service) checkURL(text string) (destination.URL, error) {
+// checkDestination is the rule for every way in.
+func (s *Service) checkDestination(field, text string) (destination.URL, error) {
+	url, err := s.parseDestination(field, text)
+	if err != nil {
+		return "", err
+	}
+	return url, s.checkBlocklist(field, url)
+}
+
+func (s *Service) parseDestination(field, text string) (destination.URL, error) {
 	if text == "" {
-		return "", link.Invalidf("url", "is required")
+		return "", link.Invalidf(field, "is required")
 	}
 	url, err := s.options.Destinations.Check(text)
 	if err != nil {
-		return "", link.Invalidf("url", "%v", err)
+		return "", &link.Error{Kind: link.ErrInvalid, Field: field, Message: err.Error(), Cause: err}
 	}
 	return url, nil
+}
+
+func (s *Service) checkBlocklist(field string, url destination.URL) error {
+	if host, blocked := s.options.Blocklist.Blocks(url); blocked {
+		return link.Invalidf(field, "leads to %s, which is on this server's blocklist", host)
+	}
+	return nil
 }
 
 func (s *Service) checkDomain(account link.Account, domain link.Domain) error {

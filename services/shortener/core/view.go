@@ -1,7 +1,6 @@
 package core
 
 import (
-	"cmp"
 	"context"
 	"time"
 
@@ -45,22 +44,7 @@ func (s *Service) viewOrError(ctx context.Context, l link.Link, err error) (api.
 }
 
 func (s *Service) describe(l link.Link, now time.Time) api.Link {
-	view := api.Link{
-		ID: l.ID, Key: l.Key, Domain: s.options.Sites.Site(l.Domain).Host, ShortURL: s.options.Sites.ShortURL(l.Ref),
-		URL: l.URL, Title: l.Title, Tags: l.Tags, Metadata: []byte(cmp.Or(l.Metadata, "{}")), Account: l.Owner,
-		Status: s.options.Lifecycle.StatusAt(l, now), TakenDown: l.Takedown.Active, Version: l.Version,
-		CreatedAt: l.CreatedAt, UpdatedAt: l.UpdatedAt, DeletedAt: l.DeletedAt, Clicks: l.ImportedClicks,
-	}
-	if !l.ExpiresAt.IsZero() {
-		view.ExpiresAt = &l.ExpiresAt
-	}
-	if l.Takedown.Active {
-		view.TakedownReason = l.Takedown.Reason
-	}
-	if view.Status != link.StatusActive {
-		view.RestorableUntil = l.EndsAt().Add(s.options.Lifecycle.Grace)
-	}
-	return view
+	return api.DescribeLink(l, s.options.Sites, s.options.Lifecycle, now)
 }
 
 func (s *Service) hosts(domains []link.Domain) []string {
@@ -72,7 +56,7 @@ func (s *Service) hosts(domains []link.Domain) []string {
 }
 
 func (s *Service) describeAccount(a link.Account) api.Account {
-	return api.Account{ID: a.ID, Name: a.Name, CreatedAt: a.CreatedAt, Quota: a.Quota, Domains: s.hosts(a.Domains)}
+	return api.Account{ID: a.ID, Name: a.Name, CreatedAt: a.CreatedAt, Quota: a.Quota, Domains: s.hosts(a.Domains), TakenDownAt: a.TakenDownAt}
 }
 
 func describeKey(k link.APIKey) api.Key {

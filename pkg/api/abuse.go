@@ -1,0 +1,64 @@
+package api
+
+import (
+	"time"
+
+	"ginnel/pkg/audit"
+	"ginnel/pkg/destination"
+	"ginnel/pkg/link"
+	"ginnel/pkg/review"
+)
+
+// FileReport is the body of POST /reports.
+type FileReport struct {
+	// URL is the short link. Its scheme is optional.
+	URL      string `json:"url"`
+	Category string `json:"category,omitzero"`
+	Details  string `json:"details,omitzero"`
+	Contact  string `json:"contact,omitzero"`
+}
+
+// Report is a report of abuse as an admin sees it.
+type Report struct {
+	ID        link.EntryID    `json:"id"`
+	CreatedAt time.Time       `json:"created_at"`
+	Source    review.Source   `json:"source"`
+	Category  review.Category `json:"category"`
+	Details   string          `json:"details"`
+	Contact   string          `json:"contact"`
+	Status    review.Status   `json:"status"`
+
+	Key      link.Key       `json:"key"`
+	Domain   string         `json:"domain"`
+	ShortURL string         `json:"short_url"`
+	Account  link.AccountID `json:"account"`
+	// URL and TakenDown are the link's present state. URL is empty if it has been erased or couldn't be read.
+	URL       destination.URL `json:"url"`
+	TakenDown bool            `json:"taken_down"`
+}
+
+// ReportPage is the answer to GET /reports. A page may be short or empty and still have a cursor.
+type ReportPage struct {
+	Reports    []Report `json:"reports"`
+	NextCursor Cursor   `json:"next_cursor"`
+}
+
+// Verdict is the body of POST /reports/{id}/resolve.
+type Verdict struct {
+	// Status is dismissed or taken_down.
+	Status review.Status `json:"status"`
+	// Reason is that of the takedown, which the link's owner sees. It is the report's category when empty.
+	Reason string `json:"reason,omitzero"`
+}
+
+// AccountTakedown is the body of POST /accounts/{id}/takedown.
+type AccountTakedown struct {
+	Reason string `json:"reason,omitzero"`
+	Cursor Cursor `json:"cursor,omitzero"`
+}
+
+// AuditPage is the answer to GET /audit and GET /links/{key}/audit.
+type AuditPage struct {
+	Entries    []audit.Record `json:"entries"`
+	NextCursor Cursor         `json:"next_cursor"`
+}

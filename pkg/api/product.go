@@ -1,0 +1,16 @@
+package api
+
+// Product is another shortener whose API Ginnel can serve.
+type Product string
+
+// The products.
+const (
+	YOURLS Product = "yourls"
+	Shlink Product = "shlink"
+)
+
+// Where they are served. link.IsReservedPath keeps links off these paths.
+const (
+	YOURLSPath   = "/yourls-api.php"
+	ShlinkPrefix = "/rest"
+)

@@ -1,0 +1,28 @@
+package app
+
+import (
+	"ginnel/pkg/jobs"
+	"ginnel/pkg/review"
+	"ginnel/pkg/scanner"
+	"ginnel/pkg/webhook"
+)
+
+func (s *Server) webhookGuard() webhook.Guard {
+	return webhook.Guard{Allowed: s.settings.WebhookNetworks}
+}
+
+// startJobs starts the calls to servers outside Ginnel that link events lead to.
+func (s *Server) startJobs(b *backend, running *services) {
+	kinds := []jobs.Kind{webhook.NewSender(webhook.Options{
+		Webhooks: b.webhooks, Guard: s.webhookGuard(), Sites: running.sites, Lifecycle: s.settings.Lifecycle, Clock: s.clock,
+	})}
+	if abuse := s.settings.Abuse; abuse.SafeBrowsingKey != "" {
+		kinds = append(kinds, scanner.New(scanner.Options{
+			Service: scanner.SafeBrowsing{URL: abuse.SafeBrowsingURL, Key: abuse.SafeBrowsingKey, Version: s.version, Probe: s.monitor.Probe("safe-browsing")},
+			Store:   b.store, Writer: running.writer, Review: review.NewQueue(b.journal), Audit: running.audit, Sites: running.sites, Clock: s.clock,
+		}))
+	}
+	s.parts.run(jobs.NewRunner(jobs.Options{
+		Kinds: kinds, Events: b.jobEvents, Queues: b.queues, Clock: s.clock, Logger: s.logger, Registry: s.registry,
+	}).Run)
+}

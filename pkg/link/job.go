@@ -1,0 +1,45 @@
+package link
+
+import (
+	"context"
+	"time"
+)
+
+// JobLifetime bounds every queue: a job that is this far overdue may be dropped.
+const JobLifetime = 4 * Day
+
+// QueueName names a queue of jobs, such as the deliveries to one webhook.
+type QueueName string
+
+// JobID identifies a job.
+type JobID = UUID[Job]
+
+// NewJobID returns a fresh ID. Those made by one process rise.
+func NewJobID() JobID { return newUUID[Job]() }
+
+// Job is a call to a server outside Ginnel that an event asked for.
+type Job struct {
+	Queue QueueName
+	// At is when it is due. It is never in the past when the job is added.
+	At time.Time
+	ID JobID
+	// Subject is the link that it is about.
+	Subject ID
+	// Failures counts the earlier tries.
+	Failures int
+	Payload  []byte
+}
+
+// Queues keeps a region's jobs until they are finished.
+type Queues interface {
+	// Lead reports whether this process is the one in its region that adds and does jobs. The leader must
+	// ask every second to stay so. Two may lead for a moment, which repeats some jobs and loses none.
+	Lead(ctx context.Context) (bool, error)
+	// Add is safe to repeat.
+	Add(ctx context.Context, jobs ...Job) error
+	// Due returns up to limit unfinished jobs whose time has come, in order of time and ID. With fewer than
+	// limit, next is when the next one is due, or zero if there is none.
+	Due(ctx context.Context, queue QueueName, limit int) (due []Job, next time.Time, err error)
+	// Finish is safe to repeat.
+	Finish(ctx context.Context, jobs ...Job) error
+}

@@ -1,0 +1,60 @@
+package sqlite
+
+import (
+	"context"
+	"time"
+
+	"ginnel/pkg/link"
+)
+
+// queues is the link.Queues.
+type queues struct{ db *DB }
+
+// Queues returns the queues of calls to other servers.
+func (db *DB) Queues() link.Queues { return queues{db} }
+
+// Lead is always true, because one server has the folder.
+func (queues) Lead(context.Context) (bool, error) { return true, nil }
+
+func (s queues) Add(ctx context.Context, jobs ...link.Job) error {
+	return s.forEach(ctx, "add_jobs", jobs, func(q queries, j link.Job) (int64, error) {
+		return q.change(`INSERT OR IGNORE INTO jobs (queue, at, id, subject, failures, payload) VALUES (?, ?, ?, ?, ?, ?)`,
+			string(j.Queue), j.At.UnixMilli(), j.ID[:], j.Subject[:], j.Failures, j.Payload)
+	})
+}
+
+func (s queues) Finish(ctx context.Context, jobs ...link.Job) error {
+	return s.forEach(ctx, "finish_jobs", jobs, func(q queries, j link.Job) (int64, error) {
+		return q.change(`DELETE FROM jobs WHERE queue = ? AND at = ? AND id = ?`, string(j.Queue), j.At.UnixMilli(), j.ID[:])
+	})
+}
+
+func (s queues) forEach(ctx context.Context, operation string, jobs []link.Job, change func(queries, link.Job) (int64, error)) error {
+	if len(jobs) == 0 {
+		return nil
+	}
+	return s.db.write(ctx, operation, func(q queries) error {
+		for _, j := range jobs {
+			if _, err := change(q, j); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+func (s queues) Due(ctx context.Context, queue link.QueueName, limit int) (due []link.Job, next time.Time, err error) {
+	now := s.db.clock.Now().UnixMilli()
+	err = s.db.survey(ctx, "due_jobs", func(q queries) error {
+		due, err = collect(q, func(row scanner) (j link.Job, err error) {
+			err = row.Scan(&j.Queue, timeColumn{&j.At}, fixedColumn(j.ID[:]), fixedColumn(j.Subject[:]), &j.Failures, &j.Payload)
+			return j, err
+		}, `SELECT queue, at, id, subject, failures, payload FROM jobs WHERE queue = ? AND at <= ? ORDER BY at, id LIMIT ?`,
+			string(queue), now, max(limit, 0))
+		if err != nil {
+			return err
+		}
+		return q.row(`SELECT min(at) FROM jobs WHERE queue = ? AND at > ?`, string(queue), now).Scan(timeColumn{&next})
+	})
+	return due, next, err
+}

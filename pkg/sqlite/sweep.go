@@ -1,0 +1,37 @@
+package sqlite
+
+import (
+	"context"
+	"encoding/binary"
+	"errors"
+
+	"ginnel/pkg/link"
+)
+
+// sweepStep bounds the rows that one job deletes, so that a sweep never holds creates up for long.
+const sweepStep = 200
+
+// sweep deletes the plans, jobs and journal entries that have outlived their time.
+func (db *DB) sweep(ctx context.Context) error {
+	now := db.clock.Now()
+	oldestID := binary.BigEndian.AppendUint64(nil, uint64(max(now.Add(-link.JournalLifetime).UnixMilli(), 0))<<16)
+	return errors.Join(
+		db.deleteInSteps(ctx, `DELETE FROM plans WHERE rowid IN (SELECT rowid FROM plans WHERE created_at <= ? LIMIT ?)`, db.planHorizon()),
+		db.deleteInSteps(ctx, `DELETE FROM jobs WHERE rowid IN (SELECT rowid FROM jobs WHERE at < ? LIMIT ?)`, now.Add(-link.JobLifetime).UnixMilli()),
+		db.deleteInSteps(ctx, `DELETE FROM journal WHERE id < ? AND row IN (SELECT row FROM journal ORDER BY row LIMIT ?)`, oldestID),
+	)
+}
+
+func (db *DB) deleteInSteps(ctx context.Context, text string, horizon any) error {
+	for {
+		var swept int64
+		// Not through db.write: a sweep with nothing to do would make a full disk look healthy.
+		result := db.writer.do(ctx, func(q queries) (err error) {
+			swept, err = q.change(text, horizon, sweepStep)
+			return err
+		})
+		if result.err != nil || swept < sweepStep {
+			return result.err
+		}
+	}
+}

@@ -1,0 +1,21 @@
+package useragent
+
+import "strings"
+
+// previewers fetch a link that somebody pasted or published. Most others say that they are a bot.
+var previewers = []string{
+	"crawl", "spider", "slurp", "preview", "unfurl", "embed", "opengraph", "facebookexternalhit", "facebookcatalog", "meta-external",
+	"whatsapp/", "iframely", "vkshare", "cardyb", "mastodon/", "pleroma", "akkoma", "misskey", "summaly", "synapse", "mattermost",
+	"rocket.chat", "slack-imgproxy", "kakaotalk-scrap", "line-poker", "pinterest/0.", "googleother", "google-pagerenderer",
+	"developers.google.com", "microsoft office existence discovery",
+}
+
+// IsPreview reports whether an agent fetches links that nobody has opened. A tool that a person runs, such
+// as curl, is a robot but not a preview. It is quick enough for a redirect.
+func IsPreview(agent string) bool {
+	lower := lookalikes.Replace(strings.ToLower(agent[:min(len(agent), maxAgentBytes)]))
+	if isWebView(lower) && !strings.Contains(lower, "compatible") {
+		return false
+	}
+	return botWord.MatchString(lower) || containsAny(lower, previewers)
+}

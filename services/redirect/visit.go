@@ -1,0 +1,130 @@
+package redirect
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"github.com/valyala/fasthttp"
+
+	"ginnel/pkg/click"
+	"ginnel/pkg/clientip"
+	"ginnel/pkg/link"
+)
+
+const (
+	// missesPerSecond and missBurst allow for an office behind one address, and not for a scan of the key space.
+	missesPerSecond = 20
+	missBurst       = 200
+	// scanPause holds back each further miss. maxPaused bounds those held at once; others are refused without it.
+	scanPause = 250 * time.Millisecond
+	maxPaused = 1024
+)
+
+func (s *search) visit(typed string) outcome {
+	request := s.request
+	typed, wantsPreview := strings.CutSuffix(typed, "+")
+	target, err := s.match(typed)
+	isRead := request.IsGet() || request.IsHead()
+	switch {
+	case err != nil:
+		return fail(request, err)
+	case !isRead && (target == nil || wantsPreview || !takesMethod(target, request)):
+		if target == nil && s.slowScanner() {
+			return outcomeLimited
+		}
+		return refuseMethod(request)
+	case target == nil:
+		return s.miss()
+	case !target.LiveAt(s.now):
+		return s.ended(target, wantsPreview)
+	case target.Controls != nil && s.now.Before(target.Controls.NotBefore):
+		return s.miss()
+	case wantsPreview:
+		return s.preview(target)
+	case target.Controls != nil && target.Controls.Guarded():
+		return s.admit(target)
+	}
+	s.record(target, false)
+	return s.redirect(target, typed)
+}
+
+// takesMethod is for methods other than GET and HEAD. 307 and 308 exist to pass them on.
+func takesMethod(target *link.Target, request *fasthttp.RequestCtx) bool {
+	switch controls := target.Controls; {
+	case controls == nil:
+		return false
+	case controls.Guarded():
+		return request.IsPost()
+	default:
+		return controls.RedirectStatus == fasthttp.StatusTemporaryRedirect || controls.RedirectStatus == fasthttp.StatusPermanentRedirect
+	}
+}
+
+func (s *search) miss() outcome {
+	if s.slowScanner() {
+		return outcomeLimited
+	}
+	return unknown(s.request, s.site)
+}
+
+// slowScanner counts a miss, and answers it if the client has had too many. Only misses are held back, so
+// others at the same address still get their links.
+func (s *search) slowScanner() (answered bool) {
+	err := s.limit("scan", link.Rate{PerSecond: missesPerSecond, Burst: missBurst})
+	if err == nil {
+		return false
+	}
+	if s.service.paused.Add(1) <= maxPaused {
+		time.Sleep(scanPause)
+	}
+	s.service.paused.Add(-1)
+	fail(s.request, err)
+	return true
+}
+
+// limit spends one of the client's tokens for a purpose.
+func (s *search) limit(purpose string, rate link.Rate) error {
+	client, _ := s.service.options.Clients.Client(s.request)
+	return s.service.limit(clientip.Bucket(purpose, client), rate)
+}
+
+func (s *Service) limit(bucket link.Bucket, rate link.Rate) error {
+	if s.options.Limiter == nil {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), sharedTimeout)
+	defer cancel()
+	if wait := s.options.Limiter.Take(ctx, bucket, rate); wait > 0 {
+		return &link.Error{Kind: link.ErrRateLimited, Message: "too many requests", RetryAfter: wait}
+	}
+	return nil
+}
+
+func (s *search) ended(target *link.Target, wantsPreview bool) outcome {
+	if !wantsPreview && s.service.options.Lifecycle.InGrace(*target, s.now) {
+		s.record(target, true)
+		// A deleted link's target has no controls.
+		if target.Controls != nil && target.Controls.ExpiredURL != "" {
+			sendTo(s.request, target.Controls.ExpiredURL)
+			return outcomeGone
+		}
+	}
+	return gone(s.request)
+}
+
+func (s *search) record(target *link.Target, inGrace bool) {
+	if s.request.IsHead() {
+		return
+	}
+	options, header := &s.service.options, &s.request.Request.Header
+	client, proxied := options.Clients.Client(s.request)
+	visit := click.Visit{
+		Link: target.ID, Owner: target.Owner, At: s.now, InGrace: inGrace,
+		Client: client, Agent: header.UserAgent(), Referrer: header.Referer(),
+	}
+	if proxied && options.CountryHeader != "" {
+		visit.Country = header.Peek(options.CountryHeader)
+	}
+	options.Clicks.Record(visit)
+}

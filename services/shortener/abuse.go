@@ -1,0 +1,89 @@
+package shortener
+
+import (
+	"net/http"
+
+	"ginnel/pkg/api"
+	"ginnel/pkg/link"
+	"ginnel/pkg/web"
+)
+
+// maxReportBody holds the longest report with every character escaped.
+const maxReportBody = 32 << 10
+
+func (s *Service) publicAbuseRoutes() []route {
+	return []route{{method: http.MethodPost, path: "/reports", handle: s.fileReport, maxBody: maxReportBody}}
+}
+
+func (s *Service) abuseRoutes() []route {
+	return []route{
+		{method: http.MethodGet, path: "/reports", handle: s.listReports, query: []string{"status", "limit", "cursor"}},
+		{method: http.MethodPost, path: "/reports/:id/resolve", handle: s.resolveReport, maxBody: maxBody},
+		{method: http.MethodPost, path: "/accounts/:id/takedown", handle: onAccount(s.takeDownAccount), maxBody: maxBody, heavy: true},
+		{method: http.MethodDelete, path: "/accounts/:id/takedown", handle: onAccount(s.reinstateAccount), query: []string{"cursor"}, heavy: true},
+		{method: http.MethodGet, path: "/audit", handle: s.listAudit, query: []string{"limit", "cursor"}},
+		{method: http.MethodGet, path: "/links/:key/audit", handle: s.onLink(s.listHistory), query: []string{"domain", "limit", "cursor"}},
+	}
+}
+
+func (s *Service) fileReport(r *request) error {
+	body, err := web.Decode[api.FileReport](r.body)
+	if err != nil {
+		return err
+	}
+	return r.replyEmpty(s.rules.FileReport(r.ctx, web.ClientAddress(r.gin.Request), body))
+}
+
+func (s *Service) listReports(r *request) error {
+	paging, err := r.paging()
+	if err != nil {
+		return err
+	}
+	page, err := s.rules.Reports(r.ctx, r.caller, r.query.Get("status"), paging)
+	return reply(r, http.StatusOK, page, err)
+}
+
+func (s *Service) resolveReport(r *request) error {
+	id, err := pathID[link.Entry](r, "id")
+	if err != nil {
+		return err
+	}
+	verdict, err := web.Decode[api.Verdict](r.body)
+	if err != nil {
+		return err
+	}
+	report, err := s.rules.Resolve(r.ctx, r.caller, id, verdict)
+	return reply(r, http.StatusOK, report, err)
+}
+
+func (s *Service) takeDownAccount(r *request, id link.AccountID) error {
+	body, err := decodeOptional[api.AccountTakedown](r)
+	if err != nil {
+		return err
+	}
+	result, err := s.rules.TakeDownAccount(r.ctx, r.caller, id, body)
+	return r.replyBulk(result, false, err)
+}
+
+func (s *Service) reinstateAccount(r *request, id link.AccountID) error {
+	result, err := s.rules.ReinstateAccount(r.ctx, r.caller, id, api.Cursor(r.query.Get("cursor")))
+	return r.replyBulk(result, false, err)
+}
+
+func (s *Service) listAudit(r *request) error {
+	paging, err := r.paging()
+	if err != nil {
+		return err
+	}
+	page, err := s.rules.Audit(r.ctx, r.caller, paging)
+	return reply(r, http.StatusOK, page, err)
+}
+
+func (s *Service) listHistory(r *request, ref link.Ref) error {
+	paging, err := r.paging()
+	if err != nil {
+		return err
+	}
+	page, err := s.rules.History(r.ctx, r.caller, ref, paging)
+	return reply(r, http.StatusOK, page, err)
+}

@@ -1,0 +1,149 @@
+package compat
+
+import (
+	"cmp"
+	"net/http"
+	"strings"
+
+	"github.com/gin-gonic/gin"
+
+	"ginnel/pkg/api"
+	"ginnel/pkg/link"
+	"ginnel/pkg/web"
+)
+
+// shlinkVersion is the release of Shlink whose API this follows. Its clients turn features on by it.
+const shlinkVersion = "5.1.0"
+
+type shlink struct{ translator }
+
+func (s shlink) mount(engine *gin.Engine) {
+	engine.GET(api.ShlinkPrefix+"/health", s.health)
+	for _, version := range []string{"/v1", "/v2", "/v3"} {
+		group := engine.Group(api.ShlinkPrefix + version)
+		group.GET("/health", s.health)
+		group.GET("/short-urls", s.handler(s.list))
+		group.POST("/short-urls", s.handler(s.create))
+		// The official client doesn't escape a slash in a code.
+		group.GET("/short-urls/*code", s.handler(s.get))
+		group.PATCH("/short-urls/*code", s.handler(s.edit))
+		group.DELETE("/short-urls/*code", s.handler(s.remove))
+	}
+}
+
+func (shlink) health(g *gin.Context) {
+	g.Header("Content-Type", "application/health+json")
+	web.JSON(g, http.StatusOK, struct {
+		Status  string `json:"status"`
+		Version string `json:"version"`
+	}{"pass", shlinkVersion})
+}
+
+func codeOf(g *gin.Context) string { return strings.TrimPrefix(g.Param("code"), "/") }
+
+// isSingleStep reports whether a request is the GET that makes a link, which alone takes its key from the query.
+func isSingleStep(g *gin.Context) bool {
+	return g.Request.Method == http.MethodGet && codeOf(g) == "shorten"
+}
+
+func (s shlink) handler(handle func(call) error) gin.HandlerFunc {
+	return func(g *gin.Context) {
+		key := g.GetHeader("X-Api-Key")
+		if isSingleStep(g) {
+			key = cmp.Or(g.Query("apiKey"), key)
+		}
+		if err := s.as(g, key, handle); err != nil {
+			refuseAsShlink(g, err)
+		}
+	}
+}
+
+func (s shlink) create(c call) error {
+	fields, err := readShlinkFields(c.gin)
+	if err != nil {
+		return err
+	}
+	l, err := s.make(c, fields)
+	return s.reply(c, l, err)
+}
+
+func (s shlink) make(c call, fields shlinkFields) (api.Link, error) {
+	if fields.PathPrefix != "" {
+		return api.Link{}, link.Invalidf("pathPrefix", "is not supported; put the whole path in customSlug")
+	}
+	wanted := api.CreateLink{
+		URL: fields.LongURL.Value, Domain: shlinkDomain(fields.Domain), Title: fields.Title.Value, Tags: fields.Tags.Value,
+		Lifetime: neverExpires(), Controls: fields.controls(), Reuse: fields.FindIfExists,
+	}
+	if fields.CustomSlug != "" {
+		wanted.Alias = &fields.CustomSlug
+	}
+	if fields.ValidUntil.HasValue() {
+		wanted.Lifetime = api.Lifetime{ExpiresAt: &fields.ValidUntil.Value}
+	}
+	if !fields.ForwardQuery.HasValue() {
+		wanted.ForwardQuery = api.Set(true)
+	}
+	created, err := s.rules.Create(c.ctx, c.caller, wanted, "")
+	return created.Link, err
+}
+
+func (s shlink) ref(c call) (link.Ref, error) {
+	return s.rules.Ref(shlinkDomain(c.gin.Query("domain")), codeOf(c.gin))
+}
+
+func (s shlink) get(c call) error {
+	if isSingleStep(c.gin) {
+		return s.createInOneStep(c)
+	}
+	ref, err := s.ref(c)
+	if err != nil {
+		return err
+	}
+	l, err := s.undeleted(c, ref)
+	return s.reply(c, l, err)
+}
+
+func (s shlink) createInOneStep(c call) error {
+	l, err := s.make(c, shlinkFields{LongURL: api.Set(c.gin.Query("longUrl")), FindIfExists: true})
+	if err != nil || c.gin.Query("format") != "txt" {
+		return s.reply(c, l, err)
+	}
+	c.gin.Data(http.StatusOK, "text/plain; charset=utf-8", []byte(l.ShortURL))
+	return nil
+}
+
+func (s shlink) edit(c call) error {
+	ref, err := s.ref(c)
+	if err != nil {
+		return err
+	}
+	fields, err := readShlinkFields(c.gin)
+	if err != nil {
+		return err
+	}
+	patch := api.PatchLink{URL: fields.LongURL, Title: fields.Title, Tags: fields.Tags, ExpiresAt: fields.ValidUntil, Controls: fields.controls()}
+	l, err := s.rules.Patch(c.ctx, c.caller, ref, patch, nil)
+	if link.KindOf(err) == link.ErrConflict {
+		err = link.Errorf(link.ErrNotFound, "the link is deleted")
+	}
+	return s.reply(c, l, err)
+}
+
+func (s shlink) remove(c call) error {
+	ref, err := s.ref(c)
+	if err == nil {
+		err = s.rules.Delete(c.ctx, c.caller, ref, nil)
+	}
+	if err == nil {
+		c.gin.Status(http.StatusNoContent)
+	}
+	return err
+}
+
+func (s shlink) reply(c call, l api.Link, err error) error {
+	if err == nil {
+		web.JSON(c.gin, http.StatusOK, s.describe(l))
+	}
+	return err
+}

@@ -1,0 +1,167 @@
+package compat
+
+import (
+	"bytes"
+	"cmp"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/gin-gonic/gin"
+	"github.com/go-json-experiment/json"
+
+	"ginnel/pkg/api"
+	"ginnel/pkg/destination"
+	"ginnel/pkg/link"
+	"ginnel/pkg/web"
+)
+
+// shlinkFields is the body of a create or an edit. Like Shlink, it ignores fields that it doesn't know.
+type shlinkFields struct {
+	LongURL      api.Optional[string]   `json:"longUrl"`
+	Title        api.Optional[string]   `json:"title"`
+	Tags         api.Optional[[]string] `json:"tags"`
+	ValidSince   api.Optional[string]   `json:"validSince"`
+	ValidUntil   api.Optional[string]   `json:"validUntil"`
+	MaxVisits    api.Optional[int64]    `json:"maxVisits"`
+	ForwardQuery api.Optional[bool]     `json:"forwardQuery"`
+	CustomSlug   string                 `json:"customSlug"`
+	PathPrefix   string                 `json:"pathPrefix"`
+	Domain       string                 `json:"domain"`
+	FindIfExists bool                   `json:"findIfExists"`
+}
+
+func (f shlinkFields) controls() api.Controls {
+	return api.Controls{NotBefore: f.ValidSince, MaxClicks: f.MaxVisits, ForwardQuery: f.ForwardQuery}
+}
+
+// shlinkName returns Shlink's name for one of our fields.
+func shlinkName(field string) string {
+	return cmp.Or(map[string]string{
+		"url": "longUrl", "alias": "customSlug", "not_before": "validSince", "expires_at": "validUntil", "max_clicks": "maxVisits", "q": "searchTerm",
+	}[field], field)
+}
+
+func shlinkDomain(name string) string {
+	if name == "DEFAULT" {
+		return ""
+	}
+	return name
+}
+
+func readShlinkFields(g *gin.Context) (fields shlinkFields, err error) {
+	body, err := web.ReadBody(g.Request, maxBody)
+	if err != nil {
+		return fields, err
+	}
+	if strings.Contains(g.ContentType(), "json") || bytes.HasPrefix(bytes.TrimSpace(body), []byte("{")) {
+		return web.Decode[shlinkFields](body, json.RejectUnknownMembers(false))
+	}
+	form, err := parseForm(g.Request, body)
+	if err != nil {
+		return fields, err
+	}
+	return shlinkFieldsOf(form)
+}
+
+// shlinkFieldsOf takes an empty field of a form for null.
+func shlinkFieldsOf(form url.Values) (fields shlinkFields, err error) {
+	text := func(name string) api.Optional[string] {
+		return api.Optional[string]{Present: form.Has(name), Null: form.Has(name) && form.Get(name) == "", Value: form.Get(name)}
+	}
+	isTrue := func(name string) bool {
+		return slices.Contains([]string{"true", "1", "on", "yes"}, strings.ToLower(form.Get(name)))
+	}
+	fields = shlinkFields{
+		LongURL: text("longUrl"), Title: text("title"), ValidSince: text("validSince"), ValidUntil: text("validUntil"),
+		Tags:         api.Optional[[]string]{Present: form.Has("tags[]"), Value: form["tags[]"]},
+		ForwardQuery: api.Optional[bool]{Present: form.Has("forwardQuery"), Value: isTrue("forwardQuery")},
+		CustomSlug:   form.Get("customSlug"), PathPrefix: form.Get("pathPrefix"), Domain: form.Get("domain"), FindIfExists: isTrue("findIfExists"),
+	}
+	limit := text("maxVisits")
+	if fields.MaxVisits = (api.Optional[int64]{Present: limit.Present, Null: limit.Null}); limit.HasValue() {
+		if fields.MaxVisits.Value, err = strconv.ParseInt(limit.Value, 10, 64); err != nil {
+			return fields, link.Invalidf("maxVisits", "must be a whole number")
+		}
+	}
+	return fields, nil
+}
+
+type shlinkLink struct {
+	ShortCode   link.Key        `json:"shortCode"`
+	ShortURL    string          `json:"shortUrl"`
+	LongURL     destination.URL `json:"longUrl"`
+	DateCreated *string         `json:"dateCreated"`
+	// Visits has people only, because a link's total doesn't count robots.
+	Visits struct {
+		Total   int64 `json:"total"`
+		NonBots int64 `json:"nonBots"`
+		Bots    int64 `json:"bots"`
+	} `json:"visitsSummary"`
+	Tags []link.Tag `json:"tags"`
+	Meta struct {
+		ValidSince *string `json:"validSince"`
+		ValidUntil *string `json:"validUntil"`
+		MaxVisits  *int64  `json:"maxVisits"`
+	} `json:"meta"`
+	Domain           *string `json:"domain"`
+	Title            *string `json:"title"`
+	Crawlable        bool    `json:"crawlable"`
+	ForwardQuery     bool    `json:"forwardQuery"`
+	HasRedirectRules bool    `json:"hasRedirectRules"`
+}
+
+func (s shlink) describe(l api.Link) shlinkLink {
+	// Ginnel's robots.txt lets every link be crawled.
+	out := shlinkLink{
+		ShortCode: l.Key, ShortURL: l.ShortURL, LongURL: l.URL, DateCreated: shlinkTime(&l.CreatedAt), Tags: l.Tags,
+		Crawlable: true, ForwardQuery: l.ForwardQuery,
+	}
+	out.Visits.Total, out.Visits.NonBots = l.Clicks, l.Clicks
+	out.Meta.ValidSince, out.Meta.ValidUntil, out.Meta.MaxVisits = shlinkTime(l.NotBefore), shlinkTime(l.ExpiresAt), l.MaxClicks
+	if ref, err := s.rules.Ref(l.Domain, string(l.Key)); err != nil || ref.Domain != link.DefaultDomain {
+		out.Domain = &l.Domain
+	}
+	if l.Title != "" {
+		out.Title = &l.Title
+	}
+	return out
+}
+
+func shlinkTime(t *time.Time) *string {
+	if t == nil {
+		return nil
+	}
+	return new(t.Format("2006-01-02T15:04:05-07:00"))
+}
+
+type shlinkProblem struct {
+	Type            string   `json:"type"`
+	Title           string   `json:"title"`
+	Status          int      `json:"status"`
+	Detail          string   `json:"detail"`
+	InvalidElements []string `json:"invalidElements,omitzero"`
+}
+
+func refuseAsShlink(g *gin.Context, err error) {
+	const prefix = "https://shlink.io/api/error/"
+	ours := web.Refuse(g, err)
+	field := shlinkName(ours.Field)
+	problem := shlinkProblem{Type: ours.Type, Status: ours.Status, Detail: field + strings.TrimPrefix(ours.Detail, ours.Field)}
+	switch ours.Status {
+	case http.StatusConflict:
+		problem.Type, problem.Status = prefix+"non-unique-slug", http.StatusBadRequest
+	case http.StatusBadRequest:
+		problem.Type, problem.InvalidElements = prefix+"invalid-data", []string{field}
+	case http.StatusNotFound:
+		problem.Type = prefix + "short-url-not-found"
+	case http.StatusUnauthorized:
+		problem.Type = prefix + "invalid-api-key"
+	}
+	problem.Title = http.StatusText(problem.Status)
+	g.Header("Content-Type", api.ProblemContentType)
+	web.JSON(g, problem.Status, problem)
+}

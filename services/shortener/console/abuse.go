@@ -1,0 +1,131 @@
+package console
+
+import (
+	"net/url"
+	"time"
+
+	"ginnel/pkg/api"
+	"ginnel/pkg/link"
+	"ginnel/pkg/review"
+	"ginnel/pkg/web"
+	"ginnel/services/shortener/core"
+)
+
+type reportFormPage struct {
+	frame
+	Form       form
+	Categories []choice
+}
+
+func (c *Console) showReportForm(r *request) error {
+	p := reportFormPage{frame: c.frame(r, "Report a link"), Form: r.form("report", url.Values{"url": {r.query.Get("url")}})}
+	for _, category := range review.Categories() {
+		p.Categories = append(p.Categories, choice{string(category), capital(string(category))})
+	}
+	return c.render(r, "report", p)
+}
+
+func (c *Console) fileReport(r *request) error {
+	report := api.FileReport{
+		URL: r.posted.Get("url"), Category: r.posted.Get("category"), Details: r.posted.Get("details"), Contact: r.posted.Get("contact"),
+	}
+	if err := c.rules.FileReport(r.ctx, web.ClientAddress(r.gin.Request), report); err != nil {
+		return err
+	}
+	return r.done(address{page: "report"}, noticeReported)
+}
+
+func (r *request) paging() core.Paging {
+	return core.Paging{Limit: pageSize, Cursor: api.Cursor(r.query.Get("cursor"))}
+}
+
+type reviewPage struct {
+	frame
+	api.ReportPage
+	ShowsAll bool
+	Resolve  form
+}
+
+func (c *Console) showReview(r *request) (err error) {
+	p := reviewPage{frame: c.frame(r, "Reports of abuse"), ShowsAll: r.query.Get("status") == "all", Resolve: r.form("resolve", nil)}
+	p.alertUnless(r)
+	if p.ReportPage, err = c.rules.Reports(r.ctx, r.caller, r.query.Get("status"), r.paging()); err != nil {
+		return err
+	}
+	return c.render(r, "review", p)
+}
+
+func (c *Console) resolveReport(r *request) error {
+	id, err := link.ParseUUID[link.Entry](r.posted.Get("id"))
+	if err != nil {
+		return link.Invalidf("id", "%v", err)
+	}
+	if _, err := c.rules.Resolve(r.ctx, r.caller, id, api.Verdict{Status: review.Status(r.posted.Get("status"))}); err != nil {
+		return err
+	}
+	return r.done(r.here(), noticeResolved)
+}
+
+type auditPage struct {
+	frame
+	api.AuditPage
+	// Link is nil on the page for the whole install.
+	Link *api.Link
+}
+
+func (c *Console) showAudit(r *request) (err error) {
+	p := auditPage{frame: c.frame(r, "Audit trail")}
+	if p.AuditPage, err = c.rules.Audit(r.ctx, r.caller, r.paging()); err != nil {
+		return err
+	}
+	return c.render(r, "audit", p)
+}
+
+func (c *Console) showHistory(r *request) error {
+	ref, l, err := c.link(r)
+	if err != nil {
+		return err
+	}
+	p := auditPage{frame: c.frame(r, "History"), Link: &l}
+	if p.AuditPage, err = c.rules.History(r.ctx, r.caller, ref, r.paging()); err != nil {
+		return err
+	}
+	return c.render(r, "audit", p)
+}
+
+func (c *Console) takeDownAccount(r *request) error {
+	return c.walkAccount(r, noticeAccountDown, func(id link.AccountID, cursor api.Cursor) (core.BulkResult, error) {
+		return c.rules.TakeDownAccount(r.ctx, r.caller, id, api.AccountTakedown{Reason: r.posted.Get("reason"), Cursor: cursor})
+	})
+}
+
+func (c *Console) reinstateAccount(r *request) error {
+	return c.walkAccount(r, noticeReinstated, func(id link.AccountID, cursor api.Cursor) (core.BulkResult, error) {
+		return c.rules.ReinstateAccount(r.ctx, r.caller, id, cursor)
+	})
+}
+
+// walkAccount repeats a step for bulkBudget. If there is more to do, the form comes back with its cursor.
+func (c *Console) walkAccount(r *request, done notice, step func(link.AccountID, api.Cursor) (core.BulkResult, error)) error {
+	account, err := c.owner(r)
+	if err != nil {
+		return err
+	}
+	for start := time.Now(); time.Since(start) < bulkBudget; {
+		var result core.BulkResult
+		err := r.within(bulkStepTimeout, func(r *request) (err error) {
+			result, err = step(account.ID, api.Cursor(r.posted.Get("cursor")))
+			return err
+		})
+		switch {
+		case err != nil:
+			return err
+		case len(result.Failures) > 0:
+			return result.Failures[0].Err
+		case result.Next == "":
+			return r.done(r.here(), done)
+		}
+		r.posted.Set("cursor", string(result.Next))
+	}
+	return link.Errorf(link.ErrUnavailable, "the account has more links than one request can reach; send the form again to go on")
+}

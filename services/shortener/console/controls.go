@@ -1,0 +1,83 @@
+package console
+
+import (
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+
+	"ginnel/pkg/api"
+	"ginnel/pkg/link"
+)
+
+// localMinute is the format of a field for a date and a time.
+const localMinute = "2006-01-02T15:04"
+
+// controlValues fills the template "controls" from a link.
+func (r *request) controlValues(l api.Link) url.Values {
+	values := url.Values{"redirect_status": {strconv.Itoa(l.RedirectStatus)}, "expired_url": {string(l.ExpiredURL)}}
+	if l.NotBefore != nil {
+		values.Set("not_before", l.NotBefore.In(r.zone).Format(localMinute))
+	}
+	if l.MaxClicks != nil {
+		values.Set("max_clicks", strconv.FormatInt(*l.MaxClicks, 10))
+	}
+	if l.ForwardQuery {
+		values.Set("forward_query", "on")
+	}
+	return values
+}
+
+// controls reads the template "controls". A field that still has what was shown is left alone, since the form
+// shows a time only to the minute. So is an empty password, which is never shown.
+func (r *request) controls(shown url.Values) (controls api.Controls, err error) {
+	edited := func(name string) api.Optional[string] {
+		text := strings.TrimSpace(r.posted.Get(name))
+		present := r.posted.Has(name) && text != shown.Get(name)
+		return api.Optional[string]{Present: present, Null: present && text == "", Value: text}
+	}
+	controls = api.Controls{NotBefore: edited("not_before"), ExpiredURL: edited("expired_url")}
+	if controls.NotBefore.HasValue() {
+		at, err := time.ParseInLocation(localMinute, controls.NotBefore.Value, r.zone)
+		if err != nil {
+			return controls, link.Invalidf("not_before", "choose a date and a time")
+		}
+		controls.NotBefore.Value = at.Format(time.RFC3339)
+	}
+	if limit := edited("max_clicks"); limit.Null {
+		controls.MaxClicks = api.Clear[int64]()
+	} else if limit.Present {
+		clicks, err := strconv.ParseInt(limit.Value, 10, 64)
+		if err != nil || clicks < 1 {
+			return controls, link.Invalidf("max_clicks", "must be a whole number from 1, or empty for no limit")
+		}
+		controls.MaxClicks = api.Set(clicks)
+	}
+	if status := edited("redirect_status"); status.HasValue() {
+		code, _ := strconv.Atoi(status.Value) // Anything else is refused with the choices.
+		controls.RedirectStatus = api.Set(code)
+	}
+	if r.posted.Has("forward_query") {
+		controls.ForwardQuery = api.Set(len(r.checked("forward_query")) > 0)
+	}
+	if password := r.posted.Get("password"); password != "" {
+		controls.Password = api.Set(password)
+	} else if len(r.checked("unlock")) > 0 {
+		controls.Password = api.Clear[string]()
+	}
+	return controls, nil
+}
+
+func (c *Console) setControls(r *request) error {
+	return c.changeLink(r, noticeSaved, func(ref link.Ref) (api.Link, error) {
+		l, err := c.rules.Get(r.ctx, r.caller, ref)
+		if err != nil {
+			return l, err
+		}
+		controls, err := r.controls(r.controlValues(l))
+		if err != nil {
+			return l, err
+		}
+		return c.rules.Patch(r.ctx, r.caller, ref, api.PatchLink{Controls: controls}, r.seenVersion())
+	})
+}

@@ -1,0 +1,135 @@
+package core
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net/netip"
+	"slices"
+	"strings"
+
+	"ginnel/pkg/api"
+	"ginnel/pkg/audit"
+	"ginnel/pkg/link"
+	"ginnel/pkg/review"
+)
+
+const (
+	maxDetailsLength = 2000
+	maxContactLength = 254
+	// One address may report reportBurst links, and then one a minute. All together may report one a second.
+	reportsPerSecond    = 1.0 / 60
+	reportBurst         = 5
+	allReportsPerSecond = 1
+	allReportsBurst     = 300
+)
+
+// FileReport puts anybody's complaint about a link in the review queue. It changes nothing by itself.
+func (s *Service) FileReport(ctx context.Context, client netip.Addr, request api.FileReport) error {
+	category := cmp.Or(review.Category(request.Category), review.Other)
+	details, contact := strings.Join(strings.Fields(request.Details), " "), strings.TrimSpace(request.Contact)
+	if strings.TrimSpace(request.URL) == "" {
+		return link.Invalidf("url", "is required")
+	}
+	if !slices.Contains(review.Categories(), category) {
+		return link.Invalidf("category", "must be one of %s", strings.Join(texts(review.Categories()), ", "))
+	}
+	if err := cmp.Or(link.CheckText("details", details, maxDetailsLength), link.CheckText("contact", contact, maxContactLength)); err != nil {
+		return err
+	}
+	// The limit comes before the look-up, so that the form can't be used to scan for keys.
+	if err := s.limitReports(ctx, addressBucket("report", client), link.Rate{PerSecond: reportsPerSecond, Burst: reportBurst}); err != nil {
+		return err
+	}
+	var l link.Link
+	ref, err := s.RefOf(request.URL)
+	if err == nil {
+		l, err = s.findAnywhere(ctx, ref)
+	}
+	if link.KindOf(err) == link.ErrNotFound {
+		return link.Invalidf("url", "is not a short link of this server; give it whole, such as %s/aB3x9Zq", s.options.Sites.Default().BaseURL)
+	}
+	if err = cmp.Or(err, s.limitReports(ctx, "reports", link.Rate{PerSecond: allReportsPerSecond, Burst: allReportsBurst})); err != nil {
+		return err
+	}
+	report := review.About(l, review.FromPublic, category, s.now())
+	report.Details, report.Contact = details, contact
+	return s.options.Review.Put(ctx, report)
+}
+
+func (s *Service) limitReports(ctx context.Context, bucket link.Bucket, rate link.Rate) error {
+	err := s.limit(ctx, bucket, rate, "")
+	if limited, ok := errors.AsType[*link.Error](err); ok {
+		limited.Message = "too many reports have been sent; try again in a minute"
+	}
+	return err
+}
+
+// Reports returns a page of the review queue, newest first. status is a review.Status or "all"; empty means open.
+func (s *Service) Reports(ctx context.Context, caller Caller, status string, paging Paging) (api.ReportPage, error) {
+	if err := caller.Require(link.ScopeAdmin); err != nil {
+		return api.ReportPage{}, err
+	}
+	wanted := cmp.Or(review.Status(status), review.Open)
+	if status == "all" {
+		wanted = ""
+	} else if !slices.Contains([]review.Status{review.Open, review.Dismissed, review.TakenDown}, wanted) {
+		return api.ReportPage{}, link.Invalidf("status", "must be open, dismissed, taken_down or all")
+	}
+	before, size, err := paging.entries()
+	if err != nil {
+		return api.ReportPage{}, err
+	}
+	reports, next, err := s.options.Review.Before(ctx, wanted, before, size)
+	page := api.ReportPage{Reports: make([]api.Report, len(reports)), NextCursor: entryCursor(next)}
+	inParallel(reports, func(i int, report review.Report) { page.Reports[i] = s.describeReport(ctx, report) })
+	return page, err
+}
+
+func (s *Service) describeReport(ctx context.Context, r review.Report) api.Report {
+	view := api.Report{
+		ID: r.ID, CreatedAt: r.CreatedAt, Source: r.Source, Category: r.Category, Details: r.Details, Contact: r.Contact, Status: r.Status,
+		Key: r.Key, Domain: s.options.Sites.Site(r.Domain).Host, ShortURL: s.options.Sites.ShortURL(r.Ref()), Account: r.Owner,
+	}
+	if l, err := s.reportedLink(ctx, r); err == nil {
+		view.URL, view.TakenDown = l.URL, l.Takedown.Active
+	}
+	return view
+}
+
+// reportedLink never returns a later link under the same key.
+func (s *Service) reportedLink(ctx context.Context, report review.Report) (link.Link, error) {
+	l, err := s.findAnywhere(ctx, report.Ref())
+	if link.KindOf(err) == link.ErrNotFound || (err == nil && l.ID != report.Link) {
+		return link.Link{}, link.Errorf(link.ErrConflict, "the reported link has been erased, so the report can only be dismissed")
+	}
+	return l, err
+}
+
+// Resolve closes a report, and takes its link down if that is the verdict. Dismissing one lifts no takedown.
+func (s *Service) Resolve(ctx context.Context, caller Caller, id link.EntryID, verdict api.Verdict) (api.Report, error) {
+	if err := checkTakedown(caller, verdict.Reason); err != nil {
+		return api.Report{}, err
+	}
+	if verdict.Status != review.Dismissed && verdict.Status != review.TakenDown {
+		return api.Report{}, link.Invalidf("status", "must be dismissed or taken_down")
+	}
+	report, err := s.options.Review.Get(ctx, id)
+	if err != nil {
+		return api.Report{}, err
+	}
+	if report.Status = verdict.Status; verdict.Status == review.TakenDown {
+		l, err := s.reportedLink(ctx, report)
+		if err == nil {
+			_, err = s.setTakedown(ctx, caller, l, true, cmp.Or(verdict.Reason, string(report.Category)))
+		}
+		if err != nil {
+			return api.Report{}, err
+		}
+	}
+	if err := s.options.Review.Put(ctx, report); err != nil {
+		return api.Report{}, err
+	}
+	s.auditAccount(ctx, caller, audit.ReportResolved, report.Owner, report.ID.String()+" "+string(report.Status))
+	return s.describeReport(ctx, report), nil
+}

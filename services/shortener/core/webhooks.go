@@ -1,0 +1,100 @@
+package core
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"ginnel/pkg/api"
+	"ginnel/pkg/audit"
+	"ginnel/pkg/link"
+)
+
+// CreateWebhook needs the read scope too, because its deliveries show links.
+func (s *Service) CreateWebhook(ctx context.Context, caller Caller, request api.CreateWebhook) (api.CreatedWebhook, error) {
+	account, scope := caller.Account.ID, link.ScopeRead
+	if request.AllAccounts {
+		account, scope = link.AccountID{}, link.ScopeAdmin
+	}
+	if err := cmp.Or(caller.Require(link.ScopeWrite), caller.Require(scope)); err != nil {
+		return api.CreatedWebhook{}, err
+	}
+	url, err := s.checkDestination("url", request.URL)
+	if err = cmp.Or(err, s.options.WebhookTargets.Check(url)); err != nil {
+		return api.CreatedWebhook{}, err
+	}
+	if slices.ContainsFunc(request.Events, func(event link.EventType) bool { return !slices.Contains(link.EventTypes(), event) }) {
+		return api.CreatedWebhook{}, link.Invalidf("events", "each must be one of %s", strings.Join(texts(link.EventTypes()), ", "))
+	}
+	done, err := s.accountEdits.take(ctx, account)
+	if err != nil {
+		return api.CreatedWebhook{}, err
+	}
+	defer done()
+	if hooks, err := s.options.Webhooks.Of(ctx, account); err != nil {
+		return api.CreatedWebhook{}, err
+	} else if len(hooks) >= link.MaxWebhooks {
+		return api.CreatedWebhook{}, link.Errorf(link.ErrConflict, "there can be at most %d webhooks for an account; delete one first", link.MaxWebhooks)
+	}
+	hook := link.NewWebhook(account, url, slices.Compact(slices.Sorted(slices.Values(request.Events))), s.now())
+	if err := s.options.Webhooks.Put(ctx, hook); err != nil {
+		return api.CreatedWebhook{}, fmt.Errorf("storing a webhook: %w", err)
+	}
+	s.auditAccount(ctx, caller, audit.WebhookCreated, account, hook.ID.String())
+	return api.CreatedWebhook{Webhook: describeWebhook(hook), Secret: hook.Secret}, nil
+}
+
+// webhooksOf returns an account's, and to an admin who names none also those that follow every account.
+func (s *Service) webhooksOf(ctx context.Context, caller Caller, named string) ([]link.Webhook, error) {
+	account, err := s.namedAccount(ctx, caller, named)
+	if err != nil {
+		return nil, err
+	}
+	hooks, err := s.options.Webhooks.Of(ctx, account)
+	if err != nil || named != "" || !caller.isAdmin() {
+		return hooks, err
+	}
+	forAll, err := s.options.Webhooks.Of(ctx, link.AccountID{})
+	return append(hooks, forAll...), err
+}
+
+// ListWebhooks returns the caller's, or for an admin those of the account named.
+func (s *Service) ListWebhooks(ctx context.Context, caller Caller, account string) (list api.WebhookList, err error) {
+	if err := caller.Require(link.ScopeRead); err != nil {
+		return list, err
+	}
+	hooks, err := s.webhooksOf(ctx, caller, account)
+	for _, hook := range hooks {
+		list.Webhooks = append(list.Webhooks, describeWebhook(hook))
+	}
+	return list, err
+}
+
+// DeleteWebhook also ends the deliveries that wait for it.
+func (s *Service) DeleteWebhook(ctx context.Context, caller Caller, account string, id link.WebhookID) error {
+	if err := caller.Require(link.ScopeWrite); err != nil {
+		return err
+	}
+	hooks, err := s.webhooksOf(ctx, caller, account)
+	if err != nil {
+		return err
+	}
+	i := slices.IndexFunc(hooks, func(hook link.Webhook) bool { return hook.ID == id })
+	if i < 0 {
+		return link.Errorf(link.ErrNotFound, "the account has no such webhook")
+	}
+	if err := s.options.Webhooks.Delete(ctx, hooks[i]); err != nil {
+		return fmt.Errorf("deleting a webhook: %w", err)
+	}
+	s.auditAccount(ctx, caller, audit.WebhookDeleted, hooks[i].Account, id.String())
+	return nil
+}
+
+func describeWebhook(hook link.Webhook) api.Webhook {
+	return api.Webhook{
+		ID: hook.ID, URL: hook.URL, Events: hook.Events, AllAccounts: hook.Account.IsZero(), CreatedAt: hook.CreatedAt,
+		LastTriedAt: hook.Latest.At, LastFailure: hook.Latest.Failure,
+	}
+}

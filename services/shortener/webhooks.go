@@ -1,0 +1,40 @@
+package shortener
+
+import (
+	"net/http"
+
+	"ginnel/pkg/api"
+	"ginnel/pkg/link"
+	"ginnel/pkg/web"
+)
+
+func (s *Service) webhookRoutes() []route {
+	account := []string{"account"}
+	return []route{
+		{method: http.MethodPost, path: "/webhooks", handle: s.createWebhook, maxBody: maxBody},
+		{method: http.MethodGet, path: "/webhooks", handle: s.listWebhooks, query: account},
+		{method: http.MethodDelete, path: "/webhooks/:id", handle: s.deleteWebhook, query: account},
+	}
+}
+
+func (s *Service) createWebhook(r *request) error {
+	body, err := web.Decode[api.CreateWebhook](r.body)
+	if err != nil {
+		return err
+	}
+	created, err := s.rules.CreateWebhook(r.ctx, r.caller, body)
+	return reply(r, http.StatusCreated, created, err)
+}
+
+func (s *Service) listWebhooks(r *request) error {
+	list, err := s.rules.ListWebhooks(r.ctx, r.caller, r.query.Get("account"))
+	return reply(r, http.StatusOK, list, err)
+}
+
+func (s *Service) deleteWebhook(r *request) error {
+	id, err := pathID[link.Webhook](r, "id")
+	if err != nil {
+		return err
+	}
+	return r.replyEmpty(s.rules.DeleteWebhook(r.ctx, r.caller, r.query.Get("account"), id))
+}
