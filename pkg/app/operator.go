@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"time"
 
 	"ginnel/pkg/cassandra"
 	"ginnel/pkg/clock"
@@ -13,8 +14,11 @@ import (
 	"ginnel/pkg/sqlite"
 )
 
+// operatorTimeout is long because maintenance often follows a repair, and one slow read would end hours of it.
+const operatorTimeout = 15 * time.Second
+
 func newConnector(settings *config.Config, logger *slog.Logger) connector {
-	return connector{settings: settings, clock: clock.System{}, logger: logger, parts: newParts()}
+	return connector{settings: settings, clock: clock.System{}, logger: logger, parts: newParts(), readTimeout: operatorTimeout}
 }
 
 // Migrate brings the store's schema up to date, and makes a cluster's topics. It is safe to repeat.

@@ -140,7 +140,7 @@ type limits struct {
 
 // readLimits let one attempt take all the time, since it asks further nodes by itself.
 func (d *datacenter) readLimits() limits {
-	budget := d.options.Timeout
+	budget := max(d.options.Timeout, d.options.ReadTimeout)
 	if d.calls != nil {
 		budget /= 2
 	}

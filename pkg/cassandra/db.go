@@ -41,6 +41,8 @@ type Options struct {
 
 	// Timeout bounds a read in this region. The other limits on time are multiples of it.
 	Timeout time.Duration
+	// ReadTimeout, if longer, takes its place for reads. Writes have no such choice: a move of slots waits them out.
+	ReadTimeout time.Duration
 
 	Clock   clock.Clock
 	Logger  *slog.Logger

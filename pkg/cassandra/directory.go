@@ -87,9 +87,14 @@ func (d *directory) file(ctx context.Context, operation string, filings ...filin
 	d.mu.Lock()
 	for _, f := range filings {
 		statements = append(statements, f.insert)
-		if f.lane != soleLane && !d.known[f.place] && !fresh[f.place] {
-			fresh[f.place] = true
-			statements = append(statements, f.entries()...)
+		if f.lane == soleLane {
+			continue
+		}
+		for _, listed := range [...]place{f.era(), f.place} {
+			if !d.known[listed] && !fresh[listed] {
+				fresh[listed] = true
+				statements = append(statements, listed.entry())
+			}
 		}
 	}
 	d.mu.Unlock()
@@ -115,12 +120,16 @@ func (d *directory) forget() {
 	clear(d.known)
 }
 
-func (p place) entries() []statement {
-	era := p.bucket >> eraBits
-	return []statement{
-		cql(`INSERT INTO directory_eras (series, era) VALUES (?, ?)`, p.series[:], era),
-		cql(`INSERT INTO directory_parts (series, era, bucket, lane) VALUES (?, ?, ?, ?)`, p.series[:], era, p.bucket, p.lane),
+// eraLane marks a place that stands for a whole era, whose number is its bucket.
+const eraLane = -2
+
+func (p place) era() place { return place{p.series, part{p.bucket >> eraBits, eraLane}} }
+
+func (p place) entry() statement {
+	if p.lane == eraLane {
+		return cql(`INSERT INTO directory_eras (series, era) VALUES (?, ?)`, p.series[:], p.bucket)
 	}
+	return cql(`INSERT INTO directory_parts (series, era, bucket, lane) VALUES (?, ?, ?, ?)`, p.series[:], p.era().bucket, p.bucket, p.lane)
 }
 
 // lists reports whether a walk would come to the place.

@@ -84,11 +84,31 @@ func AddRegion(ctx context.Context, options Options, region link.Region, replica
 	}
 	defer closeSession(session)
 	replication, err := dc.replication(ctx, session)
-	if err != nil || replication[region] > 0 {
+	if err == nil && replication[region] == 0 {
+		replication[region] = cmp.Or(replicas, DefaultReplication)
+		err = defineKeyspace(ctx, session, "ALTER KEYSPACE "+dc.options.Keyspace, replication)
+	}
+	if err != nil {
 		return err
 	}
-	replication[region] = cmp.Or(replicas, DefaultReplication)
-	return defineKeyspace(ctx, session, "ALTER KEYSPACE "+dc.options.Keyspace, replication)
+	return awaitAgreement(ctx, session)
+}
+
+// awaitAgreement outlasts the driver's own wait, whose failure it hides. A node that missed a change of
+// replication sends no writes to the new region until its next pull of the schema, up to a minute later.
+func awaitAgreement(ctx context.Context, session *gocql.Session) error {
+	const patience = 3 * time.Minute
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	for {
+		err := session.AwaitSchemaAgreement(ctx)
+		if err == nil {
+			return nil
+		}
+		if !clock.Sleep(ctx, time.Second) {
+			return fmt.Errorf("some Cassandra nodes don't have the change yet; start any that are down, and run this again: %w", err)
+		}
+	}
 }
 
 func schemaDatacenter(options Options) (*datacenter, error) {

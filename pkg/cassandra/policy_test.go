@@ -89,3 +89,10 @@ func TestOnlyASilentNodeMakesAQueryAskAnother(t *testing.T) {
 		}
 	}
 }
+
+func TestAPatientReaderKeepsTheWriteBudgetThatOthersCountOn(t *testing.T) {
+	d := &datacenter{options: Options{Timeout: time.Second, ReadTimeout: 15 * time.Second}}
+	if read, write := d.readLimits().budget, d.writeLimits().budget; read != 15*time.Second || write != 4*time.Second {
+		t.Errorf("%s for a read and %s for a write", read, write)
+	}
+}

@@ -29,7 +29,7 @@ func (d *datacenter) clusterConfig() *gocql.ClusterConfig {
 	config := gocql.NewCluster(d.hosts...)
 	config.ProtoVersion = protocolVersion
 	config.Consistency, config.SerialConsistency = gocql.LocalQuorum, gocql.LocalSerial
-	config.Timeout, config.ConnectTimeout = 2*d.options.Timeout, 2*d.options.Timeout
+	config.Timeout, config.ConnectTimeout = 2*max(d.options.Timeout, d.options.ReadTimeout), 2*d.options.Timeout
 	config.ReconnectInterval = reconnectInterval
 	config.ReconnectionPolicy = &gocql.ConstantReconnectionPolicy{MaxRetries: 1}
 	config.MaxWaitSchemaAgreement = maxSchemaWait

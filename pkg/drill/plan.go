@@ -22,7 +22,7 @@ type plan struct {
 	faults        []faults.Fault
 	dose          faults.Dose
 	// A story is about one and a third writes. Six Cassandra nodes on two cores are saturated by about
-	// 7 a second, since each brings its indexes, its wake-ups and the later steps of a short life.
+	// 9 a second, since each brings its indexes, its wake-ups and the later steps of a short life.
 	storiesPerSecond, visitsPerSecond int
 	// limit is several times the usual length, for a slow machine and a first download of the servers.
 	limit time.Duration
@@ -30,11 +30,11 @@ type plan struct {
 
 func newPlan(options Options) (plan, error) {
 	p := plan{
-		grow: true, healthy: true, faults: faults.Full(), storiesPerSecond: 4, visitsPerSecond: 100, limit: 2 * time.Hour,
+		grow: true, healthy: true, faults: faults.Full(), storiesPerSecond: 6, visitsPerSecond: 100, limit: 2 * time.Hour,
 		dose: faults.Dose{Duration: 10 * time.Second, Counts: ledger.Counts{AcknowledgedWrites: 500, Visits: 5000}},
 	}
 	if options.Short {
-		p.faults, p.storiesPerSecond, p.limit = faults.Short(), 3, 30*time.Minute
+		p.faults, p.storiesPerSecond, p.limit = faults.Short(), 4, 30*time.Minute
 		p.dose = faults.Dose{Duration: 6 * time.Second, Counts: ledger.Counts{AcknowledgedWrites: 40, Visits: 1000}}
 	}
 	if len(options.Only) == 0 {

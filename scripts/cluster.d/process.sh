@@ -47,13 +47,16 @@ node_state() {
   if is_frozen "$1"; then echo frozen; elif is_alive "$1"; then echo running; else echo stopped; fi
 }
 
+# An idle Cassandra worker spins on sleeps of a few microseconds, which six nodes on two cores can't afford.
+relax_timers() { ((${#regions[@]} == 1)) || { echo 1000000 >/proc/self/timerslack_ns; } 2>/dev/null || true; }
+
 # spawn NODE COMMAND... detaches the command from our session, output and lock, and records its pid.
 spawn() {
   local dir=$state/nodes/$1
   enter_region "${region_of[$1]}"
   [[ ! -f $dir/log ]] || cat "$dir/log" >>"$dir/log.earlier"
   : >"$dir/log"
-  (cd "$dir" && exec setsid "${enter[@]}" "${@:2}") </dev/null >>"$dir/log" 2>&1 9>&- &
+  (cd "$dir" && relax_timers && exec setsid "${enter[@]}" "${@:2}") </dev/null >>"$dir/log" 2>&1 9>&- &
   if inspect $!; then echo "$! $birth" >"$dir/pid"; fi
   disown
 }

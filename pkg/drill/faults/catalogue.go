@@ -49,7 +49,9 @@ func Short() []Fault {
 	return slices.Insert(kept, 1, Fault{"services-kill", killProcesses(inEast...)}, Fault{"services-freeze", freezeProcesses(inWest...)})
 }
 
+// calm is held to the bounds of a healthy system, which a machine with no time to spare is not.
 func (s *scene) calm(ctx context.Context) error {
+	defer s.Load.Ease()()
 	s.phase.Healthy = true
 	s.takeHold()
 	return s.sustain(ctx)

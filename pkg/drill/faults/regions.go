@@ -130,7 +130,7 @@ func (s *scene) regionLoss(ctx context.Context) error {
 // repair needs one node, since each holds every range. Repairing Paxos state is slow, so it is left to the one
 // table whose conditional writes change region.
 func (s Stage) repair() error {
-	_, err := s.Fleet.Cluster.Nodetool(westNode, "repair", "--full", "--skip-paxos", cassandra.DefaultKeyspace)
+	_, err := s.Fleet.Cluster.Nodetool(westNode, "repair", "--full", "--skip-paxos", "--job-threads", "4", cassandra.DefaultKeyspace)
 	if err == nil {
 		_, err = s.Fleet.Cluster.Nodetool(westNode, "repair", "--paxos-only", cassandra.DefaultKeyspace, "short_urls")
 	}

@@ -51,6 +51,8 @@ type Load struct {
 	serial atomic.Int64
 	// writing counts the writes in flight to each region.
 	writing map[link.Region]*atomic.Int64
+	// eased skips half of the stories.
+	eased atomic.Bool
 	// avoided is a region that gets no requests, or nil.
 	avoided atomic.Pointer[link.Region]
 }
@@ -95,6 +97,12 @@ func (l *Load) pace(ctx context.Context, stream uint64, perSecond, inFlight int,
 		default:
 		}
 	}
+}
+
+// Ease halves the rate of writes until undo is called.
+func (l *Load) Ease() (undo func()) {
+	l.eased.Store(true)
+	return func() { l.eased.Store(false) }
 }
 
 // Avoid sends every request to the other region, as a global load balancer would, until undo is called.

@@ -30,7 +30,7 @@ type story struct {
 func (l *Load) tell(ctx context.Context, random *rand.Rand) {
 	s := story{Load: l, random: random, region: pick(random, fleet.Regions())}
 	switch percent := random.IntN(100); {
-	case l.busy(s.region):
+	case l.busy(s.region), l.eased.Load() && random.IntN(2) == 0:
 	case percent < 36:
 		s.create(ctx, pick(random, l.options.Owners), ledger.Write{})
 	case percent < 46:

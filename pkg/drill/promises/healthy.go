@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"sync/atomic"
 	"time"
 
 	"ginnel/pkg/api"
@@ -30,6 +31,7 @@ func (t *Tester) Healthy(ctx context.Context) {
 		return t.newLinksWork(ctx, region)
 	}))
 	t.Note("an edit, a takedown and its reversal show everywhere within a second", t.changesShow(ctx))
+	t.Note("visitors in both regions together never exceed a click limit", t.clickLimitHolds(ctx))
 	t.Note("a drained region fails /-/health and goes on serving", t.drain(ctx, fleet.West))
 }
 
@@ -86,6 +88,31 @@ func (t *Tester) changeAndWatch(ctx context.Context, home link.Region) error {
 				return fmt.Errorf("%s after the change: %w", checker.HealthyBound, err)
 			}
 		}
+	}
+	return nil
+}
+
+func (t *Tester) clickLimitHolds(ctx context.Context) error {
+	const limit, visitsEach = 20, 15
+	body := api.CreateLink{URL: newURL(), Controls: api.Controls{MaxClicks: api.Set[int64](limit)}}
+	l, err := create(ctx, t.fleet.Admin().In[fleet.East], body, "")
+	if err != nil {
+		return err
+	}
+	var opened, inDoubt atomic.Int64
+	_ = fleet.Each(fleet.Redirects(fleet.Regions()...), func(m fleet.Member) error {
+		for range visitsEach {
+			if got := t.fleet.Visit(ctx, http.MethodGet, m, l.Key, visitTimeout); got.Status == http.StatusFound {
+				opened.Add(1)
+			} else if got.Status != http.StatusGone {
+				inDoubt.Add(1)
+			}
+		}
+		return nil
+	})
+	// A write that is repeated after a silence can waste a click too, so only the upper bound is exact.
+	if opened.Load() > limit || opened.Load()+inDoubt.Load() < limit/2 {
+		return fmt.Errorf("of %d clicks, %d opened the link and %d got no verdict", limit, opened.Load(), inDoubt.Load())
 	}
 	return nil
 }
