@@ -9,6 +9,7 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
+	"ginnel/pkg/gather"
 	"ginnel/pkg/link"
 )
 
@@ -23,15 +24,14 @@ type Cache struct {
 	redis  *Redis
 	prefix string
 	script *redis.Script
-	reads  chan *read
-	closed <-chan struct{}
+	reads  *gather.Queue[string, string]
 	missed missedWrites
 }
 
 func newCache(r *Redis, closed <-chan struct{}) *Cache {
 	return &Cache{
 		redis: r, prefix: r.key("link:"), script: redis.NewScript(mergeSource),
-		reads: make(chan *read, readers*maxPipeline), closed: closed,
+		reads:  gather.NewQueue[string, string](maxPipeline, closed),
 		missed: missedWrites{lifetime: r.options.CacheLifetime},
 	}
 }

@@ -14,6 +14,7 @@ import (
 
 	"ginnel/pkg/clock"
 	"ginnel/pkg/dependency"
+	"ginnel/pkg/gather"
 	"ginnel/pkg/link"
 	"ginnel/schema"
 )
@@ -45,6 +46,7 @@ type DB struct {
 	writer *writer
 	// Searches and reports have their own connections, so that a redirect never queues behind one.
 	lookups, surveys *statements
+	byKey            *gather.Queue[link.Ref, link.Link]
 
 	// closers run last to first.
 	closers   []func() error
@@ -115,7 +117,7 @@ func (db *DB) start(ctx context.Context, options Options, migrations []schema.Mi
 	if db.surveys, err = db.openReaders(file); err != nil {
 		return err
 	}
-	if options.Shared {
+	if db.startLookups(); options.Shared {
 		return nil
 	}
 	db.startUpkeep()

@@ -17,12 +17,11 @@ type links struct{ db *DB }
 func (s links) IsHome(link.Key) bool { return true }
 
 func (s links) Get(ctx context.Context, ref link.Ref, _ link.Reach) (link.Link, error) {
-	var found storedLink
-	err := s.db.read(ctx, "get", func(q queries) (err error) {
-		found, err = loadLink(q, ref)
-		return orNotFound(err, "link")
-	})
-	return found.Link, err
+	found, err := s.db.byKey.Ask(ctx, ref)
+	if err != nil && link.KindOf(err) == "" {
+		return link.Link{}, unavailable(err)
+	}
+	return found, err
 }
 
 func (s links) FindLive(

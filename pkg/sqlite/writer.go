@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"ginnel/pkg/gather"
 	"ginnel/pkg/link"
 )
 
@@ -129,12 +130,11 @@ func (w *writer) loop() {
 
 // nextWaiting claims a job whose caller still wants it, or returns nil if none is queued.
 func (w *writer) nextWaiting() *job {
-	for len(w.queue) > 0 {
-		if j := <-w.queue; j.claimed.CompareAndSwap(false, true) {
+	for {
+		if j, ok := gather.Next(w.queue); !ok || j.claimed.CompareAndSwap(false, true) {
 			return j
 		}
 	}
-	return nil
 }
 
 // commitGroup runs first and those that next gives in one transaction, and answers them all.

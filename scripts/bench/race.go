@@ -1,0 +1,65 @@
+//go:build linux
+
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"syscall"
+	"time"
+)
+
+// nginx has no work to put off, so a shorter round tells its rate.
+const nginxShare = 6
+
+// race interleaves rounds of nginx and Ginnel. Ginnel is frozen during nginx's, so whatever it has put off is
+// paid for in its own next round, as under a load that never stops.
+func (b *bench) race(ctx context.Context, s *server, f flood, hold time.Duration) error {
+	if err := f.links.checkAnswers(s.URL); err != nil {
+		return err
+	}
+	return b.withNginx(ctx, func(nginx pid) error {
+		warming := f
+		if f.links == small {
+			warming.pattern = inTurn
+		}
+		if _, err := b.wrk(ctx, s.URL, s.pid, warming, hold/3); err != nil {
+			return fmt.Errorf("warming up: %w", err)
+		}
+		var rates, costs []float64
+		fmt.Println("round  nginx/s  CPU µs  ginnel/s  CPU µs  rate ratio  CPU ratio  MB  clicks not yet stored")
+		for round := range b.rounds {
+			frozen := s.Signal(syscall.SIGSTOP)
+			limit, err := b.wrk(ctx, nginxURL, nginx, visits(small, uniform), hold/nginxShare)
+			if err := errors.Join(frozen, err, s.Signal(syscall.SIGCONT)); err != nil {
+				return err
+			}
+			ours, err := b.wrk(ctx, s.URL, s.pid, f, hold)
+			if err != nil {
+				return err
+			}
+			rates, costs = append(rates, ours.rate()/limit.rate()), append(costs, ours.microsEach()/limit.microsEach())
+			fmt.Printf("%5d %8.0f %7.1f %9.0f %7.1f %11.2f %10.2f %4d %d\n", round+1, limit.rate(), limit.microsEach(), ours.rate(), ours.microsEach(),
+				rates[round], costs[round], s.residentMB(), s.backlog())
+		}
+		fmt.Printf("%s: rate %s of nginx's; CPU %s times nginx's\n", f.pattern, spread(rates), spread(costs))
+		return nil
+	})
+}
+
+// backlog counts the clicks that this process still has to pass on or to store.
+func (s *server) backlog() int {
+	passedOn := s.metric("ginnel_analytics_clicks_total")
+	if passedOn == 0 {
+		passedOn = s.metric("ginnel_clicks_recorded_total")
+	}
+	return s.redirected() - passedOn + s.metric("ginnel_analytics_unflushed_clicks")
+}
+
+func spread(values []float64) string {
+	slices.Sort(values)
+	last := len(values) - 1
+	return fmt.Sprintf("%.2f (%.2f to %.2f)", (values[last/2]+values[(last+1)/2])/2, values[0], values[last])
+}

@@ -1,0 +1,73 @@
+//go:build linux
+
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+
+	"github.com/redis/go-redis/v9"
+
+	"ginnel/pkg/cassandra"
+	"ginnel/pkg/testcluster"
+)
+
+// bytesIn adds up the files that match a pattern.
+func bytesIn(pattern ...string) (sum int) {
+	files, _ := filepath.Glob(filepath.Join(pattern...))
+	for _, file := range files {
+		if info, err := os.Stat(file); err == nil {
+			sum += int(info.Size())
+		}
+	}
+	return sum
+}
+
+func (b *bench) printTopicSizes(links, clicks int) {
+	topics := filepath.Join(".cluster", b.clusterName(), "nodes", "kafka", "data")
+	fmt.Printf("Kafka: %d bytes for each link and %d for each click\n",
+		bytesIn(topics, "*.links-*", "*.log")/links, bytesIn(topics, "*.clicks-*", "*.log")/clicks)
+}
+
+func printTableSizes(servers *testcluster.Cluster, links int) error {
+	const keyspace = cassandra.DefaultKeyspace
+	var output string
+	for _, args := range [][]string{{"flush", keyspace}, {"compact", keyspace}, {"tablestats", "--format", "json", keyspace}} {
+		var err error
+		if output, err = servers.Nodetool(testcluster.CassandraServer, args...); err != nil {
+			return err
+		}
+	}
+	var stats struct {
+		Keyspace struct {
+			Tables map[string]struct {
+				Bytes int `json:"space_used_live,string"`
+			}
+		} `json:"url_shortener"`
+	}
+	if err := json.Unmarshal([]byte(output), &stats); err != nil {
+		return fmt.Errorf("reading tablestats: %w", err)
+	}
+	for _, name := range slices.Sorted(maps.Keys(stats.Keyspace.Tables)) {
+		if each := stats.Keyspace.Tables[name].Bytes / links; each >= 5 {
+			fmt.Printf("Cassandra's %s: %d bytes for each of %d links\n", name, each, links)
+		}
+	}
+	return nil
+}
+
+func printCacheSize(ctx context.Context, address string) error {
+	server := redis.NewClient(&redis.Options{Addr: address})
+	defer server.Close()
+	used, err := strconv.ParseInt(server.InfoMap(ctx, "memory").Item("Memory", "used_memory"), 10, 64)
+	if keys := server.DBSize(ctx).Val(); err == nil && keys > 0 {
+		fmt.Printf("Redis: %d bytes for each of %d links\n", used/keys, keys)
+	}
+	return err
+}
