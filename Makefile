@@ -1,12 +1,18 @@
 # TESTFLAGS passes flags to go test: make test TESTFLAGS=-race
 TESTFLAGS ?=
 
+# VERSION names a release, such as 1.2.0. REGISTRY is where its image and chart go, such as registry.example.org/team.
+VERSION ?=
+REGISTRY ?=
+BINARY ?= ginnel
+DIST ?= dist
+
 CLUSTER_PACKAGES := ./pkg/cassandra ./pkg/redis ./pkg/kafka ./pkg/testcluster ./pkg/e2e ./pkg/drill
 
-.PHONY: build test test-browser test-clients test-cluster faults lint bench
+.PHONY: build test test-browser test-clients test-cluster test-deploy faults lint bench manifests image chart dist
 
 build:
-	CGO_ENABLED=0 go build -trimpath -o ginnel .
+	CGO_ENABLED=0 go build -trimpath -ldflags '-s -w $(if $(VERSION),-X ginnel/pkg/cli.release=v$(VERSION))' -o $(BINARY) .
 
 # Needs only Go. The end-to-end tests build the binary themselves, which the test cache can't see.
 test:
@@ -26,6 +32,13 @@ test-cluster:
 	scripts/cluster up --name test >/dev/null && \
 	TEST_CLUSTER=test go test -count=1 -p 1 -timeout 20m -tags cluster -skip '^TestEmbedded' $(TESTFLAGS) $(CLUSTER_PACKAGES)
 
+# Needs what test-cluster does, and the programs that docs/install.md lists.
+test-deploy:
+	scripts/manifests --check
+	trap 'scripts/cluster down --name test' EXIT; trap 'exit 1' INT TERM; \
+	scripts/cluster up --name test >/dev/null && \
+	TEST_CLUSTER=test go test -count=1 -timeout 15m -tags cluster,deploy -run '^TestDeploy' $(TESTFLAGS) ./pkg/e2e
+
 # The two-region drill needs root, for network namespaces: see docs/guarantees.md.
 faults:
 	go run ./scripts/drill
@@ -33,9 +46,29 @@ faults:
 lint:
 	@unformatted=$$(gofmt -l .); test -z "$$unformatted" || { echo "gofmt would change: $$unformatted"; exit 1; }
 	go build ./...
-	go vet -tags cluster,browser,clients ./...
+	go vet -tags cluster,browser,clients,deploy ./...
 	scripts/lint
 
-# Needs nginx and wrk: see docs/performance.md.
+# Needs Linux, nginx, wrk, sqlite3 and what test-cluster does: see docs/performance.md.
 bench: build
-	scripts/bench
+	PATH=$$PATH:/usr/sbin go run ./scripts/bench $(BENCHFLAGS)
+
+manifests:
+	scripts/manifests
+
+release_version = $(or $(VERSION),$(error name the release, as in VERSION=1.2.0))
+release_registry = $(or $(REGISTRY),$(error name your registry, as in REGISTRY=registry.example.org/team))
+
+image:
+	docker buildx build --platform linux/amd64,linux/arm64 --build-arg VERSION=$(release_version) \
+		--tag $(release_registry)/ginnel:$(VERSION) --push .
+
+# The packaged chart names the image in the same registry.
+chart:
+	rm -rf $(DIST)/chart && mkdir -p $(DIST)/chart && cp -R helm/ginnel $(DIST)/chart
+	sed 's|^  repository: ginnel$$|  repository: $(release_registry)/ginnel|' helm/ginnel/values.yaml >$(DIST)/chart/ginnel/values.yaml
+	helm package $(DIST)/chart/ginnel --version $(release_version) --app-version $(VERSION) --destination $(DIST)
+	helm push $(DIST)/ginnel-$(VERSION).tgz oci://$(REGISTRY)/charts
+
+dist:
+	scripts/dist $(release_version) $(PLATFORMS)

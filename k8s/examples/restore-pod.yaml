@@ -1,0 +1,17 @@
+# Restores a backup from standard input into the volume of a stopped StatefulSet: see docs/install.md.
+apiVersion: v1
+kind: Pod
+metadata: {name: ginnel-restore}
+spec:
+  restartPolicy: Never
+  enableServiceLinks: false
+  securityContext: {runAsNonRoot: true, runAsUser: 65532, runAsGroup: 65532, fsGroup: 65532, seccompProfile: {type: RuntimeDefault}}
+  containers:
+    - name: ginnel
+      image: registry.example.org/team/ginnel:1.2.0
+      args: [restore, "-", --replace]
+      stdin: true
+      stdinOnce: true
+      securityContext: {allowPrivilegeEscalation: false, readOnlyRootFilesystem: true, capabilities: {drop: [ALL]}}
+      volumeMounts: [{name: data, mountPath: /data}]
+  volumes: [{name: data, persistentVolumeClaim: {claimName: data-ginnel-0}}]
