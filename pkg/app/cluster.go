@@ -37,6 +37,8 @@ type connector struct {
 	monitor  *dependency.Monitor
 	registry prometheus.Registerer
 	parts    *parts
+	// readTimeout is zero for the default, which suits a visitor who is waiting.
+	readTimeout time.Duration
 }
 
 func (c connector) cassandraOptions() cassandra.Options {
@@ -44,7 +46,7 @@ func (c connector) cassandraOptions() cassandra.Options {
 	return cassandra.Options{
 		Region: c.settings.Region, Hosts: server.Hosts, RemoteHosts: server.RemoteHosts, Keyspace: server.Keyspace,
 		Slots: c.settings.Slots, Username: server.Username, Password: server.Password, TLS: server.TLS,
-		Clock: c.clock, Logger: c.logger, Monitor: c.monitor,
+		ReadTimeout: c.readTimeout, Clock: c.clock, Logger: c.logger, Monitor: c.monitor,
 	}
 }
 
@@ -114,7 +116,7 @@ func (c connector) checkOptional(ctx context.Context, name string, check func(co
 
 func (s *Server) openCluster(ctx context.Context) (*backend, error) {
 	settings := s.settings
-	connect := connector{settings, s.clock, s.logger, s.monitor, s.registry, s.parts}
+	connect := connector{settings: settings, clock: s.clock, logger: s.logger, monitor: s.monitor, registry: s.registry, parts: s.parts}
 	db, err := connect.cassandra(ctx)
 	if err != nil {
 		return nil, err

@@ -101,21 +101,3 @@ func RecoverAdminKey(ctx context.Context, settings *config.Config) (token link.T
 	}
 	return token, err
 }
-
-const notForCluster = "this is for embedded data; a cluster is backed up with Cassandra's snapshots, as docs/runbooks.md describes"
-
-// Backup copies an embedded install's data to a new file.
-func Backup(ctx context.Context, settings *config.Config, file string) error {
-	if settings.IsCluster() {
-		return errors.New(notForCluster)
-	}
-	return sqlite.Backup(ctx, settings.DataDir, file)
-}
-
-// Restore puts a backup into the data folder. It returns where any data that it replaced now is.
-func Restore(ctx context.Context, settings *config.Config, file string, replace bool) (keptIn string, err error) {
-	if settings.IsCluster() {
-		return "", errors.New(notForCluster)
-	}
-	return sqlite.Restore(ctx, file, settings.DataDir, replace)
-}

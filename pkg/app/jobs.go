@@ -1,6 +1,7 @@
 package app
 
 import (
+	"ginnel/pkg/cdn"
 	"ginnel/pkg/jobs"
 	"ginnel/pkg/review"
 	"ginnel/pkg/scanner"
@@ -21,6 +22,9 @@ func (s *Server) startJobs(b *backend, running *services) {
 			Service: scanner.SafeBrowsing{URL: abuse.SafeBrowsingURL, Key: abuse.SafeBrowsingKey, Version: s.version, Probe: s.monitor.Probe("safe-browsing")},
 			Store:   b.store, Writer: running.writer, Review: review.NewQueue(b.journal), Audit: running.audit, Sites: running.sites, Clock: s.clock,
 		}))
+	}
+	if edge := s.settings.Edge; len(edge.PurgeURLs) > 0 {
+		kinds = append(kinds, cdn.Purger{Edge: edge, Sites: running.sites, Clock: s.clock, Probe: s.monitor.Probe("cdn")})
 	}
 	s.parts.run(jobs.NewRunner(jobs.Options{
 		Kinds: kinds, Events: b.jobEvents, Queues: b.queues, Clock: s.clock, Logger: s.logger, Registry: s.registry,

@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"net/http/pprof"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus/promhttp"
@@ -24,6 +25,10 @@ func (s *Server) serveAdmin(listener net.Listener, b *backend, running *services
 	routes.Handle("GET /healthz", healthHandler(func(context.Context) error { return nil }))
 	routes.Handle("GET /readyz", healthHandler(s.readiness))
 	routes.Handle("GET /metrics", promhttp.HandlerFor(s.registry, promhttp.HandlerOpts{}))
+	if s.settings.Profiling {
+		routes.HandleFunc("GET /debug/pprof/", pprof.Index)
+		routes.HandleFunc("GET /debug/pprof/profile", pprof.Profile)
+	}
 	if running.keygen != nil {
 		routes.Handle("POST "+keygen.LeasePath, keygen.Handler(running.keygen, derive[keygen.Token](b.secrets, useKeygen)))
 	}
@@ -41,7 +46,7 @@ func (s *Server) serveAdmin(listener net.Listener, b *backend, running *services
 
 func (s *Server) servePublic(listener net.Listener, b *backend, running *services) {
 	options := front.Options{
-		Sites: running.sites, Clients: running.clients, Logger: s.logger, API: running.api,
+		Sites: running.sites, Clients: running.clients, Logger: s.logger, API: running.api, SeparateHosts: s.settings.SeparateHosts,
 		Health: healthHandler(func(ctx context.Context) error {
 			if err := s.readiness(ctx); err != nil {
 				return err
@@ -51,6 +56,12 @@ func (s *Server) servePublic(listener net.Listener, b *backend, running *service
 	}
 	if running.redirect != nil {
 		options.Redirect = running.redirect.Handle
+	}
+	if s.tracer != nil && options.API != nil {
+		options.API = s.tracer.API(options.API)
+	}
+	if s.tracer != nil && options.Redirect != nil {
+		options.Redirect = s.tracer.Redirects(options.Redirect)
 	}
 	server := front.New(options)
 	go func() {

@@ -16,6 +16,7 @@ import (
 	"ginnel/pkg/config"
 	"ginnel/pkg/dependency"
 	"ginnel/pkg/link"
+	"ginnel/pkg/tracing"
 )
 
 // Options are what a process is given besides its settings.
@@ -41,6 +42,8 @@ type Server struct {
 	registry *prometheus.Registry
 	monitor  *dependency.Monitor
 	parts    *parts
+	// tracer is nil unless tracing is on.
+	tracer *tracing.Tracer
 	// ready is set from the end of the start until the beginning of the stop.
 	ready atomic.Bool
 }
@@ -74,6 +77,9 @@ func (s *Server) start(ctx context.Context) error {
 		return err
 	}
 
+	if err := s.startTracing(ctx, b); err != nil {
+		return err
+	}
 	var public net.Listener
 	if s.settings.Runs(config.Shortener) || s.settings.Runs(config.Redirect) {
 		if public, err = s.listen(ctx, "GINNEL_LISTEN", s.settings.Listen); err != nil {
@@ -105,6 +111,21 @@ func (s *Server) start(ctx context.Context) error {
 		s.FirstKey, err = makeFirstKey(ctx, b.accounts, s.clock.Now())
 	}
 	return err
+}
+
+func (s *Server) startTracing(ctx context.Context, b *backend) (err error) {
+	if s.settings.OTLPEndpoint == "" {
+		return nil
+	}
+	s.tracer, err = tracing.Open(ctx, tracing.Options{
+		Endpoint: s.settings.OTLPEndpoint, Ratio: s.settings.TraceRatio, Version: s.version, Region: s.settings.Region, Logger: s.logger,
+	})
+	if err != nil {
+		return fmt.Errorf("GINNEL_OTLP_ENDPOINT: %w", err)
+	}
+	s.parts.onStop(s.tracer.Close)
+	b.store = s.tracer.Store(b.store)
+	return nil
 }
 
 func (s *Server) listen(ctx context.Context, setting, address string) (net.Listener, error) {

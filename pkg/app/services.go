@@ -144,7 +144,7 @@ func (s *Server) startRedirect(_ context.Context, b *backend, running *services)
 
 	options := redirect.Options{
 		Local: b.processCache, Shared: b.sharedCache, Store: b.store, Sites: running.sites, Lifecycle: s.settings.Lifecycle,
-		Spender: b.store, Passwords: running.passwords, Clicks: clicks, Clients: running.clients, CountryHeader: s.settings.CountryHeader,
+		Spender: b.store, Passwords: running.passwords, Clicks: clicks, Clients: running.clients, CountryHeader: s.settings.CountryHeader, Edge: s.settings.Edge,
 		Clock: s.clock, Logger: s.logger, Registry: s.registry,
 	}
 	if s.settings.RateLimit > 0 {

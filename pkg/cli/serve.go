@@ -61,8 +61,11 @@ func (p *program) greet(server *app.Server) {
 }
 
 func (p *program) backup() *cobra.Command {
-	command := &cobra.Command{Use: "backup FILE", Short: "Copy the embedded data to a file, while the server runs", Args: cobra.ExactArgs(1)}
+	command := &cobra.Command{Use: "backup FILE", Short: "Copy the embedded data to a file, or to standard output for -, while the server runs", Args: cobra.ExactArgs(1)}
 	return p.configured(command, []string{"data-dir"}, func(ctx context.Context, settings *config.Config, args []string) error {
+		if args[0] == "-" {
+			return app.BackupTo(ctx, settings, p.Out)
+		}
 		if err := app.Backup(ctx, settings, args[0]); err != nil {
 			return err
 		}
@@ -71,10 +74,16 @@ func (p *program) backup() *cobra.Command {
 }
 
 func (p *program) restore() *cobra.Command {
-	command := &cobra.Command{Use: "restore FILE", Short: "Put a backup into a data folder, while no server runs", Args: cobra.ExactArgs(1)}
+	command := &cobra.Command{Use: "restore FILE", Short: "Put a backup, from standard input for -, into a data folder, while no server runs", Args: cobra.ExactArgs(1)}
 	replace := command.Flags().Bool("replace", false, "move any data in the folder aside")
 	return p.configured(command, []string{"data-dir"}, func(ctx context.Context, settings *config.Config, args []string) error {
-		keptIn, err := app.Restore(ctx, settings, args[0], *replace)
+		var keptIn string
+		var err error
+		if args[0] == "-" {
+			keptIn, err = app.RestoreFrom(ctx, settings, p.In, *replace)
+		} else {
+			keptIn, err = app.Restore(ctx, settings, args[0], *replace)
+		}
 		if err != nil {
 			return err
 		}

@@ -42,6 +42,12 @@ func (c *Config) complete() error {
 	if c.CountryHeader != "" && len(c.TrustedProxies) == 0 {
 		mistakes = append(mistakes, errors.New("GINNEL_COUNTRY_HEADER is believed only from a trusted proxy. For example: GINNEL_TRUSTED_PROXIES=10.0.0.0/8"))
 	}
+	if c.Edge.MaxAge > 0 && len(c.Edge.PurgeURLs) == 0 {
+		mistakes = append(mistakes, errors.New("GINNEL_CDN_MAX_AGE needs a way to purge, or edits and takedowns wouldn't show. For example: GINNEL_CDN_PURGE_URLS=http://varnish:6081"))
+	}
+	if c.SeparateHosts && c.Sites.base.BaseURL == "" {
+		mistakes = append(mistakes, errors.New("GINNEL_SEPARATE_HOSTS needs the host of short links. For example: GINNEL_BASE_URL=https://go.example.org"))
+	}
 	if len(c.Cassandra.Hosts)+len(c.Redis.Addrs)+len(c.Kafka.Brokers) > 0 {
 		mistakes = append(mistakes, c.completeCluster()...)
 	}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"ginnel/pkg/api"
+	"ginnel/pkg/cdn"
 	"ginnel/pkg/link"
 )
 
@@ -34,11 +35,17 @@ type Config struct {
 	ShutdownTimeout time.Duration
 	LogLevel        slog.Level
 	LogJSON         bool
+	OTLPEndpoint    string
+	TraceRatio      float64
+	Profiling       bool
 
 	Sites          Sites
 	AllowedSchemes []string
 	TrustedProxies []netip.Prefix
 	CORSOrigins    []string
+	// SeparateHosts keeps the API and the console off the hosts of short links.
+	SeparateHosts bool
+	Edge          cdn.Edge
 
 	AdminKey link.Token
 	// Secrets has the one in use first, then any that are still accepted.

@@ -3,6 +3,7 @@ package config
 import (
 	"strings"
 
+	"ginnel/pkg/cdn"
 	"ginnel/pkg/link"
 )
 
@@ -43,6 +44,7 @@ func groups(c *Config) []group {
 		{"Links and keys", linkSettings(c)},
 		{"Clicks", clickSettings(c)},
 		{"Abuse and webhooks", abuseSettings(c)},
+		{"CDN", edgeSettings(&c.Edge)},
 		{"Cluster", clusterSettings(c)},
 		{"Cassandra", cassandraSettings(&c.Cassandra)},
 		{"Redis", redisSettings(&c.Redis)},
@@ -68,6 +70,11 @@ func processSettings(c *Config) []setting {
 			usage: "how long a stop waits for requests in flight"},
 		{name: "log_level", fallback: "info", parse: into(&c.LogLevel, parseLogLevel), usage: "debug, info, warn or error"},
 		{name: "log_format", fallback: "json", parse: into(&c.LogJSON, parseLogFormat), usage: "json or text, on standard error"},
+		{name: "otlp_endpoint", unset: "no tracing", example: "http://collector:4318", parse: into(&c.OTLPEndpoint, parseHTTPURL),
+			usage: "OpenTelemetry collector to send traces to, by OTLP over HTTP"},
+		{name: "trace_ratio", fallback: "0.01", parse: into(&c.TraceRatio, parseRatio), usage: "share of requests that are traced"},
+		{name: "profiling", fallback: "false", isSwitch: true, parse: into(&c.Profiling, parseBool),
+			usage: "serve Go's profiles under /debug/pprof/ on the admin listener"},
 	}
 }
 
@@ -83,6 +90,8 @@ func addressSettings(c *Config) []setting {
 			usage: "where unknown links lead, in the same form"},
 		{name: "trusted_proxies", example: "10.0.0.0/8,127.0.0.1", parse: into(&c.TrustedProxies, listOf(parsePrefix)),
 			usage: "CIDRs whose forwarding headers are believed"},
+		{name: "separate_hosts", fallback: "false", isSwitch: true, parse: into(&c.SeparateHosts, parseBool),
+			usage: "answer the API and the console on any host but those of short links"},
 	}
 }
 
@@ -151,6 +160,19 @@ func abuseSettings(c *Config) []setting {
 			usage: "server of the Safe Browsing Lookup API, version 4"},
 		{name: "webhook_allowed_networks", example: "10.20.0.0/16", parse: into(&c.WebhookNetworks, listOf(parsePrefix)),
 			usage: "private or link-local CIDRs that any account's webhooks may reach"},
+	}
+}
+
+func edgeSettings(e *cdn.Edge) []setting {
+	return []setting{
+		{name: "cdn_max_age", unset: "an edge keeps nothing", example: "10m", parse: into(&e.MaxAge, parseEdgeAge),
+			usage: "longest that a CDN may keep a redirect, up to 1d"},
+		{name: "cdn_purge", fallback: "url", parse: into(&e.Method, parsePurgeMethod),
+			usage: "url or tag, for PURGE requests; or cloudflare"},
+		{name: "cdn_purge_urls", example: "http://varnish-0:6081,http://varnish-1:6081", parse: into(&e.PurgeURLs, listOf(parseHTTPURL)),
+			usage: "each edge to send PURGE to, or each Cloudflare zone's purge_cache address"},
+		{name: "cdn_token", secret: true, example: "…", parse: into(&e.Token, parseText),
+			usage: "Cloudflare's API token, or the Fastly-Key header of a PURGE"},
 	}
 }
 

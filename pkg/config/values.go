@@ -16,6 +16,7 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"ginnel/pkg/api"
+	"ginnel/pkg/cdn"
 	"ginnel/pkg/destination"
 	"ginnel/pkg/link"
 )
@@ -172,6 +173,27 @@ func parseProducts(text string) ([]api.Product, error) {
 		name, err := oneOf(string(api.YOURLS), string(api.Shlink))(name)
 		return api.Product(name), err
 	})(text)
+}
+
+func parseRatio(text string) (float64, error) {
+	ratio, err := strconv.ParseFloat(text, 64)
+	if inRange := ratio >= 0 && ratio <= 1; err != nil || !inRange {
+		return 0, errors.New("must be a number from 0 to 1")
+	}
+	return ratio, nil
+}
+
+func parseEdgeAge(text string) (time.Duration, error) {
+	age, err := parseDelay(text)
+	if err == nil && age > link.Day {
+		err = errors.New("can be at most 1d")
+	}
+	return age, err
+}
+
+func parsePurgeMethod(text string) (cdn.Method, error) {
+	text, err := oneOf(string(cdn.ByURL), string(cdn.ByTag), string(cdn.Cloudflare))(text)
+	return cdn.Method(text), err
 }
 
 func parseListen(text string) (string, error) {

@@ -19,6 +19,11 @@ func isCompatPath(path []byte) bool {
 	return string(path) == "/yourls-api.php" || (isUnder(path, "/rest") && link.IsReservedPath(string(path[1:])))
 }
 
+// isForVisitors knows the report form and its files, which a link's preview leads to.
+func isForVisitors(path []byte) bool {
+	return string(path) == "/-/report" || isUnder(path, "/-/static")
+}
+
 // isUnder reports whether a path is the folder, or lies in it.
 func isUnder(path []byte, folder string) bool {
 	return len(path) >= len(folder) && string(path[:len(folder)]) == folder &&

@@ -42,7 +42,9 @@ type Options struct {
 	API, Health http.Handler
 	Sites       *link.Sites
 	Clients     *clientip.Resolver
-	Logger      *slog.Logger
+	// SeparateHosts keeps API off the hosts of Sites, apart from what visitors need.
+	SeparateHosts bool
+	Logger        *slog.Logger
 
 	MaxConnections int
 	// Patience is how long headers may take and a body may stall. A download may stall three times as long.
@@ -142,7 +144,7 @@ func (s *Server) handle(request *fasthttp.RequestCtx) {
 		s.adapt(request, s.options.Health, base)
 	case !isOurs && s.options.Redirect != nil:
 		s.options.Redirect(request)
-	case isOurs && s.options.API != nil:
+	case isOurs && s.options.API != nil && (!s.options.SeparateHosts || isForVisitors(path) || !s.options.Sites.Has(request.Host())):
 		s.adapt(request, s.options.API, base)
 	default:
 		sendError(request, false, http.StatusNotFound, "Nothing is served at this address.")

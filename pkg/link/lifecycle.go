@@ -73,6 +73,11 @@ func (c Lifecycle) InGrace(t Target, now time.Time) bool {
 	return !t.EndsAt.IsZero() && !t.Takedown.Active && !t.LiveAt(now) && now.Before(t.EndsAt.Add(c.Grace))
 }
 
+// MayBeSucceeded reports whether the key may have a new link by now, whether or not a worker has erased this one.
+func (c Lifecycle) MayBeSucceeded(t Target, now time.Time) bool {
+	return t.IsTombstone() || (!t.EndsAt.IsZero() && !now.Before(t.EndsAt.Add(c.Grace)))
+}
+
 // nextStepAt is when the stored status next falls behind the clock, or zero for never.
 func (c Lifecycle) nextStepAt(l Link) time.Time {
 	switch {

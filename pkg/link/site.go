@@ -106,6 +106,9 @@ func (s *Sites) ForHost(header []byte) *Site {
 	return s.Default()
 }
 
+// Has reports whether a Host header names one of the sites.
+func (s *Sites) Has(header []byte) bool { return s.byHost[hostName(string(header))] != nil }
+
 // Resolve returns the domain that a client named. Naming the default one is the same as naming none.
 // Errors are ErrInvalid.
 func (s *Sites) Resolve(name string) (Domain, error) {

@@ -11,6 +11,9 @@ import (
 	"github.com/gin-gonic/gin"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
+	"go.opentelemetry.io/otel/trace"
+
+	"ginnel/pkg/tracing"
 
 	"ginnel/pkg/link"
 )
@@ -109,6 +112,10 @@ func observe(logger *slog.Logger, registry prometheus.Registerer) gin.HandlerFun
 		requests.WithLabelValues(method, route, strconv.Itoa(status)).Inc()
 		duration.WithLabelValues(method, route).Observe(elapsed.Seconds())
 
+		if span := trace.SpanFromContext(c.Request.Context()); span.IsRecording() {
+			span.SetName(method + " " + route)
+			tracing.Answered(span, status)
+		}
 		level := slog.LevelInfo
 		attributes := []slog.Attr{
 			slog.String("method", method), slog.String("route", route),

@@ -13,6 +13,7 @@ import (
 
 	"github.com/valyala/fasthttp"
 
+	"ginnel/pkg/cdn"
 	"ginnel/pkg/clientip"
 	"ginnel/pkg/destination"
 	"ginnel/pkg/link"
@@ -239,4 +240,24 @@ func TestAScannerIsSlowedAndItsNeighboursAreNot(t *testing.T) {
 	f.expect("/more", "404", nextDoor)
 	f.clock.Advance(time.Second)
 	f.expect("/more", "404", scanner)
+}
+
+func TestTheEdgeKeepsOnlyWhatAPurgeReaches(t *testing.T) {
+	for method, variants := range map[cdn.Method]string{cdn.ByURL: "no-store", cdn.ByTag: "public, max-age=0, s-maxage=600"} {
+		f := newFixture(t, func(o *Options) {
+			o.Edge, o.Sites = cdn.Edge{MaxAge: 10 * time.Minute, Method: method}, sites(t, link.Site{Host: "go.example", BaseURL: "https://go.example"})
+		})
+		f.add("key", func(l *link.Link) { l.ExpiresAt = f.clock.Now().Add(2 * time.Hour) })
+		f.add("limited", controlled(link.Controls{MaxClicks: 9}))
+		f.wantAnswer(f.do("GET", "/key"), 302, to("key"), "public, max-age=0, s-maxage=5")
+		f.clock.Advance(time.Hour)
+		f.wantAnswer(f.do("GET", "/key/"), 302, to("key"), "public, max-age=0, s-maxage=600")
+		f.wantAnswer(f.do("GET", "/key?fbclid=1"), 302, to("key"), variants)
+		f.wantAnswer(f.do("GET", "/k%65y"), 302, to("key"), variants)
+		f.wantAnswer(f.do("GET", "/key", "Host: other.example"), 302, to("key"), variants)
+		f.wantAnswer(f.do("GET", "/KEY"), 302, to("key"), "no-store")
+		f.wantAnswer(f.do("GET", "/limited"), 302, to("limited"), "no-store")
+		f.clock.Advance(time.Hour - 3*time.Second)
+		f.wantAnswer(f.do("GET", "/key"), 302, to("key"), "public, max-age=0, s-maxage=3")
+	}
 }

@@ -239,3 +239,14 @@ func TestAClientsReadsInOtherRegionsAreLimited(t *testing.T) {
 	f.clock.Advance(time.Second)
 	f.expect("/new", to("new"))
 }
+
+func TestAKeyPastItsGraceIsReadAtHomeBeforeItIsErased(t *testing.T) {
+	f := newFixture(t, nil)
+	f.add("key", func(l *link.Link) { l.DeletedAt = f.clock.Now() })
+	f.store.home = openStore(t)
+	f.writeTo(f.store.home, linkcache.New(linkcache.Options{}))
+	f.add("key")
+	f.edit("key", moved)
+	f.clock.Advance(link.Day)
+	f.expect("/key", to("moved"))
+}

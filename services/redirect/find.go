@@ -3,6 +3,7 @@ package redirect
 import (
 	"context"
 	"strings"
+	"time"
 
 	"ginnel/pkg/link"
 	"ginnel/pkg/linkcache"
@@ -39,7 +40,10 @@ func (s *search) find(key link.Key) (*link.Target, error) {
 
 // read asks this region, and then the key's home if need be. Beside an error it gives the newest state known.
 func (s *search) read(ref link.Ref, held *link.Target) answer {
-	answer := s.service.nearby.await(ref, held != nil)
+	answer, cached := s.service.readShared(ref, s.now)
+	if !cached {
+		answer = s.service.nearby.await(ref, held != nil)
+	}
 	if answer.askHome {
 		held = newest(held, answer.target)
 		if answer.err = s.limit("miss", link.Rate{PerSecond: homeMissesPerSecond, Burst: homeMissBurst}); answer.err == nil {
@@ -65,15 +69,29 @@ func newest(a, b *link.Target) *link.Target {
 	}
 }
 
-func (s *Service) readNearby(ctx context.Context, ref link.Ref, fetch linkcache.Fetch) answer {
-	read := answer{target: s.shared.get(ctx, ref), tier: tierShared}
-	if read.target == nil {
-		if read = s.nearby.readStore(ctx, ref); read.err != nil {
-			return read
-		}
-		s.shared.offer(read.target)
+// readShared needs no lane: its wait is short, and the cache itself joins reads together.
+func (s *Service) readShared(ref link.Ref, now time.Time) (read answer, cached bool) {
+	if !s.shared.usable() {
+		return read, false
 	}
-	if (read.target == nil || read.target.IsTombstone()) && !s.options.Store.IsHome(ref.Key) {
+	fetch := s.options.Local.Begin(ref, now)
+	if read = (answer{target: s.shared.get(context.Background(), ref), tier: tierShared}); read.target == nil {
+		return read, false
+	}
+	return s.settleNearby(ref, read, fetch), true
+}
+
+func (s *Service) readNearby(ctx context.Context, ref link.Ref, fetch linkcache.Fetch) answer {
+	read := s.nearby.readStore(ctx, ref)
+	if read.err != nil {
+		return read
+	}
+	s.shared.offer(read.target)
+	return s.settleNearby(ref, read, fetch)
+}
+
+func (s *Service) settleNearby(ref link.Ref, read answer, fetch linkcache.Fetch) answer {
+	if (read.target == nil || s.options.Lifecycle.MayBeSucceeded(*read.target, s.options.Clock.Now())) && !s.options.Store.IsHome(ref.Key) {
 		// The home may have a link that hasn't reached this region yet.
 		read.askHome = true
 		return read

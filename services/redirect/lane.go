@@ -122,8 +122,7 @@ func (l *lane) fly(ref link.Ref, f *flight) {
 	close(f.done)
 }
 
-// readStore waits its turn, unless the store has stalled: a queue for it would crowd out the reads that
-// the shared cache can answer.
+// readStore waits its turn, unless the store has stalled: a queue for it would only keep visitors waiting.
 func (l *lane) readStore(ctx context.Context, ref link.Ref) answer {
 	if len(l.turns) == cap(l.turns) && l.stalled() {
 		return answer{err: link.Errorf(link.ErrUnavailable, "the store has stalled")}

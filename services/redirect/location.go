@@ -1,6 +1,7 @@
 package redirect
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
 	"strings"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/valyala/fasthttp"
 
+	"ginnel/pkg/cdn"
 	"ginnel/pkg/destination"
 	"ginnel/pkg/link"
 )
@@ -19,31 +21,49 @@ const (
 	newLinkAge = 5 * time.Second
 )
 
-// redirect sends the visitor to a live link's destination.
-func (s *search) redirect(target *link.Target, _ string) outcome {
-	controls := target.Controls
-	if controls == nil {
+// redirect sends the visitor to a live link's destination. typed is the key as it was asked for.
+func (s *search) redirect(target *link.Target, typed string) outcome {
+	if target.Controls == nil && s.service.options.Edge.MaxAge == 0 {
 		sendTo(s.request, target.URL)
 		return outcomeRedirected
 	}
-	location := target.URL
+	controls, location := cmp.Or(target.Controls, &link.Controls{}), target.URL
 	if controls.ForwardQuery {
 		location = withQuery(location, s.request.URI().QueryString())
 	}
 	sendTo(s.request, location)
-	switch {
-	case controls.Guarded() && s.request.IsPost():
+	s.request.SetStatusCode(controls.RedirectStatus.Code())
+	if !controls.Guarded() {
+		s.allowCaching(target, typed, controls.RedirectStatus)
+	} else if s.request.IsPost() {
 		// 307 and 308 would post the password on to the destination.
 		s.request.SetStatusCode(fasthttp.StatusSeeOther)
-	case controls.Guarded() || !controls.RedirectStatus.IsPermanent():
-		s.request.SetStatusCode(controls.RedirectStatus.Code())
-	default:
-		s.request.SetStatusCode(controls.RedirectStatus.Code())
-		if seconds := s.freshSeconds(target, maxBrowserAge); seconds > 0 {
-			s.request.Response.Header.Set(fasthttp.HeaderCacheControl, "private, max-age="+strconv.Itoa(seconds))
-		}
 	}
 	return outcomeRedirected
+}
+
+func (s *search) allowCaching(target *link.Target, typed string, status link.RedirectStatus) {
+	var inBrowser, atEdge int
+	if status.IsPermanent() {
+		inBrowser = s.freshSeconds(target, maxBrowserAge)
+	}
+	// A looser match isn't kept: a link made later under that very key would be hidden by it.
+	if edge := s.service.options.Edge; edge.MaxAge > 0 && strings.TrimSuffix(typed, "/") == string(target.Key) &&
+		edge.Reaches(s.site, target.Key, s.request.Request.Header.Host(), s.request.RequestURI()) {
+		atEdge = s.freshSeconds(target, edge.MaxAge)
+	}
+	switch header := &s.request.Response.Header; {
+	case atEdge > 0:
+		// An edge that sends no Age would restart the browser's clock, so the two together stay within the expiry.
+		if !target.EndsAt.IsZero() {
+			inBrowser = min(inBrowser, int(target.EndsAt.Sub(s.now)/time.Second)-atEdge)
+		}
+		header.Set(fasthttp.HeaderCacheControl, "public, max-age="+strconv.Itoa(inBrowser)+", s-maxage="+strconv.Itoa(atEdge))
+		header.Set("Surrogate-Key", cdn.Tag(target.ID))
+		header.Set("Cache-Tag", cdn.Tag(target.ID))
+	case inBrowser > 0:
+		header.Set(fasthttp.HeaderCacheControl, "private, max-age="+strconv.Itoa(inBrowser))
+	}
 }
 
 // freshSeconds lets an answer be kept for about as long as the link has gone unchanged, since mistakes are

@@ -14,6 +14,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/valyala/fasthttp"
 
+	"ginnel/pkg/cdn"
 	"ginnel/pkg/click"
 	"ginnel/pkg/clientip"
 	"ginnel/pkg/clock"
@@ -33,6 +34,7 @@ type Options struct {
 	Sites     *link.Sites
 	Lifecycle link.Lifecycle
 	Clicks    click.Recorder
+	Edge      cdn.Edge
 	// Limiter bounds each client's unknown links, reads in other regions and passwords. Nil turns those limits off.
 	Limiter link.Limiter
 	Clients *clientip.Resolver
