@@ -72,10 +72,15 @@ func (s links) insertAll(q queries, fresh []link.Link, ready []insertion, result
 	if err := addTags(q, tags); err != nil {
 		return err
 	}
-	if err := fileAnnouncementsFrom(q, firstRow, at); err != nil {
+	if err := counts.store(q); err != nil {
 		return err
 	}
-	return counts.store(q)
+	if len(ready) > 1 {
+		return fileAnnouncementsFrom(q, firstRow, at)
+	}
+	// For one link, setting up a sort costs more than the write.
+	_, err := fileWakeup(q, results[ready[0].place].Wakeup)
+	return err
 }
 
 // insertRow returns the new row's number, which is higher than any before it, or 0 if the key is taken.
@@ -211,8 +216,11 @@ func (c activeCounts) store(q queries) error {
 		if change == 0 {
 			continue
 		}
-		_, err := q.exec(`INSERT INTO active_counts VALUES (?, ?)
-			ON CONFLICT DO UPDATE SET active = active + excluded.active`, owner[:], change)
+		// An upsert would first copy the page that it changes.
+		updated, err := q.change(`UPDATE OR FAIL active_counts SET active = active + ?2 WHERE owner = ?1`, owner[:], change)
+		if err == nil && updated == 0 {
+			_, err = q.exec(`INSERT INTO active_counts VALUES (?, ?)`, owner[:], change)
+		}
 		if err != nil {
 			return err
 		}

@@ -19,6 +19,8 @@ const (
 	maxGroupTime = 10 * time.Millisecond
 )
 
+var errRefusedLate = errors.New("a write was refused after it had made changes")
+
 // job is one caller's write.
 type job struct {
 	run func(queries) error
@@ -184,30 +186,32 @@ func (w *writer) transact(first *job, next func() *job) (group []*job, outcomes 
 }
 
 // runAlone runs a job so that its failure undoes only its own changes. An error spoils the transaction.
+//
+// A savepoint would copy every page that a job changes. Refusals nearly always come before any change, so the rare
+// one that doesn't spoils the transaction, and its neighbours run again.
 func (w *writer) runAlone(j *job, isFirst bool) (outcome, error) {
-	// A savepoint copies every page that is changed, which the first job can do without.
-	before, undo, after := []string{`SAVEPOINT job`}, []string{`ROLLBACK TO job`, `RELEASE job`}, []string{`RELEASE job`}
-	if isFirst {
-		before, undo, after = nil, []string{`ROLLBACK`, `BEGIN IMMEDIATE`}, nil
-	}
-	if err := w.execAll(before); err != nil {
+	before, err := w.changes()
+	if err != nil {
 		return outcome{}, err
 	}
-	switch err := j.run(w.queries); {
-	case err == nil:
-		return outcome{}, w.execAll(after)
-	case isAnswer(err):
-		return outcome{err: err}, w.execAll(undo)
-	default:
-		return outcome{}, err
+	refusal := j.run(w.queries)
+	if refusal == nil || !isAnswer(refusal) {
+		return outcome{}, refusal
 	}
+	switch after, err := w.changes(); {
+	case err != nil || after == before:
+		return outcome{err: refusal}, err
+	case !isFirst:
+		return outcome{}, errRefusedLate
+	}
+	_, err = w.queries.exec(`ROLLBACK`)
+	if err == nil {
+		_, err = w.queries.exec(`BEGIN IMMEDIATE`)
+	}
+	return outcome{err: refusal}, err
 }
 
-func (w *writer) execAll(texts []string) error {
-	for _, text := range texts {
-		if _, err := w.queries.exec(text); err != nil {
-			return err
-		}
-	}
-	return nil
+// changes counts the rows that the connection has ever changed.
+func (w *writer) changes() (int64, error) {
+	return scanValue[int64](w.queries.row(`SELECT total_changes()`))
 }
