@@ -11,8 +11,9 @@ CLUSTER_PACKAGES := ./pkg/cassandra ./pkg/redis ./pkg/kafka ./pkg/testcluster ./
 
 .PHONY: build test test-browser test-clients test-cluster test-deploy faults lint bench manifests image chart dist
 
+# nomsgpack leaves out a large codec that gin offers and Ginnel never uses.
 build:
-	CGO_ENABLED=0 go build -trimpath -ldflags '-s -w $(if $(VERSION),-X ginnel/pkg/cli.release=v$(VERSION))' -o $(BINARY) .
+	CGO_ENABLED=0 go build -tags nomsgpack -trimpath -ldflags '-s -w $(if $(VERSION),-X ginnel/pkg/cli.release=v$(VERSION))' -o $(BINARY) .
 
 # Needs only Go. The end-to-end tests build the binary themselves, which the test cache can't see.
 test:

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"ginnel/pkg/link"
+	"ginnel/pkg/unpack"
 )
 
 // A batch is encoded as below. Counts, lengths and indexes are unsigned varints.
@@ -76,89 +77,52 @@ func DecodeBatch(data []byte) (Batch, error) {
 	if len(data) > 0 && data[0] != codecVersion {
 		return Batch{}, fmt.Errorf("the click batch has format %d, and this version reads %d", data[0], codecVersion)
 	}
-	d := decoder{rest: data, owners: make([]link.AccountID, 1), texts: make([]string, 1)}
-	d.take(1)
-	batch := Batch{Source: d.id(), Number: d.uvarint()}
-	if count := d.uvarint(); count > uint64(len(d.rest)/minClickBytes) {
-		d.failed = true
-	} else if count > 0 {
+	d := decoder{Reader: unpack.Reader{Rest: data}, owners: make([]link.AccountID, 1), texts: make([]string, 1)}
+	d.Take(1)
+	batch := Batch{Source: d.ID(), Number: d.Uvarint()}
+	if count := d.Length(minClickBytes); count > 0 {
 		batch.Clicks = make([]Click, count)
 	}
 	var at int64
-	for i := 0; i < len(batch.Clicks) && !d.failed; i++ {
+	for i := 0; i < len(batch.Clicks) && !d.Failed; i++ {
 		c := &batch.Clicks[i]
-		c.InGrace = d.take(1)[0]&flagInGrace != 0
-		c.Link, c.Visitor = d.id(), binary.LittleEndian.Uint64(d.take(8))
-		at += d.varint()
+		c.InGrace = d.Take(1)[0]&flagInGrace != 0
+		c.Link, c.Visitor = d.ID(), binary.LittleEndian.Uint64(d.Take(8))
+		at += d.Varint()
 		c.At, c.Owner = time.UnixMilli(at).UTC(), d.owner()
 		c.Agent, c.ReferrerHost, c.Country = d.text(), d.text(), d.text()
 	}
-	if d.failed || len(d.rest) > 0 {
+	if !d.Whole() {
 		return Batch{}, errors.New("the click batch is malformed")
 	}
 	return batch, nil
 }
 
-// decoder gives zeros for what it can't read, and remembers that it failed.
+// decoder builds a batch's tables as it reads.
 type decoder struct {
-	rest   []byte
-	failed bool
+	unpack.Reader
 	owners []link.AccountID
 	texts  []string
 }
 
-func (d *decoder) take(length int) []byte {
-	if length > len(d.rest) {
-		d.failed = true
-		return make([]byte, length)
-	}
-	taken := d.rest[:length]
-	d.rest = d.rest[length:]
-	return taken
-}
-
-func (d *decoder) id() [16]byte { return [16]byte(d.take(16)) }
-
-func (d *decoder) uvarint() uint64 {
-	value, length := binary.Uvarint(d.rest)
-	d.skipVarint(length)
-	return value
-}
-
-func (d *decoder) varint() int64 {
-	value, length := binary.Varint(d.rest)
-	d.skipVarint(length)
-	return value
-}
-
-func (d *decoder) skipVarint(length int) {
-	if length <= 0 {
-		d.failed = true
-		return
-	}
-	d.rest = d.rest[length:]
-}
-
 func (d *decoder) owner() link.AccountID {
-	index := d.uvarint()
+	index := d.Uvarint()
 	if index == uint64(len(d.owners)) {
-		d.owners = append(d.owners, d.id())
+		d.owners = append(d.owners, d.ID())
 	}
 	if index >= uint64(len(d.owners)) {
-		d.failed, index = true, 0
+		d.Failed, index = true, 0
 	}
 	return d.owners[index]
 }
 
 func (d *decoder) text() string {
-	index := d.uvarint()
+	index := d.Uvarint()
 	if index == uint64(len(d.texts)) {
-		if length := d.uvarint(); length <= uint64(len(d.rest)) {
-			d.texts = append(d.texts, validText(d.take(int(length))))
-		}
+		d.texts = append(d.texts, validText(d.Take(d.Length(1))))
 	}
 	if index >= uint64(len(d.texts)) {
-		d.failed, index = true, 0
+		d.Failed, index = true, 0
 	}
 	return d.texts[index]
 }

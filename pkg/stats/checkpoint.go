@@ -52,6 +52,6 @@ func (s Sources) Encode() []byte {
 // DecodeSources reads what Encode writes.
 func DecodeSources(data []byte) (Sources, error) {
 	d := newDecoder(data)
-	sources := decodeList(&d, func() Source { return Source{ID: d.id(), Number: d.uvarint()} })
+	sources := decodeList(&d, func() Source { return Source{ID: d.ID(), Number: d.Uvarint()} })
 	return sources, d.finish()
 }

@@ -6,6 +6,8 @@ import (
 	"fmt"
 
 	"github.com/axiomhq/hyperloglog"
+
+	"ginnel/pkg/unpack"
 )
 
 // A tally is stored as below. Numbers are unsigned varints; a list or a text starts with its length.
@@ -61,24 +63,24 @@ func DecodeTally(data []byte) (Tally, error) {
 		at += Quarter(d.count())
 		return QuarterClicks{At: at, Clicks: d.count()}
 	})
-	t.Visitors.exact = decodeList(&d, func() Visitor { return Visitor(binary.LittleEndian.Uint32(d.take(4))) })
-	if sketch := d.take(d.length()); len(sketch) > 0 {
+	t.Visitors.exact = decodeList(&d, func() Visitor { return Visitor(binary.LittleEndian.Uint32(d.Take(4))) })
+	if sketch := d.Take(d.Length(1)); len(sketch) > 0 {
 		t.Visitors.sketch = new(hyperloglog.Sketch)
 		if err := t.Visitors.sketch.UnmarshalBinary(sketch); err != nil {
 			return Tally{}, fmt.Errorf("reading stored visitors: %w", err)
 		}
 	}
 	// Names are cut from one copy of the rest, which costs one allocation for them all.
-	text := string(d.rest)
+	text := string(d.Rest)
 	for dimension := range t.Breakdowns {
 		t.Breakdowns[dimension] = decodeList(&d, func() NameClicks {
-			length := d.length()
-			name := text[len(text)-len(d.rest):][:length]
-			d.take(length)
+			length := d.Length(1)
+			name := text[len(text)-len(d.Rest):][:length]
+			d.Take(length)
 			return NameClicks{Name: name, Clicks: d.count()}
 		})
 	}
-	t.Top = decodeList(&d, func() LinkClicks { return LinkClicks{ID: d.id(), Clicks: d.count()} })
+	t.Top = decodeList(&d, func() LinkClicks { return LinkClicks{ID: d.ID(), Clicks: d.count()} })
 	return t, d.finish()
 }
 
@@ -86,55 +88,22 @@ func appendCount[N int | int64 | Quarter](data []byte, n N) []byte {
 	return binary.AppendUvarint(data, uint64(n))
 }
 
-// decoder gives zeros for what it can't read, and remembers that it failed.
+// decoder reads a value that starts with the version of its format.
 type decoder struct {
-	rest    []byte
+	unpack.Reader
 	version byte
-	failed  bool
 }
 
 func newDecoder(data []byte) decoder {
-	d := decoder{rest: data}
-	d.version = d.take(1)[0]
+	d := decoder{Reader: unpack.Reader{Rest: data}}
+	d.version = d.Take(1)[0]
 	return d
 }
 
-func (d *decoder) take(length int) []byte {
-	if length > len(d.rest) {
-		d.failed = true
-		return make([]byte, length)
-	}
-	taken := d.rest[:length]
-	d.rest = d.rest[length:]
-	return taken
-}
-
-func (d *decoder) id() [16]byte { return [16]byte(d.take(16)) }
-
-func (d *decoder) uvarint() uint64 {
-	value, length := binary.Uvarint(d.rest)
-	if length <= 0 {
-		d.failed = true
-		return 0
-	}
-	d.rest = d.rest[length:]
-	return value
-}
-
-func (d *decoder) count() int64 { return int64(d.uvarint()) }
-
-// length reads the length of something that takes at least a byte for each item.
-func (d *decoder) length() int {
-	length := d.uvarint()
-	if length > uint64(len(d.rest)) {
-		d.failed = true
-		return 0
-	}
-	return int(length)
-}
+func (d *decoder) count() int64 { return int64(d.Uvarint()) }
 
 func decodeList[T any](d *decoder, item func() T) []T {
-	length := d.length()
+	length := d.Length(1)
 	if length == 0 {
 		return nil
 	}
@@ -149,7 +118,7 @@ func (d *decoder) finish() error {
 	if d.version != codecVersion {
 		return fmt.Errorf("stored statistics have format %d, and this version reads %d", d.version, codecVersion)
 	}
-	if d.failed || len(d.rest) > 0 {
+	if !d.Whole() {
 		return errors.New("stored statistics are malformed")
 	}
 	return nil
