@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
@@ -34,6 +35,8 @@ func (p *program) serve() *cobra.Command {
 		}
 		p.greet(server)
 		server.LogReady()
+		// An idle server never collects, and would keep the garbage of its start for minutes.
+		debug.FreeOSMemory()
 		return server.Wait(ctx)
 	})
 }
