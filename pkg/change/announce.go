@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"ginnel/pkg/clock"
 	"ginnel/pkg/link"
 )
 
@@ -12,6 +13,8 @@ const (
 	maxPending = 4096
 	// maxAnnounceBatch bounds one call to the publisher.
 	maxAnnounceBatch = 500
+	// announcePause lets changes gather after a small batch, since each batch costs a write of its own.
+	announcePause = 50 * time.Millisecond
 	// announceTimeout bounds one batch, and also the last flush at a stop.
 	announceTimeout = 3 * time.Second
 )
@@ -23,6 +26,9 @@ func (w *Writer) Run(ctx context.Context) {
 		select {
 		case first := <-w.pending:
 			w.announce(context.WithoutCancel(ctx), w.gather([]written{first}))
+			if len(w.pending) < maxAnnounceBatch {
+				clock.Sleep(ctx, announcePause)
+			}
 		case <-ctx.Done():
 			last, cancel := context.WithTimeout(context.WithoutCancel(ctx), announceTimeout)
 			defer cancel()

@@ -7,6 +7,7 @@ import (
 	"iter"
 	"net"
 	"net/http"
+	"runtime"
 
 	"github.com/valyala/fasthttp"
 )
@@ -40,6 +41,7 @@ func (s *Server) adapt(from *fasthttp.RequestCtx, handler http.Handler, base str
 	e := &exchange{response: response{to: &from.Response, header: http.Header{}, isHead: from.IsHead(), cancel: cancel}}
 	e.resume, e.stop = iter.Pull(func(pause func(struct{}) bool) {
 		e.pause = pause
+		growStack()
 		s.run(e, handler, request)
 	})
 
@@ -58,6 +60,15 @@ func (s *Server) adapt(from *fasthttp.RequestCtx, handler http.Handler, base str
 			from.SetConnectionClose()
 		}
 	}
+}
+
+// growStack makes room for a handler while the new stack is still empty, and so cheap to move. Left to
+// itself, it would be moved several times with every frame on it.
+//
+//go:noinline
+func growStack() {
+	var room [12 << 10]byte
+	runtime.KeepAlive(&room)
 }
 
 func (s *Server) run(e *exchange, handler http.Handler, request *http.Request) {

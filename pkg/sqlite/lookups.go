@@ -23,7 +23,7 @@ func (db *DB) startLookups() {
 	ctx, stop := context.WithCancel(context.Background())
 	db.byKey = gather.NewQueue[link.Ref, link.Link](maxLookups, ctx.Done())
 	var workers sync.WaitGroup
-	for range min(lookupWorkers, runtime.GOMAXPROCS(0)) {
+	for range min(lookupWorkers, runtime.GOMAXPROCS(0), runtime.NumCPU()) {
 		workers.Go(func() { db.byKey.Work(db.lookUp) })
 	}
 	db.onClose(func() error {

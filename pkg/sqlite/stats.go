@@ -18,10 +18,9 @@ const talliesPerDelete = 500
 // rowsPerTurn is under a millisecond of work.
 const rowsPerTurn = 48
 
-// giveWay lets visitors in during a flush on a single core. Go looks at the network only when nothing can run,
-// or every 10 ms, so it takes a sleep: yielding isn't enough.
+// giveWay lets visitors in during a flush on a single core, sooner than the system's scheduler would.
 func giveWay(rowsDone int) {
-	if rowsDone%rowsPerTurn == rowsPerTurn-1 && runtime.GOMAXPROCS(0) == 1 {
+	if rowsDone%rowsPerTurn == rowsPerTurn-1 && runtime.NumCPU() == 1 {
 		time.Sleep(50 * time.Microsecond)
 	}
 }

@@ -55,10 +55,11 @@ func (s *server) atPeak(ctx context.Context, share int, length time.Duration) er
 // latency holds the peak load, then ten times as much, and then the peak again.
 func (b *bench) latency(ctx context.Context) error {
 	return b.embedded(ctx, small, func(s *server) error {
-		if _, err := b.wrk(ctx, s.URL, s.pid, visits(small, inTurn), b.hold/6); err != nil {
+		if _, err := b.wrk(ctx, s.URL, s.pid, visits(small, inTurn), b.hold/4); err != nil {
 			return fmt.Errorf("warming up: %w", err)
 		}
-		if err := s.atPeak(ctx, 1, b.hold); err != nil {
+		// This is long enough to include a flush of the clicks.
+		if err := s.atPeak(ctx, 1, 2*b.hold); err != nil {
 			return err
 		}
 		fmt.Println("overloaded:")

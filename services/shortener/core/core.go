@@ -78,7 +78,7 @@ type Service struct {
 	options Options
 	callers *callerCache
 	quotas  *quotas
-	writes  *Gate
+	writes  *sheddingGate
 	imports *Gate
 	exports *Gate
 	// reuses makes racing creates with reuse agree on one link, and accountEdits orders changes to one account.
@@ -92,7 +92,7 @@ func New(options Options) *Service {
 		options: options,
 		callers: newCallerCache(options.Clock),
 		quotas:  &quotas{store: options.Store, flights: map[link.AccountID]*flight{}},
-		writes:  NewGate(maxWrites, writePatience),
+		writes:  &sheddingGate{gate: NewGate(maxWrites, writePatience)},
 		imports: NewGate(MaxImports, TransferPatience),
 		exports: NewGate(maxExports, TransferPatience),
 	}
