@@ -12,6 +12,8 @@ import (
 	"slices"
 	"time"
 
+	goredis "github.com/redis/go-redis/v9"
+
 	"ginnel/pkg/api"
 	"ginnel/pkg/client"
 	"ginnel/pkg/link"
@@ -39,7 +41,8 @@ func (b *bench) cluster(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	settings := append(servers.Settings().Environ(), "GINNEL_POOL_TARGET=100000")
+	// This pool is full before the load begins, and needs no refill during it.
+	settings := append(servers.Settings().Environ(), "GINNEL_POOL_TARGET=30000", "GINNEL_POOL_LOW_MARK=1000")
 	if output, err := testprocess.Command(b.binary, settings, "migrate").CombinedOutput(); err != nil {
 		return fmt.Errorf("migrating: %w: %s", err, output)
 	}
@@ -111,6 +114,12 @@ func (b *bench) redirectProcess(ctx context.Context, servers testcluster.Setting
 		return err
 	}
 	defer shared.Close()
+	// Cassandra lacks these links, so a stall of Redis while it rewrote its log would turn into 404s.
+	server := goredis.NewClient(&goredis.Options{Addr: servers.Redis.Addrs[0]})
+	defer server.Close()
+	if err := server.ConfigSet(ctx, "appendonly", "no").Err(); err != nil {
+		return err
+	}
 	targets := make([]link.Target, 0, linksAtOnce)
 	for n := range int(million) {
 		if targets = append(targets, million.target(n)); len(targets) == linksAtOnce {
@@ -120,7 +129,7 @@ func (b *bench) redirectProcess(ctx context.Context, servers testcluster.Setting
 			targets = targets[:0]
 		}
 	}
-	if err := printCacheSize(ctx, servers.Redis.Addrs[0]); err != nil {
+	if err := printCacheSize(ctx, server); err != nil {
 		return err
 	}
 	s, err := b.serve(serverCore, filepath.Join(b.dir, "racer"), append(settings, "GINNEL_SERVICES=redirect")...)

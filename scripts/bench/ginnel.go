@@ -24,6 +24,8 @@ type server struct {
 	*testprocess.Process
 	pid
 	readyIn time.Duration
+	// putsOffWork is true of an embedded server, which keeps clicks in memory for up to two minutes.
+	putsOffWork bool
 }
 
 func (b *bench) serve(on cores, dataDir string, settings ...string) (*server, error) {
@@ -49,6 +51,7 @@ func (b *bench) embedded(ctx context.Context, c corpus, work func(*server) error
 	if err != nil {
 		return err
 	}
+	s.putsOffWork = true
 	return errors.Join(work(s), s.Stop())
 }
 

@@ -14,8 +14,7 @@ import (
 // nginx has no work to put off, so a shorter round tells its rate.
 const nginxShare = 6
 
-// race interleaves rounds of nginx and Ginnel. Ginnel is frozen during nginx's, so whatever it has put off is
-// paid for in its own next round, as under a load that never stops.
+// race interleaves rounds of nginx and Ginnel.
 func (b *bench) race(ctx context.Context, s *server, f flood, hold time.Duration) error {
 	if err := f.links.checkAnswers(s.URL); err != nil {
 		return err
@@ -31,9 +30,9 @@ func (b *bench) race(ctx context.Context, s *server, f flood, hold time.Duration
 		var rates, costs []float64
 		fmt.Println("round  nginx/s  CPU µs  ginnel/s  CPU µs  rate ratio  CPU ratio  MB  clicks not yet stored")
 		for round := range b.rounds {
-			frozen := s.Signal(syscall.SIGSTOP)
+			frozen := s.pace(syscall.SIGSTOP)
 			limit, err := b.wrk(ctx, nginxURL, nginx, visits(small, uniform), hold/nginxShare)
-			if err := errors.Join(frozen, err, s.Signal(syscall.SIGCONT)); err != nil {
+			if err := errors.Join(frozen, err, s.pace(syscall.SIGCONT)); err != nil {
 				return err
 			}
 			ours, err := b.wrk(ctx, s.URL, s.pid, f, hold)
@@ -47,6 +46,15 @@ func (b *bench) race(ctx context.Context, s *server, f flood, hold time.Duration
 		fmt.Printf("%s: rate %s of nginx's; CPU %s times nginx's\n", f.pattern, spread(rates), spread(costs))
 		return nil
 	})
+}
+
+// pace freezes or thaws a server that puts off work, which is then paid for in its own next round, as under a
+// load that never stops.
+func (s *server) pace(signal syscall.Signal) error {
+	if !s.putsOffWork {
+		return nil
+	}
+	return s.Signal(signal)
 }
 
 // backlog counts the clicks that this process still has to pass on or to store.

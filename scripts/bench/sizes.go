@@ -62,9 +62,7 @@ func printTableSizes(servers *testcluster.Cluster, links int) error {
 	return nil
 }
 
-func printCacheSize(ctx context.Context, address string) error {
-	server := redis.NewClient(&redis.Options{Addr: address})
-	defer server.Close()
+func printCacheSize(ctx context.Context, server *redis.Client) error {
 	used, err := strconv.ParseInt(server.InfoMap(ctx, "memory").Item("Memory", "used_memory"), 10, 64)
 	if keys := server.DBSize(ctx).Val(); err == nil && keys > 0 {
 		fmt.Printf("Redis: %d bytes for each of %d links\n", used/keys, keys)
