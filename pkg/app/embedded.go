@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"log/slog"
 	"path/filepath"
-	"runtime"
 	"time"
 
 	"ginnel/pkg/audit"
@@ -25,10 +24,7 @@ import (
 const embeddedFreshFor = 5 * time.Minute
 
 func (s *Server) openEmbedded(ctx context.Context) (*backend, error) {
-	// With one thread, every visitor would wait out each sync of the disk. Even one core does better with two.
-	if runtime.GOMAXPROCS(0) == 1 {
-		runtime.GOMAXPROCS(2)
-	}
+	tuneRuntime()
 	db, err := sqlite.Open(ctx, sqlite.Options{Dir: s.settings.DataDir, Clock: s.clock, Logger: s.logger, Monitor: s.monitor})
 	if err != nil {
 		return nil, err

@@ -18,7 +18,8 @@ const (
 	peakVisits, peakCreates = 19_300, 200
 	overloadFactor          = 10
 
-	countedClicks = "ginnel_analytics_clicks_total"
+	countedClicks  = "ginnel_analytics_clicks_total"
+	unstoredClicks = "ginnel_analytics_unflushed_clicks"
 )
 
 func (b *bench) idle(ctx context.Context) error {

@@ -52,7 +52,10 @@ func (b *bench) embedded(ctx context.Context, c corpus, work func(*server) error
 		return err
 	}
 	s.putsOffWork = true
-	return errors.Join(work(s), s.Stop())
+	err = work(s)
+	// Clicks that a stop left in the spool would weigh on the next part that uses this folder.
+	stored := await(ctx, "every click to be stored", func() bool { return s.metric(unstoredClicks) == 0 })
+	return errors.Join(err, stored, s.Stop())
 }
 
 // metric is zero if it can't be read, which no check takes for success.

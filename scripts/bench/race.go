@@ -59,11 +59,11 @@ func (s *server) pace(signal syscall.Signal) error {
 
 // backlog counts the clicks that this process still has to pass on or to store.
 func (s *server) backlog() int {
-	passedOn := s.metric("ginnel_analytics_clicks_total")
+	passedOn := s.metric(countedClicks)
 	if passedOn == 0 {
 		passedOn = s.metric("ginnel_clicks_recorded_total")
 	}
-	return s.redirected() - passedOn + s.metric("ginnel_analytics_unflushed_clicks")
+	return s.redirected() - passedOn + s.metric(unstoredClicks)
 }
 
 func spread(values []float64) string {

@@ -81,7 +81,10 @@ func (c *counter) read(claim, running, writing context.Context) (drained bool, e
 // tend commits a flush that has ended and starts one that is due. It waits only when there is no room to read.
 func (c *counter) tend(claim, writing context.Context) error {
 	full := c.limits.full(c.filling)
+	// A quiet stream may be the end of an earlier run's spool, which must be committed before more is offered.
+	quiet := time.Since(c.lastRead) >= c.options.FlushInterval
 	if c.flushing != nil {
+		c.flushing.urgent.Store(full || quiet)
 		if !full && len(c.flushed) == 0 {
 			return nil
 		}
@@ -94,8 +97,6 @@ func (c *counter) tend(claim, writing context.Context) error {
 			return nil
 		}
 	}
-	// A quiet stream may be the end of an earlier run's spool, which must be committed before more is offered.
-	quiet := time.Since(c.lastRead) >= c.options.FlushInterval
 	if full || quiet || time.Since(c.filling.opened) >= c.limits.delay(c.filling, c.options.FlushInterval) {
 		c.startFlush(writing)
 	}
@@ -105,6 +106,7 @@ func (c *counter) tend(claim, writing context.Context) error {
 // finish stores and commits everything that was read.
 func (c *counter) finish(writing context.Context) error {
 	for c.startFlush(writing); c.flushing != nil; c.startFlush(writing) {
+		c.flushing.urgent.Store(true)
 		if err := c.commit(writing, <-c.flushed); err != nil {
 			return err
 		}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"ginnel/pkg/clock"
 	"ginnel/pkg/link"
 	"ginnel/pkg/stats"
 )
@@ -53,6 +54,9 @@ func (s *Service) flush(ctx context.Context, w *window, checkpoint stats.Checkpo
 	for step := range slices.Chunk(ids, linksPerStep) {
 		if err := f.storeLinks(ctx, f.runsOf(step)); err != nil {
 			return err
+		}
+		if len(step) == linksPerStep && !w.urgent.Load() {
+			clock.Sleep(ctx, s.limits.stepPause)
 		}
 	}
 	if err := f.put(ctx, slices.Collect(maps.Keys(f.accounts)), f.accounts); err != nil {

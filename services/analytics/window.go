@@ -3,6 +3,7 @@ package analytics
 import (
 	"iter"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"ginnel/pkg/click"
@@ -20,6 +21,8 @@ type window struct {
 	// through is the last offset read, whether or not its batch was counted. opened is when the first was.
 	through click.Offset
 	opened  time.Time
+	// urgent ends the pauses of its flush.
+	urgent atomic.Bool
 
 	ledger
 	links   map[link.ID]chain
