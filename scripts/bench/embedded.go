@@ -49,8 +49,8 @@ func (b *bench) raceEmbedded(ctx context.Context, f flood) error {
 	})
 }
 
-func (s *server) atPeak(ctx context.Context, share int, length time.Duration) error {
-	return mixed(ctx, steadyVisits(s.URL, peakVisits/share, small.anyKey), steadyCreates(s.URL, peakCreates/share), length)
+func (s *server) atPeak(ctx context.Context, share int, length time.Duration, refusals ...int) error {
+	return mixed(ctx, steadyVisits(s.URL, peakVisits/share, small.anyKey), steadyCreates(s.URL, peakCreates/share), length, refusals...)
 }
 
 // latency holds the peak load, then ten times as much, and then the peak again.
@@ -68,7 +68,7 @@ func (b *bench) latency(ctx context.Context) error {
 			return err
 		}
 		fmt.Println("straight afterwards:")
-		return errors.Join(s.atPeak(ctx, 1, b.hold/4), s.checkClicks(ctx, s, countedClicks))
+		return errors.Join(s.atPeak(ctx, 1, b.hold/4, http.StatusServiceUnavailable), s.checkClicks(ctx, s, countedClicks))
 	})
 }
 
