@@ -63,7 +63,10 @@ func startPrometheus(t *testing.T, regions map[string][]*server) prometheus {
 // values returns a query's results that are numbers, in order. It fills in variables as Grafana would.
 func (p prometheus) values(t *testing.T, query string) (values []string) {
 	query = strings.NewReplacer("$namespace", "links", "$region", ".*", "$__rate_interval", "5m").Replace(query)
-	response := must(http.PostForm(string(p)+"/api/v1/query", url.Values{"query": {query}}))(t)
+	response, err := http.PostForm(string(p)+"/api/v1/query", url.Values{"query": {query}})
+	if err != nil {
+		t.Fatal(err)
+	}
 	defer response.Body.Close()
 	var body struct {
 		Error string

@@ -41,9 +41,10 @@ func (b *bench) withNginx(ctx context.Context, work func(nginx pid) error) error
 	if err := nginx.Start(); err != nil {
 		return err
 	}
-	ended := make(chan error, 1)
+	ended := make(chan struct{})
 	go func() {
-		ended <- nginx.Wait()
+		defer close(ended)
+		_ = nginx.Wait() // It is always ended by a signal, and prints its own errors.
 		stop()
 	}()
 	err := await(ctx, "nginx", func() bool { return small.checkAnswers(nginxURL) == nil })
