@@ -3,7 +3,6 @@ package sqlite
 import (
 	"context"
 	"encoding/json"
-	"runtime"
 	"sync"
 
 	"ginnel/pkg/gather"
@@ -23,7 +22,7 @@ func (db *DB) startLookups() {
 	ctx, stop := context.WithCancel(context.Background())
 	db.byKey = gather.NewQueue[link.Ref, link.Link](maxLookups, ctx.Done())
 	var workers sync.WaitGroup
-	for range min(lookupWorkers, runtime.GOMAXPROCS(0), runtime.NumCPU()) {
+	for range min(lookupWorkers, usableCores()) {
 		workers.Go(func() { db.byKey.Work(db.lookUp) })
 	}
 	db.onClose(func() error {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"database/sql"
 	"encoding/json"
-	"runtime"
 	"time"
 
 	"ginnel/pkg/click"
@@ -20,7 +19,7 @@ const rowsPerTurn = 48
 
 // giveWay lets visitors in during a flush on a single core, sooner than the system's scheduler would.
 func giveWay(rowsDone int) {
-	if rowsDone%rowsPerTurn == rowsPerTurn-1 && runtime.NumCPU() == 1 {
+	if rowsDone%rowsPerTurn == rowsPerTurn-1 && usableCores() == 1 {
 		time.Sleep(50 * time.Microsecond)
 	}
 }
