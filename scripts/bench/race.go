@@ -59,11 +59,10 @@ func (s *server) pace(signal syscall.Signal) error {
 
 // backlog counts the clicks that this process still has to pass on or to store.
 func (s *server) backlog() int {
-	passedOn := s.metric(countedClicks)
-	if passedOn == 0 {
-		passedOn = s.metric("ginnel_clicks_recorded_total")
+	if s.putsOffWork {
+		return s.redirected() - s.metric(countedClicks) + s.metric(unstoredClicks)
 	}
-	return s.redirected() - passedOn + s.metric(unstoredClicks)
+	return s.redirected() - s.metric("ginnel_clicks_recorded_total")
 }
 
 func spread(values []float64) string {
