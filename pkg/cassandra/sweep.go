@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"sync"
 
 	"ginnel/pkg/link"
 )
@@ -30,6 +31,10 @@ type sweep struct {
 
 	report SweepReport
 	active countChanges
+
+	mu sync.Mutex
+	// listed has the directory's answer for each place in the batch. Most places are shared by many links.
+	listed map[place]func() (bool, error)
 }
 
 // Sweep walks every token range of short_urls, and mends missing index rows, wake-ups and counts of active links.
@@ -66,6 +71,7 @@ func (s *sweep) run(ctx context.Context) error {
 }
 
 func (s *sweep) mend(ctx context.Context, links []link.Link) error {
+	s.listed = map[place]func() (bool, error){}
 	entries, wakeups := make([][]filing, len(links)), make([]link.Wakeup, len(links))
 	err := inParallel(len(links), func(i int) (err error) {
 		if entries[i], err = s.missingEntries(ctx, links[i]); err == nil {
@@ -136,7 +142,14 @@ func (s *sweep) canBeFound(ctx context.Context, at place, selectLane statement) 
 	if _, found, err := selectOne(ctx, s.local, "sweep", selectLane, oneColumn[int]); !found {
 		return false, err
 	}
-	return s.directory.lists(ctx, at)
+	s.mu.Lock()
+	listed, asked := s.listed[at]
+	if !asked {
+		listed = sync.OnceValues(func() (bool, error) { return s.directory.lists(ctx, at) })
+		s.listed[at] = listed
+	}
+	s.mu.Unlock()
+	return listed()
 }
 
 func (s *sweep) mendCounts(ctx context.Context, before map[link.AccountID]int64) error {

@@ -16,7 +16,10 @@ initial_token() {
   echo $(((${ordinal:-1} - 2) * third_of_ring + $(node_index "$1")))
 }
 
-# A lone node syncs each write, so that a kill loses none. Six on one disk can't afford that, and have replicas.
+# A lone node syncs each write, as a real one would. Six on one disk sync nothing, or each schema change and repair
+# would queue for it. A kill still leaves the system's cache of their files.
+skips_sync() { if ((${#regions[@]} == 1)); then echo false; else echo true; fi; }
+
 commitlog_settings() {
   if ((${#regions[@]} == 1)); then
     echo 'commitlog_sync: batch'
@@ -41,7 +44,7 @@ cassandra_launch() {
   local jamm=("$jars"/jamm-*.jar)
   spawn "$1" "$java" "@$parts/cassandra.jvm" -Xms512m -Xmx512m "-javaagent:${jamm[0]}" \
     "-Dlogback.configurationFile=$parts/logback.xml" "-Dcassandra.jmx.local.port=$(jmx_port "$1")" \
-    -cp "conf:$jars/*" org.apache.cassandra.service.CassandraDaemon
+    "-Dcassandra.skip_sync=$(skips_sync)" -cp "conf:$jars/*" org.apache.cassandra.service.CassandraDaemon
 }
 
 # A node is ready when it takes clients and has seen every peer that it can reach.

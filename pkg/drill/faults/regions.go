@@ -18,6 +18,8 @@ import (
 // earlyLinks are made while there is one region. Half of them then move to the second.
 const earlyLinks = 24
 
+const maxSweeps = 3
+
 func (s *scene) partition(ctx context.Context) error {
 	s.phase.Divided = true
 	checks, crossings := s.Tester.AcrossPartition(), crossingProbes(s.Fleet)
@@ -45,6 +47,19 @@ func (s Stage) timed(what string, action step) step {
 	return func() error {
 		s.Say("  %s", what)
 		return action()
+	}
+}
+
+// sweep runs again after a failure, as the runbook says.
+func (s Stage) sweep(ctx context.Context) step {
+	return func() (err error) {
+		for range maxSweeps {
+			if err = s.ginnel(ctx, fleet.East, "sweep")(); err == nil || ctx.Err() != nil {
+				break
+			}
+			s.Say("  %v", err)
+		}
+		return err
 	}
 }
 
@@ -103,7 +118,7 @@ func (s *scene) regionLoss(ctx context.Context) error {
 		},
 
 		s.moveSlots(ctx, eastOnly),
-		on(f.Stop, fleet.Writers(fleet.East)...), on(f.Start, fleet.Writers(fleet.East)...), s.ginnel(ctx, fleet.East, "sweep"),
+		on(f.Stop, fleet.Writers(fleet.East)...), on(f.Start, fleet.Writers(fleet.East)...), s.sweep(ctx),
 		// One redirect process starts on the old map and one on the new, and so they stay through the move back.
 		s.roll(even, fleet.Redirect.In(fleet.East)), s.roll(eastOnly, fleet.Redirect.In(fleet.East).Twin()),
 		func() error {
@@ -118,8 +133,7 @@ func (s *scene) regionLoss(ctx context.Context) error {
 		s.refusesOldMap(ctx, even, eastOnly),
 		on(f.Stop, fleet.Writers(fleet.East)...),
 		s.timed("nodetool repair", s.repair),
-		s.moveSlots(ctx, even), on(f.Start, fleet.All(fleet.Regions()...)...),
-		s.ginnel(ctx, fleet.East, "sweep"), awaitAnswers(ctx, probes),
+		s.moveSlots(ctx, even), s.sweep(ctx), on(f.Start, fleet.All(fleet.Regions()...)...), awaitAnswers(ctx, probes),
 		func() error {
 			s.Tester.Note("a region that rejoins serves what changed while it was away", s.Tester.AwaitServed(ctx, homeless, fleet.West))
 			welcomeBack()
