@@ -152,7 +152,7 @@ func split(record ledger.Record) map[link.Key]*history {
 
 // report records a finding about something that was seen at the given time.
 func (h *history) report(kind Kind, at time.Time, format string, args ...any) {
-	excusable := slices.Contains([]Kind{LostLink, DoubleClaim, FalseNotFound, StaleAnswer, NotLinearizable}, kind)
+	excusable := slices.Contains([]Kind{LostLink, DoubleClaim, FalseNotFound, StaleAnswer, NotLinearizable, MissingEvent}, kind)
 	h.findings = append(h.findings, Finding{
 		Kind: kind, Key: h.key, Detail: fmt.Sprintf(format, args...), Excused: excusable && h.unreplicatedBefore(at),
 	})

@@ -16,7 +16,8 @@ const (
 )
 
 // Full returns the faults of the full drill. The failover comes early: it may leave old answers in Redis for
-// their whole lifetime, which the last comparison of the regions would otherwise have to wait out.
+// their whole lifetime, which the last comparison of the regions would otherwise have to wait out. The loss of a region
+// comes well after the partition, whose backlog would count among its unreplicated writes.
 func Full() []Fault {
 	faults := []Fault{
 		{"none", (*scene).calm},
@@ -27,14 +28,15 @@ func Full() []Fault {
 		{"cassandra-freeze", freezeServer(westNode)},
 		{"kafka-kill", killServer(testcluster.KafkaServer.In(west))},
 		{"kafka-freeze", freezeServer(testcluster.KafkaServer.In(east))},
+		{"partition", (*scene).partition},
+		{"clicks", (*scene).clicks},
 	}
 	for _, service := range fleet.Services() {
 		faults = append(faults,
 			Fault{string(service) + "-kill", killProcesses(service.In(fleet.East))},
 			Fault{string(service) + "-freeze", freezeProcesses(service.In(fleet.West))})
 	}
-	return append(faults,
-		Fault{"clicks", (*scene).clicks}, Fault{"partition", (*scene).partition}, Fault{"region-loss", (*scene).regionLoss})
+	return append(faults, Fault{"region-loss", (*scene).regionLoss})
 }
 
 // Short returns the faults of the short drill, which breaks one process of every service at once.
@@ -46,7 +48,7 @@ func Short() []Fault {
 	kept := slices.DeleteFunc(Full(), func(f Fault) bool {
 		return !slices.Contains([]string{"redis-failover", "cassandra-freeze", "clicks", "partition", "region-loss"}, f.Name)
 	})
-	return slices.Insert(kept, 1, Fault{"services-kill", killProcesses(inEast...)}, Fault{"services-freeze", freezeProcesses(inWest...)})
+	return slices.Insert(kept, len(kept)-1, Fault{"services-kill", killProcesses(inEast...)}, Fault{"services-freeze", freezeProcesses(inWest...)})
 }
 
 // calm is held to the bounds of a healthy system, which a machine with no time to spare is not.
