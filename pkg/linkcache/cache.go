@@ -14,13 +14,13 @@ import (
 )
 
 const (
-	// DefaultMaxBytes holds about 300,000 links of usual length.
+	// DefaultMaxBytes holds about 450,000 links of usual length.
 	DefaultMaxBytes = 128 << 20
 	// DefaultFreshFor keeps an edit made by another process visible within a second.
 	DefaultFreshFor = 500 * time.Millisecond
 
-	// entryOverhead is what an entry costs beside its text: itself, its node and its place in the table.
-	entryOverhead = 416
+	// entryOverhead is what an entry costs beside its text: its node and its place in the table.
+	entryOverhead = 224
 	// stripeCount bounds the remembered misses, and makes it rare for a write to spoil another key's read.
 	stripeCount = 4096
 )
@@ -35,18 +35,11 @@ type Options struct {
 
 // Cache is a link.Cache that also knows how recent each entry is. It is safe for concurrent use.
 type Cache struct {
-	entries  *otter.Cache[link.Ref, *entry]
+	entries  *otter.Cache[link.Ref, packed]
+	made     time.Time
 	freshFor time.Duration
 	seed     maphash.Seed
 	stripes  [stripeCount]stripe
-}
-
-// entry never changes once it is in the cache.
-type entry struct {
-	freshUntil time.Time
-	target     link.Target
-	// doubtedSince is when reads began to return an older state than this one, or zero.
-	doubtedSince time.Time
 }
 
 // stripe orders the changes to a share of the keys. Unlike an entry, it is never evicted.
@@ -55,16 +48,17 @@ type stripe struct {
 	writes uint64
 	// missing is the stripe's one remembered miss. Misses have no entries, so they can't push links out.
 	missing      link.Ref
-	missingUntil time.Time
+	missingUntil moment
 }
 
 // New returns an empty cache.
 func New(options Options) *Cache {
 	return &Cache{
-		entries: otter.Must(&otter.Options[link.Ref, *entry]{
+		entries: otter.Must(&otter.Options[link.Ref, packed]{
 			MaximumWeight: uint64(cmp.Or(options.MaxBytes, DefaultMaxBytes)),
-			Weigher:       func(_ link.Ref, e *entry) uint32 { return uint32(entryOverhead + e.target.TextBytes()) },
+			Weigher:       func(ref link.Ref, held packed) uint32 { return uint32(entryOverhead + held.target(ref).TextBytes()) },
 		}),
+		made:     time.Now(),
 		freshFor: cmp.Or(options.FreshFor, DefaultFreshFor),
 		seed:     maphash.MakeSeed(),
 	}
@@ -74,22 +68,34 @@ func (c *Cache) stripe(ref link.Ref) *stripe {
 	return &c.stripes[maphash.Comparable(c.seed, ref)%stripeCount]
 }
 
+func (c *Cache) moment(t time.Time) moment { return moment(t.Sub(c.made)) }
+
 // Lookup returns what is known of a key. A fresh nil says that it has no link, and a stale nil that nothing
-// is known. Lookup doesn't allocate or keep ref, and the caller must not change the target.
-func (c *Cache) Lookup(ref link.Ref, now time.Time) (target *link.Target, fresh bool) {
+// is known. Any other target is into. Lookup doesn't allocate, or keep the bytes of the key.
+func (c *Cache) Lookup(ref link.Ref, now time.Time, into *link.Target) (target *link.Target, fresh bool) {
 	if held, ok := c.entries.GetIfPresent(ref); ok {
-		return &held.target, now.Before(held.freshUntil)
+		*into = held.target(ref)
+		return into, c.moment(now) < held.freshUntil
 	}
 	stripe := c.stripe(ref)
 	stripe.mu.Lock()
 	defer stripe.mu.Unlock()
-	return nil, stripe.missing == ref && now.Before(stripe.missingUntil)
+	return nil, stripe.missing == ref && c.moment(now) < stripe.missingUntil
+}
+
+// peek doesn't count as demand for the key.
+func (c *Cache) peek(ref link.Ref) (entry, bool) {
+	held, ok := c.entries.GetEntryQuietly(ref)
+	if !ok {
+		return entry{}, false
+	}
+	return entry{target: held.Value.target(ref), freshUntil: held.Value.freshUntil, doubtedSince: held.Value.doubtedSince}, true
 }
 
 // Get returns a cached target of any age, or ErrNotFound.
 func (c *Cache) Get(_ context.Context, ref link.Ref) (link.Target, error) {
 	if held, ok := c.entries.GetIfPresent(ref); ok {
-		return held.target, nil
+		return held.target(ref), nil
 	}
 	return link.Target{}, link.ErrNotFound
 }
@@ -108,21 +114,21 @@ func (c *Cache) put(target link.Target) {
 	stripe.mu.Lock()
 	defer stripe.mu.Unlock()
 	stripe.writes++
-	next := entry{target: target}
-	if held, ok := c.entries.GetEntryQuietly(target.Ref); ok {
-		next = *held.Value
-		next.target = next.target.Merge(target)
+	next := entry{target: target, freshUntil: never, doubtedSince: never}
+	if held, ok := c.peek(target.Ref); ok {
+		next = held
+		next.target = held.target.Merge(target)
 	}
-	c.keep(stripe, next)
+	c.keep(stripe, &next)
 }
 
 // keep needs the stripe's lock.
-func (c *Cache) keep(stripe *stripe, next entry) *link.Target {
+func (c *Cache) keep(stripe *stripe, next *entry) {
 	if stripe.missing == next.target.Ref {
-		stripe.missingUntil = time.Time{}
+		stripe.missingUntil = never
 	}
-	c.entries.Set(next.target.Ref, &next)
-	return &next.target
+	held := next.pack()
+	c.entries.Set(held.ownRef(next.target.Ref), held)
 }
 
 // Hottest returns up to limit keys, those most in demand first.

@@ -2,6 +2,7 @@ package linkcache
 
 import (
 	"fmt"
+	"reflect"
 	"runtime"
 	"testing"
 	"time"
@@ -30,7 +31,7 @@ func put(t *testing.T, c *Cache, target link.Target) {
 func expect(t *testing.T, c *Cache, after time.Duration, want link.Version, wantFresh bool) {
 	t.Helper()
 	var got link.Version
-	target, fresh := c.Lookup(ref, start.Add(after))
+	target, fresh := c.Lookup(ref, start.Add(after), new(link.Target))
 	if target != nil {
 		got = target.Version
 	}
@@ -46,6 +47,26 @@ func TestAnEntryIsFreshFromTheStartOfItsFetchAndThenKept(t *testing.T) {
 	expect(t, c, 499*time.Millisecond, 1, true)
 	expect(t, c, 500*time.Millisecond, 1, false)
 	expect(t, c, link.Year, 1, false)
+}
+
+func TestAnEntryKeepsEveryPartOfItsTarget(t *testing.T) {
+	whole := link.Target{
+		Ref: link.Ref{Domain: "go.example", Key: "poster"}, ID: link.NewID(), Owner: link.NewAccountID(), Kind: link.KindAlias,
+		Version: 1 << 60, URL: "https://example.com/", EndsAt: time.Date(9999, 12, 31, 23, 59, 59, 999e6, time.UTC),
+		UpdatedAt: start, Takedown: link.Takedown{Active: true, At: start.Add(time.Millisecond)}, Controls: &link.Controls{ForwardQuery: true},
+	}
+	for field, value := range reflect.ValueOf(whole).Fields() {
+		if value.IsZero() {
+			t.Errorf("the test leaves %s unset", field.Name)
+		}
+	}
+	for _, want := range []link.Target{whole, {Ref: ref, Kind: link.KindGenerated}} {
+		c := New(Options{})
+		put(t, c, want)
+		if got, _ := c.Lookup(want.Ref, start, new(link.Target)); got == nil || *got != want {
+			t.Errorf("got %+v, want %+v", got, want)
+		}
+	}
 }
 
 func TestAMissIsShortAndEndsAtAWrite(t *testing.T) {
@@ -86,7 +107,7 @@ func TestNothingSlowUndoesAWrite(t *testing.T) {
 				finish(c, slow)
 				if !evicted {
 					expect(t, c, 0, 2, false)
-				} else if target, fresh := c.Lookup(ref, start); fresh {
+				} else if target, fresh := c.Lookup(ref, start, new(link.Target)); fresh {
 					t.Errorf("%v would be served without a read", target)
 				}
 			})

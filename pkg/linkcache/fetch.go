@@ -19,7 +19,7 @@ type Fetch struct {
 	cache  *Cache
 	stripe *stripe
 	ref    link.Ref
-	start  time.Time
+	start  moment
 	writes uint64
 }
 
@@ -28,45 +28,45 @@ func (c *Cache) Begin(ref link.Ref, now time.Time) Fetch {
 	stripe := c.stripe(ref)
 	stripe.mu.Lock()
 	defer stripe.mu.Unlock()
-	return Fetch{cache: c, stripe: stripe, ref: ref, start: now, writes: stripe.writes}
+	return Fetch{cache: c, stripe: stripe, ref: ref, start: c.moment(now), writes: stripe.writes}
 }
 
 // Current reports whether the answer, whichever it is, will be recent enough for a request that arrives now.
 func (f Fetch) Current(now time.Time) bool {
 	f.stripe.mu.Lock()
 	defer f.stripe.mu.Unlock()
-	return f.stripe.writes == f.writes && now.Before(f.missingUntil())
+	return f.stripe.writes == f.writes && f.cache.moment(now) < f.missingUntil()
 }
 
-func (f Fetch) missingUntil() time.Time { return f.start.Add(min(missLifetime, f.cache.freshFor)) }
+func (f Fetch) freshUntil() moment { return f.start + moment(f.cache.freshFor) }
 
-// Found ends the read with a target. It returns the newest state known, which the caller must not change.
-func (f Fetch) Found(target link.Target) *link.Target {
+func (f Fetch) missingUntil() moment { return min(f.start+moment(missLifetime), f.freshUntil()) }
+
+// Found ends the read with a target, and returns the newest state known.
+func (f Fetch) Found(target link.Target) link.Target {
 	f.stripe.mu.Lock()
 	defer f.stripe.mu.Unlock()
-	next := entry{target: target, freshUntil: f.start.Add(f.cache.freshFor)}
-	if held, ok := f.cache.entries.GetEntryQuietly(f.ref); ok {
-		next = held.Value.renewed(next, f.start)
+	next := entry{target: target, freshUntil: f.freshUntil(), doubtedSince: never}
+	if held, ok := f.cache.peek(f.ref); ok {
+		next = held.renewed(next, f.start)
 	}
-	if f.stripe.writes != f.writes {
-		return &next.target
+	if f.stripe.writes == f.writes {
+		f.cache.keep(f.stripe, &next)
 	}
-	return f.cache.keep(f.stripe, next)
+	return next.target
 }
 
 // renewed returns the entry that follows e after a read.
-func (e *entry) renewed(read entry, start time.Time) entry {
-	if e.freshUntil.After(read.freshUntil) {
-		read.freshUntil = e.freshUntil
-	}
+func (e *entry) renewed(read entry, start moment) entry {
+	read.freshUntil = max(read.freshUntil, e.freshUntil)
 	if e.target.Version <= read.target.Version && !e.target.Takedown.Supersedes(read.target.Takedown) {
 		return read
 	}
 	doubtedSince := e.doubtedSince
-	if doubtedSince.IsZero() {
+	if doubtedSince == never {
 		doubtedSince = start
 	}
-	if start.Sub(doubtedSince) < maxDoubt {
+	if start-doubtedSince < moment(maxDoubt) {
 		read.target, read.doubtedSince = e.target.Merge(read.target), doubtedSince
 	}
 	return read
@@ -77,9 +77,8 @@ func (f Fetch) Missing() *link.Target {
 	f.stripe.mu.Lock()
 	defer f.stripe.mu.Unlock()
 	overtaken := f.stripe.writes != f.writes
-	held, ok := f.cache.entries.GetEntryQuietly(f.ref)
-	if ok && (overtaken || !held.Value.freshUntil.Before(f.start.Add(f.cache.freshFor))) {
-		return &held.Value.target
+	if held, ok := f.cache.peek(f.ref); ok && (overtaken || held.freshUntil >= f.freshUntil()) {
+		return new(held.target)
 	}
 	if !overtaken {
 		f.cache.entries.Invalidate(f.ref)

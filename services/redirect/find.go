@@ -21,12 +21,17 @@ const (
 
 // find returns a key's link or tombstone, or nil if it certainly has none.
 func (s *search) find(key link.Key) (*link.Target, error) {
-	held, fresh := s.service.options.Local.Lookup(link.Ref{Domain: s.site.Domain, Key: key}, s.now)
+	held, fresh := s.service.options.Local.Lookup(link.Ref{Domain: s.site.Domain, Key: key}, s.now, &s.cached)
 	if fresh {
 		s.service.metrics.hits[tierProcess].Add(1)
 		return held, nil
 	}
-	answer := s.read(link.Ref{Domain: s.site.Domain, Key: link.Key(strings.Clone(string(key)))}, held)
+	// Only copies go further, so that the search itself can stay off the heap.
+	var stale *link.Target
+	if held != nil {
+		stale = new(*held)
+	}
+	answer := s.read(link.Ref{Domain: s.site.Domain, Key: link.Key(strings.Clone(string(key)))}, stale)
 	s.now = s.service.options.Clock.Now()
 	if answer.err != nil {
 		if answer.target == nil {
@@ -52,7 +57,7 @@ func (s *search) read(ref link.Ref, held *link.Target) answer {
 	}
 	if answer.err != nil {
 		// A write, or another request's read, may have arrived during the wait.
-		latest, _ := s.service.options.Local.Lookup(ref, s.now)
+		latest, _ := s.service.options.Local.Lookup(ref, s.now, new(link.Target))
 		answer.target = newest(held, latest)
 	}
 	return answer
@@ -75,7 +80,7 @@ func (s *Service) readShared(ref link.Ref, now time.Time) (read answer, cached b
 		return read, false
 	}
 	fetch := s.options.Local.Begin(ref, now)
-	if read = (answer{target: s.shared.get(context.Background(), ref), tier: tierShared}); read.target == nil {
+	if read = (answer{target: s.shared.get(ref), tier: tierShared}); read.target == nil {
 		return read, false
 	}
 	return s.settleNearby(ref, read, fetch), true
@@ -113,7 +118,7 @@ func settle(read answer, fetch linkcache.Fetch) answer {
 	if read.target == nil {
 		read.target = fetch.Missing()
 	} else {
-		read.target = fetch.Found(*read.target)
+		*read.target = fetch.Found(*read.target)
 	}
 	return read
 }

@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"ginnel/pkg/clock"
 	"ginnel/pkg/link"
 	"ginnel/pkg/linkcache"
 )
@@ -44,10 +45,11 @@ type readFunc func(context.Context, link.Ref, linkcache.Fetch) answer
 
 // lane runs the reads of one reach. Each has its own bounds, so a lost region can't hold up local reads.
 type lane struct {
-	options Options
-	reach   link.Reach
-	read    readFunc
-	turns   chan struct{}
+	options                         Options
+	reach                           link.Reach
+	read                            readFunc
+	turns                           chan struct{}
+	reads, staleWaits, stalledWaits clock.Timeouts
 	// stalledUntil is in Unix nanoseconds of real time.
 	stalledUntil atomic.Int64
 
@@ -60,6 +62,7 @@ func newLane(options Options, reach link.Reach, turns int, read readFunc) *lane 
 	return &lane{
 		options: options, reach: reach, read: read,
 		turns: make(chan struct{}, turns), flights: map[link.Ref]*flight{},
+		reads: clock.Timeouts{Length: readTimeout}, staleWaits: clock.Timeouts{Length: staleWait}, stalledWaits: clock.Timeouts{Length: stalledWait},
 	}
 }
 
@@ -71,19 +74,17 @@ func (l *lane) await(ref link.Ref, hasStale bool) answer {
 	if flight == nil {
 		return answer{err: link.ErrUnavailable}
 	}
-	wait := readTimeout
+	wait := &l.reads
 	if hasStale {
-		if wait = staleWait; l.stalled() {
-			wait = stalledWait
+		if wait = &l.staleWaits; l.stalled() {
+			wait = &l.stalledWaits
 		}
 	}
-	timer := time.NewTimer(wait)
-	defer timer.Stop()
 	select {
 	case <-flight.done:
 		return flight.answer
-	case <-timer.C:
-		if wait != stalledWait {
+	case <-wait.Next().Done():
+		if wait != &l.stalledWaits {
 			l.stalledUntil.Store(time.Now().Add(stallMemory).UnixNano())
 		}
 		return answer{err: link.ErrUnavailable}
@@ -109,9 +110,7 @@ func (l *lane) join(ref link.Ref) *flight {
 }
 
 func (l *lane) fly(ref link.Ref, f *flight) {
-	ctx, cancel := context.WithTimeout(context.Background(), readTimeout)
-	defer cancel()
-	if f.answer = l.read(ctx, ref, f.fetch); f.answer.err != nil {
+	if f.answer = l.read(l.reads.Next(), ref, f.fetch); f.answer.err != nil {
 		l.options.Logger.Debug("a look-up failed", "error", f.answer.err)
 	}
 	l.mu.Lock()
@@ -122,17 +121,29 @@ func (l *lane) fly(ref link.Ref, f *flight) {
 	close(f.done)
 }
 
-// readStore waits its turn, unless the store has stalled: a queue for it would only keep visitors waiting.
-func (l *lane) readStore(ctx context.Context, ref link.Ref) answer {
-	if len(l.turns) == cap(l.turns) && l.stalled() {
-		return answer{err: link.Errorf(link.ErrUnavailable, "the store has stalled")}
+// takeTurn waits, unless the store has stalled: a queue for it would only keep visitors waiting.
+func (l *lane) takeTurn(ctx context.Context) error {
+	select {
+	case l.turns <- struct{}{}:
+		return nil
+	default:
+	}
+	if l.stalled() {
+		return link.Errorf(link.ErrUnavailable, "the store has stalled")
 	}
 	select {
 	case l.turns <- struct{}{}:
-		defer func() { <-l.turns }()
+		return nil
 	case <-ctx.Done():
-		return answer{err: fmt.Errorf("waiting to read the store: %w", ctx.Err())}
+		return fmt.Errorf("waiting to read the store: %w", ctx.Err())
 	}
+}
+
+func (l *lane) readStore(ctx context.Context, ref link.Ref) answer {
+	if err := l.takeTurn(ctx); err != nil {
+		return answer{err: err}
+	}
+	defer func() { <-l.turns }()
 	found, err := l.options.Store.Get(ctx, ref, l.reach)
 	if err != nil && link.KindOf(err) != link.ErrNotFound {
 		return answer{err: fmt.Errorf("reading the store: %w", err)}

@@ -51,6 +51,8 @@ type search struct {
 	site    *link.Site
 	// now moves on whenever the search waits.
 	now time.Time
+	// cached is room for the process cache's latest answer.
+	cached link.Target
 }
 
 // match returns the link that was meant, or nil. It stops at a failure: the key that it couldn't read may

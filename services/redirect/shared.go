@@ -29,25 +29,26 @@ const (
 
 // sharedCache keeps the shared cache's writes and failures out of visitors' way. When nil, it holds nothing.
 type sharedCache struct {
-	options Options
-	warmed  prometheus.Counter
-	fills   chan link.Target
+	options  Options
+	warmed   prometheus.Counter
+	fills    chan link.Target
+	timeouts clock.Timeouts
 	// failures counts the reads that have failed in a row, up to failuresToBypass or a little over.
 	failures atomic.Int64
 }
 
 func newSharedCache(options Options, warmed prometheus.Counter) *sharedCache {
-	return &sharedCache{options: options, warmed: warmed, fills: make(chan link.Target, maxFills)}
+	return &sharedCache{options: options, warmed: warmed, fills: make(chan link.Target, maxFills), timeouts: clock.Timeouts{Length: sharedTimeout}}
 }
 
 func (c *sharedCache) usable() bool { return c != nil && c.failures.Load() < failuresToBypass }
 
 // get returns nil for a miss and for a failure: either way the store is next.
-func (c *sharedCache) get(ctx context.Context, ref link.Ref) *link.Target {
+func (c *sharedCache) get(ref link.Ref) *link.Target {
 	if !c.usable() {
 		return nil
 	}
-	target, failed := c.ask(ctx, ref)
+	target, failed := c.ask(ref)
 	if failed {
 		c.failures.Add(1)
 	} else if failures := c.failures.Load(); failures > 0 && failures < failuresToBypass {
@@ -56,10 +57,8 @@ func (c *sharedCache) get(ctx context.Context, ref link.Ref) *link.Target {
 	return target
 }
 
-func (c *sharedCache) ask(ctx context.Context, ref link.Ref) (found *link.Target, failed bool) {
-	ctx, cancel := context.WithTimeout(ctx, sharedTimeout)
-	defer cancel()
-	target, err := c.options.Shared.Get(ctx, ref)
+func (c *sharedCache) ask(ref link.Ref) (found *link.Target, failed bool) {
+	target, err := c.options.Shared.Get(c.timeouts.Next(), ref)
 	if err != nil {
 		return nil, link.KindOf(err) != link.ErrNotFound
 	}
@@ -109,8 +108,8 @@ func (c *sharedCache) watch(ctx context.Context) {
 			continue
 		}
 		if c.usable() {
-			c.get(ctx, probe)
-		} else if _, failed := c.ask(ctx, probe); !failed {
+			c.get(probe)
+		} else if _, failed := c.ask(probe); !failed {
 			c.failures.Store(0)
 			if err := c.warm(ctx); err != nil && ctx.Err() == nil {
 				c.options.Logger.WarnContext(ctx, "the shared cache's warm-up stopped early", "error", err)
