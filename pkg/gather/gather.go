@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"runtime"
+	"sync"
 )
 
 // ErrStopped is the answer once a queue's workers have been told to stop.
@@ -23,11 +24,16 @@ type Queue[Question, Answer any] struct {
 	calls    chan *Call[Question, Answer]
 	maxBatch int
 	stopped  <-chan struct{}
+	// gathering is held by one worker at a time. Otherwise each call would wake an idle worker, and go alone.
+	gathering sync.Mutex
 }
 
-// NewQueue returns a queue with room for two batches. Its workers and its callers give up when stopped is closed.
+// room is how many calls a queue holds.
+const room = 256
+
+// NewQueue returns an empty queue. Its workers and its callers give up when stopped is closed.
 func NewQueue[Question, Answer any](maxBatch int, stopped <-chan struct{}) *Queue[Question, Answer] {
-	return &Queue[Question, Answer]{calls: make(chan *Call[Question, Answer], 2*maxBatch), maxBatch: maxBatch, stopped: stopped}
+	return &Queue[Question, Answer]{calls: make(chan *Call[Question, Answer], room), maxBatch: maxBatch, stopped: stopped}
 }
 
 // Ask waits for an answer from a trip that begins after it is called.
@@ -36,8 +42,14 @@ func (q *Queue[Question, Answer]) Ask(ctx context.Context, question Question) (n
 		return none, err
 	}
 	call := &Call[Question, Answer]{Question: question, done: make(chan struct{})}
-	// The queue is offered the call until it takes it.
-	for queue := q.calls; ; {
+	// The queue is offered the call until it takes it. It nearly always has room, and a bare send is the cheaper.
+	queue := q.calls
+	select {
+	case queue <- call:
+		queue = nil
+	default:
+	}
+	for {
 		select {
 		case queue <- call:
 			queue = nil
@@ -55,24 +67,34 @@ func (q *Queue[Question, Answer]) Ask(ctx context.Context, question Question) (n
 func (q *Queue[Question, Answer]) Work(answer func([]*Call[Question, Answer])) {
 	batch := make([]*Call[Question, Answer], 0, q.maxBatch)
 	for {
-		select {
-		case first := <-q.calls:
-			batch = append(batch[:0], first)
-		case <-q.stopped:
+		if batch = q.fill(batch[:0]); len(batch) == 0 {
 			return
-		}
-		for len(batch) < q.maxBatch {
-			next, ok := Next(q.calls)
-			if !ok {
-				break
-			}
-			batch = append(batch, next)
 		}
 		answer(batch)
 		for _, call := range batch {
 			close(call.done)
 		}
 	}
+}
+
+// fill waits for a call, and takes those that came with it. It takes none once the queue is stopped.
+func (q *Queue[Question, Answer]) fill(batch []*Call[Question, Answer]) []*Call[Question, Answer] {
+	q.gathering.Lock()
+	defer q.gathering.Unlock()
+	select {
+	case first := <-q.calls:
+		batch = append(batch, first)
+	case <-q.stopped:
+		return nil
+	}
+	for len(batch) < q.maxBatch {
+		next, ok := Next(q.calls)
+		if !ok {
+			break
+		}
+		batch = append(batch, next)
+	}
+	return batch
 }
 
 // Next takes an item that is waiting, or that a goroutine which is ready to run is about to send.

@@ -5,21 +5,28 @@ import (
 	"errors"
 	"runtime"
 	"sync"
+	"sync/atomic"
 	"testing"
 )
 
 func TestCallersOnOneCoreShareTripsAndGetTheirOwnAnswers(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
 	const callers, maxBatch = 640, 32
-	q, trips := NewQueue[int, int](maxBatch, t.Context().Done()), 0
-	go q.Work(func(batch []*Call[int, int]) {
-		if trips++; len(batch) > maxBatch {
+	q := NewQueue[int, int](maxBatch, t.Context().Done())
+	var trips atomic.Int64
+	negate := func(batch []*Call[int, int]) {
+		if trips.Add(1); len(batch) > maxBatch {
 			t.Errorf("a batch has %d calls", len(batch))
 		}
 		for _, call := range batch {
 			call.Answer = -call.Question
 		}
-	})
+	}
+	// Idle workers must not split a batch between them.
+	for range callers {
+		go q.Work(negate)
+	}
+	runtime.Gosched()
 	var asking sync.WaitGroup
 	for n := range callers {
 		asking.Go(func() {
@@ -28,8 +35,8 @@ func TestCallersOnOneCoreShareTripsAndGetTheirOwnAnswers(t *testing.T) {
 			}
 		})
 	}
-	if asking.Wait(); trips > callers/4 {
-		t.Errorf("%d callers took %d trips", callers, trips)
+	if asking.Wait(); trips.Load() > callers/4 {
+		t.Errorf("%d callers took %d trips", callers, trips.Load())
 	}
 }
 

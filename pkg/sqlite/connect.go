@@ -16,12 +16,12 @@ import (
 const (
 	// busyTimeout bounds the wait for another process's write, such as that of `ginnel keys recover`.
 	busyTimeout = 5 * time.Second
-	// poolSize bounds the connections in each pool of readers.
-	poolSize = 4
+	// These bound the two pools of readers.
+	lookupConnections, surveyConnections = 9, 4
 	// readerIdleTime is how long an unused reader keeps its memory.
 	readerIdleTime = time.Minute
 	// readerCacheKiB is small because every write empties the readers' caches.
-	readerCacheKiB = 2 << 10
+	readerCacheKiB = 1 << 10
 	// writerCacheKiB holds most of the index pages that a large insert touches. It is taken only as needed.
 	writerCacheKiB = 32 << 10
 )
@@ -54,13 +54,13 @@ func (f dataFile) open(pragmas ...string) (*sql.DB, error) {
 	return sql.OpenDB(connector), nil
 }
 
-func (f dataFile) readers() (*sql.DB, error) {
+func (f dataFile) readers(connections int) (*sql.DB, error) {
 	pool, err := f.open("query_only(ON)", fmt.Sprintf("cache_size(-%d)", readerCacheKiB))
 	if err != nil {
 		return nil, err
 	}
-	pool.SetMaxOpenConns(poolSize)
-	pool.SetMaxIdleConns(poolSize)
+	pool.SetMaxOpenConns(connections)
+	pool.SetMaxIdleConns(connections)
 	pool.SetConnMaxIdleTime(readerIdleTime)
 	return pool, nil
 }

@@ -111,10 +111,10 @@ func (db *DB) start(ctx context.Context, options Options, migrations []schema.Mi
 
 	db.writer = startWriter(conn, file.path+walSuffix, db.logger)
 	db.onClose(db.writer.stop)
-	if db.lookups, err = db.openReaders(file); err != nil {
+	if db.lookups, err = db.openReaders(file, lookupConnections); err != nil {
 		return err
 	}
-	if db.surveys, err = db.openReaders(file); err != nil {
+	if db.surveys, err = db.openReaders(file, surveyConnections); err != nil {
 		return err
 	}
 	if db.startLookups(); options.Shared {
@@ -139,8 +139,8 @@ func (db *DB) claim(dir folder, shared bool) error {
 	return dir.ensureDatabase()
 }
 
-func (db *DB) openReaders(file dataFile) (*statements, error) {
-	pool, err := file.readers()
+func (db *DB) openReaders(file dataFile, connections int) (*statements, error) {
+	pool, err := file.readers(connections)
 	if err != nil {
 		return nil, err
 	}

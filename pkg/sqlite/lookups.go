@@ -10,10 +10,11 @@ import (
 )
 
 const (
-	// maxLookups bounds the keys that one statement reads. Starting it costs more than finding a key does.
-	maxLookups = 128
-	// lookupWorkers leave a connection for other brief reads.
-	lookupWorkers = poolSize - 1
+	// maxLookups bounds the keys that one statement reads. Starting it costs more than finding a key does,
+	// but its keys wait for the disk one after another.
+	maxLookups = 8
+	// lookupWorkers keep a disk busy even from one core, and leave a connection for other brief reads.
+	lookupWorkers = lookupConnections - 1
 )
 
 type lookup = gather.Call[link.Ref, link.Link]
@@ -22,7 +23,7 @@ func (db *DB) startLookups() {
 	ctx, stop := context.WithCancel(context.Background())
 	db.byKey = gather.NewQueue[link.Ref, link.Link](maxLookups, ctx.Done())
 	var workers sync.WaitGroup
-	for range min(lookupWorkers, usableCores()) {
+	for range lookupWorkers {
 		workers.Go(func() { db.byKey.Work(db.lookUp) })
 	}
 	db.onClose(func() error {
@@ -58,8 +59,9 @@ func loadLinks(q queries, batch []*lookup) error {
 		call.Err = missing
 	}
 	wanted[len(wanted)-1] = '}'
+	rows := newLinkScanner()
 	return q.each(func(row scanner) error {
-		found, err := scanLink(row)
+		found, err := rows.scan(row)
 		// Each call has a row of its own, so that no two share a slice.
 		for _, call := range batch {
 			if call.Err != nil && call.Question == found.Ref {

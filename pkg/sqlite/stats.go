@@ -4,7 +4,6 @@ import (
 	"context"
 	"database/sql"
 	"encoding/json"
-	"time"
 
 	"ginnel/pkg/click"
 	"ginnel/pkg/link"
@@ -13,16 +12,6 @@ import (
 
 // talliesPerDelete bounds one step of an erasure or a sweep, so that other writes wait for milliseconds only.
 const talliesPerDelete = 500
-
-// rowsPerTurn is under a millisecond of work.
-const rowsPerTurn = 48
-
-// giveWay lets visitors in during a flush on a single core, sooner than the system's scheduler would.
-func giveWay(rowsDone int) {
-	if rowsDone%rowsPerTurn == rowsPerTurn-1 && usableCores() == 1 {
-		time.Sleep(50 * time.Microsecond)
-	}
-}
 
 // Stats returns the store of click statistics.
 func (db *DB) Stats() stats.Store { return tallies{db} }
@@ -116,7 +105,6 @@ func (s tallies) Put(ctx context.Context, writes []stats.Write) error {
 	return s.db.write(ctx, "put_stats", func(q queries) (err error) {
 		var number int64
 		for i := range writes {
-			giveWay(i)
 			w := &writes[i]
 			if i == 0 || w.Stream != writes[i-1].Stream {
 				if number, err = addStream(q, w.Stream); err != nil {
