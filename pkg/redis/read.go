@@ -40,7 +40,27 @@ func (c *Cache) serveReads(ctx context.Context) {
 	})
 }
 
+// fetch asks in one command, which costs both ends less than a pipeline does.
 func (c *Cache) fetch(ctx context.Context, batch []*read) error {
+	if c.redis.options.Mode == Cluster {
+		return c.fetchEach(ctx, batch)
+	}
+	keys := make([]string, len(batch))
+	for i, wanted := range batch {
+		keys[i] = wanted.Question
+	}
+	entries, err := c.redis.client.MGet(ctx, keys...).Result()
+	if err != nil && !isRefusal(err) {
+		return err
+	}
+	for i, entry := range entries {
+		batch[i].Answer, _ = entry.(string) // It is nil for a miss.
+	}
+	return nil
+}
+
+// fetchEach is for a Cluster, where one command can't name keys of different slots.
+func (c *Cache) fetchEach(ctx context.Context, batch []*read) error {
 	pipeline := c.redis.client.Pipeline()
 	for _, wanted := range batch {
 		pipeline.Get(ctx, wanted.Question)
