@@ -215,5 +215,5 @@ func (s *Service) forget(w *window) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.windows = slices.DeleteFunc(s.windows, func(other *window) bool { return other == w })
-	s.metrics.unflushed.Sub(float64(len(w.records)))
+	s.metrics.unflushed.Sub(float64(w.clicks))
 }

@@ -7,17 +7,12 @@ import (
 	"slices"
 	"time"
 
-	"ginnel/pkg/clock"
 	"ginnel/pkg/link"
 	"ginnel/pkg/stats"
 )
 
-const (
-	// linksPerStep bounds the links whose rows are in memory at once.
-	linksPerStep = 128
-	// rowsPerCall bounds one call to the store, so that other writers wait for milliseconds only.
-	rowsPerCall = 512
-)
+// rowsPerCall bounds one call to the store, so that other writers wait for milliseconds only.
+const rowsPerCall = 512
 
 // flush is one attempt to store a window. The order is links, accounts, checkpoint: whatever is stored at one
 // stage implies that the stages before it are.
@@ -51,12 +46,9 @@ func (s *Service) flush(ctx context.Context, w *window, checkpoint stats.Checkpo
 	f.horizon = stats.Horizon(f.retention, f.now)
 	// In order of ID, neighbours in the store are written together.
 	ids := slices.SortedFunc(maps.Keys(w.links), func(a, b link.ID) int { return bytes.Compare(a[:], b[:]) })
-	for step := range slices.Chunk(ids, linksPerStep) {
+	for step := range s.limits.paced(ctx, ids, w.urgent.Load) {
 		if err := f.storeLinks(ctx, f.runsOf(step)); err != nil {
 			return err
-		}
-		if len(step) == linksPerStep && !w.urgent.Load() {
-			clock.Sleep(ctx, s.limits.stepPause)
 		}
 	}
 	if err := f.put(ctx, slices.Collect(maps.Keys(f.accounts)), f.accounts); err != nil {
@@ -79,7 +71,7 @@ func (f *flush) runsOf(ids []link.ID) []run {
 }
 
 func (f *flush) storeLinks(ctx context.Context, runs []run) error {
-	links := make(drafts, 3*linksPerStep)
+	links := make(drafts, 3*len(runs))
 	var linkKeys, accountKeys []stats.Key
 	for _, r := range runs {
 		linkKeys = links.want(linkKeys, stats.LinkTotal.Key(r.link, r.at))

@@ -14,6 +14,9 @@ import (
 // noRecord ends a link's chain of records.
 const noRecord = -1
 
+// recordsPerPage lets a window grow without moving its records, which for millions would stall visitors.
+const recordsPerPage = 1024
+
 // window holds a run of one stream's clicks. They are kept one by one, because after a crash each row may
 // need a different part of them. Its slices are only appended to.
 type window struct {
@@ -31,7 +34,8 @@ type window struct {
 
 // ledger is the part of a window that can be copied under the lock and then read without it.
 type ledger struct {
-	records []record
+	pages   []*[recordsPerPage]record
+	clicks  int
 	offsets []click.Offset
 	traits  []*stats.Traits
 }
@@ -72,8 +76,12 @@ func (w *window) add(entry click.Entry, traits []stats.Traits) {
 		if known, ok := w.links[c.Link]; ok {
 			next.previous = known.last
 		}
-		w.links[c.Link] = chain{owner: c.Owner, last: int32(len(w.records))}
-		w.records = append(w.records, next)
+		w.links[c.Link] = chain{owner: c.Owner, last: int32(w.clicks)}
+		if w.clicks%recordsPerPage == 0 {
+			w.pages = append(w.pages, new([recordsPerPage]record))
+		}
+		*w.record(int32(w.clicks)) = next
+		w.clicks++
 	}
 }
 
@@ -87,27 +95,31 @@ func (w *window) intern(traits stats.Traits) uint32 {
 	return uint32(len(w.traits) - 1)
 }
 
+func (l *ledger) record(place int32) *record {
+	return &l.pages[place/recordsPerPage][place%recordsPerPage]
+}
+
 // trail appends the places of a link's records to buffer, oldest first.
-func (l ledger) trail(buffer []int32, c chain) []int32 {
+func (l *ledger) trail(buffer []int32, c chain) []int32 {
 	start := len(buffer)
-	for i := c.last; i != noRecord; i = l.records[i].previous {
+	for i := c.last; i != noRecord; i = l.record(i).previous {
 		buffer = append(buffer, i)
 	}
 	slices.Reverse(buffer[start:])
 	return buffer
 }
 
-func (l ledger) hit(place int32) stats.Hit {
-	r := &l.records[place]
+func (l *ledger) hit(place int32) stats.Hit {
+	r := l.record(place)
 	return stats.Hit{Offset: l.offsets[r.batch], At: r.at, Visitor: r.visitor, Traits: l.traits[r.traits]}
 }
 
 // runs yields the parts of a trail whose clicks share a quarter, and so share their rows.
-func (l ledger) runs(trail []int32) iter.Seq2[stats.Quarter, []int32] {
+func (l *ledger) runs(trail []int32) iter.Seq2[stats.Quarter, []int32] {
 	return func(yield func(stats.Quarter, []int32) bool) {
 		for len(trail) > 0 {
-			at, length := l.records[trail[0]].at, 1
-			for length < len(trail) && l.records[trail[length]].at == at {
+			at, length := l.record(trail[0]).at, 1
+			for length < len(trail) && l.record(trail[length]).at == at {
 				length++
 			}
 			if !yield(at, trail[:length]) {
@@ -119,7 +131,7 @@ func (l ledger) runs(trail []int32) iter.Seq2[stats.Quarter, []int32] {
 }
 
 // apply adds to a row the clicks that are past its offset, and reports whether there were any.
-func (l ledger) apply(row *stats.Row, run []int32) (changed bool) {
+func (l *ledger) apply(row *stats.Row, run []int32) (changed bool) {
 	for _, place := range run {
 		if hit := l.hit(place); hit.Offset > row.Through {
 			row.Tally.Add(row.Kind, hit)
