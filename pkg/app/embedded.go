@@ -24,7 +24,6 @@ import (
 const embeddedFreshFor = 5 * time.Minute
 
 func (s *Server) openEmbedded(ctx context.Context) (*backend, error) {
-	tuneRuntime()
 	db, err := sqlite.Open(ctx, sqlite.Options{Dir: s.settings.DataDir, Clock: s.clock, Logger: s.logger, Monitor: s.monitor})
 	if err != nil {
 		return nil, err

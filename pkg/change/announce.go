@@ -2,6 +2,7 @@ package change
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"ginnel/pkg/clock"
@@ -41,6 +42,7 @@ func (w *Writer) Run(ctx context.Context) {
 }
 
 func (w *Writer) gather(batch []written) []written {
+	batch = slices.Grow(batch, min(len(w.pending), maxAnnounceBatch))
 	for len(batch) < maxAnnounceBatch && len(w.pending) > 0 {
 		batch = append(batch, <-w.pending)
 	}

@@ -29,6 +29,9 @@ func (p *program) serve() *cobra.Command {
 		for _, name := range config.UnknownVariables(p.environment) {
 			logger.Warn("a variable is not a setting, and is ignored", "variable", name)
 		}
+		if !settings.IsCluster() {
+			tuneRuntime(ctx)
+		}
 		server, err := app.Start(ctx, settings, app.Options{Version: version(), Clock: clock.System{}, Logger: logger})
 		if err != nil {
 			return err

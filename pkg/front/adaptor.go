@@ -67,7 +67,7 @@ func (s *Server) adapt(from *fasthttp.RequestCtx, handler http.Handler, base str
 //
 //go:noinline
 func growStack() {
-	var room [12 << 10]byte
+	var room [20 << 10]byte
 	runtime.KeepAlive(&room)
 }
 

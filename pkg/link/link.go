@@ -87,7 +87,7 @@ func (t Takedown) Supersedes(other Takedown) bool {
 }
 
 // Instant returns t as every store keeps it: in UTC, to the millisecond.
-func Instant(t time.Time) time.Time { return t.UTC().Truncate(time.Millisecond) }
+func Instant(t time.Time) time.Time { return time.UnixMilli(t.UnixMilli()).UTC() }
 
 // IsTombstone reports whether the link's destination and details have been erased.
 func (l Link) IsTombstone() bool { return !l.ErasedAt.IsZero() }

@@ -102,8 +102,10 @@ func (s *Service) now() time.Time { return link.Instant(s.options.Clock.Now()) }
 
 // inParallel calls do for each item, and waits for them all.
 func inParallel[T any](items []T, do func(int, T)) {
-	if len(items) == 1 {
-		do(0, items[0])
+	if len(items) <= 1 {
+		for i, item := range items {
+			do(i, item)
+		}
 		return
 	}
 	var group errgroup.Group
