@@ -33,8 +33,9 @@ const (
 
 // Options choose a cluster's shape. The zero value is one region without TLS or passwords.
 type Options struct {
-	Secure  bool // TLS and passwords; one region only
-	Regions int  // 1 (or 0), or 2, which needs root
+	Secure   bool // TLS and passwords; one region only
+	Regions  int  // 1 (or 0), or 2, which needs root
+	Periodic bool // Cassandra's default sync of its commit log, with which a kill can lose writes
 }
 
 // Cluster is a handle on a cluster that is up. It is safe for concurrent use.
@@ -55,6 +56,9 @@ func Up(name string, options Options) (*Cluster, error) {
 	args := []string{"up", "--regions", strconv.Itoa(cmp.Or(options.Regions, 1))}
 	if options.Secure {
 		args = append(args, "--secure")
+	}
+	if options.Periodic {
+		args = append(args, "--periodic")
 	}
 	if err := s.run(args...); err != nil {
 		return nil, err

@@ -37,7 +37,7 @@ func (b *bench) cluster(ctx context.Context) (err error) {
 	}
 	name := b.clusterName()
 	defer func() { err = errors.Join(err, testcluster.Down(name), pinSelf(clientCore)) }()
-	servers, err := testcluster.Up(name, testcluster.Options{})
+	servers, err := testcluster.Up(name, testcluster.Options{Periodic: true})
 	if err != nil {
 		return err
 	}

@@ -17,6 +17,8 @@ const (
 	// These are five times the average of 10 billion redirects and 100 million creates a month.
 	peakVisits, peakCreates = 19_300, 200
 	overloadFactor          = 10
+	// recovery outlasts the server's 5 seconds of shedding, and the creates that were waiting.
+	recovery = 7 * time.Second
 
 	countedClicks  = "ginnel_analytics_clicks_total"
 	unstoredClicks = "ginnel_analytics_unflushed_clicks"
@@ -49,12 +51,18 @@ func (b *bench) raceEmbedded(ctx context.Context, f flood) error {
 	})
 }
 
-func (s *server) atPeak(ctx context.Context, share int, length time.Duration, refusals ...int) error {
-	return mixed(ctx, steadyVisits(s.URL, peakVisits/share, small.anyKey), steadyCreates(s.URL, peakCreates/share), length, refusals...)
+func (s *server) atPeak(ctx context.Context, share int, length time.Duration) error {
+	return mixed(ctx, steadyVisits(s.URL, peakVisits/share, small.anyKey), steadyCreates(s.URL, peakCreates/share), length)
 }
 
 // latency holds the peak load, then ten times as much, and then the peak again.
 func (b *bench) latency(ctx context.Context) error {
+	// nginx shows how much of the latency is the machine's and the generator's.
+	if err := b.withNginx(ctx, func(pid) error {
+		return steadyVisits(nginxURL, peakVisits, small.anyKey).run(ctx, b.hold/2).report("nginx", http.StatusFound)
+	}); err != nil {
+		return err
+	}
 	return b.embedded(ctx, small, func(s *server) error {
 		if _, err := b.wrk(ctx, s.URL, s.pid, visits(small, inTurn), b.hold/4); err != nil {
 			return fmt.Errorf("warming up: %w", err)
@@ -67,8 +75,9 @@ func (b *bench) latency(ctx context.Context) error {
 		if err := b.overload(ctx, s); err != nil {
 			return err
 		}
-		fmt.Println("straight afterwards:")
-		return errors.Join(s.atPeak(ctx, 1, b.hold/4, http.StatusServiceUnavailable), s.checkClicks(ctx, s, countedClicks))
+		clock.Sleep(ctx, recovery)
+		fmt.Printf("%s later:\n", recovery)
+		return errors.Join(s.atPeak(ctx, 1, b.hold/4), s.checkClicks(ctx, s, countedClicks))
 	})
 }
 

@@ -115,10 +115,10 @@ func (l latencies) report(what string, expected ...int) error {
 	return nil
 }
 
-// mixed runs visits and creates together. A create may have one of the refusals for its status.
-func mixed(ctx context.Context, visits, creates steady, length time.Duration, refusals ...int) error {
+// mixed runs visits and creates together.
+func mixed(ctx context.Context, visits, creates steady, length time.Duration) error {
 	created := make(chan latencies)
 	go func() { created <- creates.run(ctx, length) }()
 	visited := visits.run(ctx, length)
-	return errors.Join((<-created).report("creates", append(refusals, http.StatusCreated)...), visited.report("visits", http.StatusFound))
+	return errors.Join((<-created).report("creates", http.StatusCreated), visited.report("visits", http.StatusFound))
 }

@@ -16,12 +16,12 @@ initial_token() {
   echo $(((${ordinal:-1} - 2) * third_of_ring + $(node_index "$1")))
 }
 
-# A lone node syncs each write, as a real one would. Six on one disk sync nothing, or each schema change and repair
-# would queue for it. A kill still leaves the system's cache of their files.
+# Six nodes on one disk sync nothing, or each schema change would queue for it. A kill leaves the system's cache.
 skips_sync() { if ((${#regions[@]} == 1)); then echo false; else echo true; fi; }
 
+# A lone node has no replica, and so syncs each write unless told otherwise. Cassandra's default is periodic.
 commitlog_settings() {
-  if ((${#regions[@]} == 1)); then
+  if [[ ${#regions[@]} == 1 && ! -f $state/periodic ]]; then
     echo 'commitlog_sync: batch'
   else
     printf 'commitlog_sync: periodic\ncommitlog_sync_period: 10s\n'
