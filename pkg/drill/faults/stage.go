@@ -13,6 +13,9 @@ import (
 	"ginnel/pkg/drill/promises"
 )
 
+// doseLimit is long because a slow machine acknowledges only two or three writes a second in a fault.
+const doseLimit = 10 * time.Minute
+
 // Dose is the least that each fault must last and see.
 type Dose struct {
 	Duration time.Duration
@@ -71,7 +74,7 @@ func (s *scene) takeHold() { s.phase.Held.Start, s.before = time.Now(), s.Ledger
 // sustain returns once the fault has had its dose. Mending starts then, and with it the time to recover.
 func (s *scene) sustain(ctx context.Context) error {
 	clock.Sleep(ctx, time.Until(s.phase.Held.Start.Add(s.Dose.Duration)))
-	err := promises.Eventually(ctx, func() error {
+	err := promises.Within(ctx, doseLimit, func() error {
 		now := s.Ledger.Counts()
 		writes, visits := now.AcknowledgedWrites-s.before.AcknowledgedWrites, now.Visits-s.before.Visits
 		if writes < s.Dose.AcknowledgedWrites || visits < s.Dose.Visits {

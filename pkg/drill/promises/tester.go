@@ -26,16 +26,19 @@ const (
 	visitTimeout = 3 * time.Second
 )
 
-// Eventually calls try until it succeeds, and otherwise returns its last error.
-func Eventually(ctx context.Context, try func() error) error {
-	deadline := time.Now().Add(patience)
+// Eventually is Within, for something that has no promised time.
+func Eventually(ctx context.Context, try func() error) error { return Within(ctx, patience, try) }
+
+// Within calls try until it succeeds, and after the limit returns its last error.
+func Within(ctx context.Context, limit time.Duration, try func() error) error {
+	deadline := time.Now().Add(limit)
 	for {
 		err := try()
 		if err == nil {
 			return nil
 		}
 		if time.Now().After(deadline) {
-			return fmt.Errorf("still after %s: %w", patience, err)
+			return fmt.Errorf("still after %s: %w", limit, err)
 		}
 		if !clock.Sleep(ctx, pollInterval) {
 			return errors.Join(context.Cause(ctx), err)
