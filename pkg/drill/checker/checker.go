@@ -77,8 +77,10 @@ func Check(record ledger.Record) Result {
 	for _, key := range slices.Sorted(maps.Keys(histories)) {
 		h := histories[key]
 		h.checkClaims()
+		if !h.endAtOutsider() {
+			h.checkFinals()
+		}
 		h.checkVisits()
-		h.checkFinals()
 		h.checkLinearizable()
 		result.Findings = append(result.Findings, h.findings...)
 		result.Keys++

@@ -82,6 +82,13 @@ func changed(record Record, change func(*Record)) Record {
 	return record
 }
 
+// passedOn gives the key to a link outside the ledger, which no list of the ledger's owners shows.
+func passedOn(seconds float64, writes ...Write) Record {
+	return changed(ending(state(2, 5, second), writes...), func(r *Record) {
+		r.Events[0].OutsiderSince, r.Finals[0].Link, r.Finals[1].Link = at(seconds).Start, State{}, State{}
+	})
+}
+
 func kinds(findings []checker.Finding) []checker.Kind {
 	var found []checker.Kind
 	for _, kind := range checker.Kinds() {
@@ -128,6 +135,12 @@ func TestEachKey(t *testing.T) {
 		"a claim during grace": {ending(state(2, 3, second), create, remove, write(Create, 22, state(2, 3, second))),
 			[]checker.Kind{checker.DoubleClaim, checker.NotLinearizable}},
 		"a version that starts again": {ending(rival, create, remove, write(Create, 26, rival)), []checker.Kind{checker.NotLinearizable}},
+
+		"a reissue to an outsider": {record: visited(passedOn(30, brief), visit(11, 302, first), visit(40, 302, second))},
+		"an outsider's destination ahead of time": {
+			visited(passedOn(30, brief), visit(20, 302, second)), []checker.Kind{checker.WrongDestination}},
+		"an outsider during grace": {passedOn(15, brief),
+			[]checker.Kind{checker.DoubleClaim, checker.MissingEvent, checker.Disagreement}},
 
 		"two edits of one version": {ending(v2, create, ifMatch(1, edit), ifMatch(1, write(Edit, 20, state(1, 2, third)))),
 			[]checker.Kind{checker.NotLinearizable}},

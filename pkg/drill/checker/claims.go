@@ -73,6 +73,26 @@ func (h *history) checkClaims() {
 	}
 }
 
+// endAtOutsider drops what was seen after the key passed to a link whose writes the ledger doesn't have, and
+// reports whether it did pass. A key that passed while a claim held it was given out twice.
+func (h *history) endAtOutsider() bool {
+	i := slices.IndexFunc(h.events, func(e ledger.Event) bool { return !e.OutsiderSince.IsZero() })
+	if i < 0 {
+		return false
+	}
+	outsider := h.events[i]
+	for _, claim := range h.claims() {
+		if h.holdsKeyAt(claim, outsider.OutsiderSince) {
+			h.report(DoubleClaim, outsider.OutsiderSince, "%s gave it to %s at %s, and %s got it at %s",
+				claim.Region, claim.Link.ID, clockTime(claim.End), outsider.ID, clockTime(outsider.OutsiderSince))
+			return false
+		}
+	}
+	h.visits = slices.DeleteFunc(h.visits, func(v ledger.Visit) bool { return v.End.After(outsider.OutsiderSince) })
+	h.finals = nil
+	return true
+}
+
 func (h *history) checkFinals() {
 	h.checkKept()
 	h.checkTakedown()

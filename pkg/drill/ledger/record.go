@@ -133,4 +133,6 @@ type Event struct {
 	Key link.Key
 	State
 	Erased bool `json:",omitzero"`
+	// OutsiderSince is when the link was made, if its owner isn't one of the ledger's. The drill's other checks share the pool.
+	OutsiderSince time.Time `json:",omitzero"`
 }

@@ -94,10 +94,7 @@ func (l *Load) Events(ctx context.Context) ([]ledger.Event, error) {
 			return nil, err
 		}
 		_, err = topics.ReplayEvents(ctx, func(event link.Event) error {
-			held := event.Link
-			events = append(events, ledger.Event{Key: held.Key, Erased: held.IsTombstone(), State: ledger.State{
-				ID: held.ID, Version: held.Version, URL: held.URL, ExpiresAt: held.ExpiresAt, TakenDown: held.Takedown.Active,
-			}})
+			events = append(events, l.eventOf(event.Link))
 			return nil
 		})
 		_ = topics.Close() // It has sent nothing.
@@ -106,4 +103,14 @@ func (l *Load) Events(ctx context.Context) ([]ledger.Event, error) {
 		}
 	}
 	return events, nil
+}
+
+func (l *Load) eventOf(held link.Link) ledger.Event {
+	event := ledger.Event{Key: held.Key, Erased: held.IsTombstone(), State: ledger.State{
+		ID: held.ID, Version: held.Version, URL: held.URL, ExpiresAt: held.ExpiresAt, TakenDown: held.Takedown.Active,
+	}}
+	if !event.Erased && !slices.ContainsFunc(l.options.Owners, func(owner fleet.Account) bool { return owner.ID == held.Owner }) {
+		event.OutsiderSince = held.CreatedAt
+	}
+	return event
 }
