@@ -9,7 +9,7 @@ DIST ?= dist
 
 CLUSTER_PACKAGES := ./pkg/cassandra ./pkg/redis ./pkg/kafka ./pkg/testcluster ./pkg/e2e ./pkg/drill
 
-.PHONY: build test test-browser test-clients test-cluster test-deploy faults lint bench manifests image chart dist
+.PHONY: build test test-browser test-clients test-cluster test-deploy test-drill faults lint bench manifests image chart dist
 
 # nomsgpack leaves out a large codec that gin offers and Ginnel never uses.
 build:
@@ -40,7 +40,10 @@ test-deploy:
 	scripts/cluster up --name test >/dev/null && \
 	TEST_CLUSTER=test go test -count=1 -timeout 15m -tags cluster,deploy -run '^TestDeploy' $(TESTFLAGS) ./pkg/e2e
 
-# The two-region drill needs root, for network namespaces: see docs/guarantees.md.
+# The two-region drills need root, for network namespaces: see docs/guarantees.md.
+test-drill:
+	go run ./scripts/drill --short --only cassandra-freeze,partition,services-kill
+
 faults:
 	go run ./scripts/drill
 
