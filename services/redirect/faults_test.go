@@ -68,7 +68,42 @@ func TestAFailureIsNeverA404NorALooserMatch(t *testing.T) {
 	}
 }
 
+func TestASlowStoreIsWaitedForRatherThanAnOldAnswerServed(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, nil)
+	f.add("sale")
+	f.expect("/sale", to("sale"))
+	f.edit("sale", moved)
+	f.clock.Advance(time.Hour)
+	f.store.set(func(context.Context, link.Ref, link.Reach) error {
+		time.Sleep(readTimeout / 5)
+		return nil
+	})
+	f.expect("/sale", to("moved"))
+}
+
+func TestAFailedReadIsAStallOnlyIfNoOtherWasAnsweredMeanwhile(t *testing.T) {
+	f := newFixture(t, nil)
+	f.store.set(func(_ context.Context, ref link.Ref, _ link.Reach) error {
+		if ref.Key != "unlucky" {
+			return nil
+		}
+		f.expect("/other", "404")
+		return link.ErrUnavailable
+	})
+	f.expect("/unlucky", "503")
+	if f.nearby.stalled() {
+		t.Error("a store that answers others counts as stalled, so old answers would be served")
+	}
+	f.store.set(down)
+	f.expect("/unlucky", "503")
+	if !f.nearby.stalled() {
+		t.Error("a store that answers nothing doesn't count as stalled")
+	}
+}
+
 func TestAStaleEntryIsServedWhileItsReadGoesOn(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t, nil)
 	f.add("sale")
 	f.expect("/sale", to("sale"))
@@ -101,11 +136,12 @@ func TestConcurrentMissesShareOneRead(t *testing.T) {
 		})
 	}
 	eventually(t, "all have asked", func() bool { return started.Load() == 50 && f.store.reads.Load() > 0 })
-	release()
-	visitors.Wait()
+	// Counted while the read is held: a visitor who arrives just as it ends may begin another.
 	if got := f.store.reads.Load(); got != 1 {
 		t.Errorf("%d reads, want 1", got)
 	}
+	release()
+	visitors.Wait()
 }
 
 func TestAVisitAfterAWriteDoesNotShareAnEarlierRead(t *testing.T) {

@@ -13,12 +13,9 @@ import (
 )
 
 const (
-	// readTimeout bounds a read, and so the wait of a visitor for whom nothing is cached.
+	// readTimeout bounds a read, and so a visitor's wait for it.
 	readTimeout = 2 * time.Second
-	// staleWait is how long a visitor waits for a read when an old answer is at hand. It is long enough
-	// that a busy but healthy store still wins.
-	staleWait = 250 * time.Millisecond
-	// stalledWait takes its place for stallMemory after a wait ran out, unless the store has answered since.
+	// stalledWait takes its place, if an old answer is at hand, for stallMemory after the store was found silent.
 	stalledWait = 5 * time.Millisecond
 	stallMemory = 5 * time.Second
 	// maxFlights bounds a lane's reads, running or waiting for their turn.
@@ -45,11 +42,13 @@ type readFunc func(context.Context, link.Ref, linkcache.Fetch) answer
 
 // lane runs the reads of one reach. Each has its own bounds, so a lost region can't hold up local reads.
 type lane struct {
-	options                         Options
-	reach                           link.Reach
-	read                            readFunc
-	turns                           chan struct{}
-	reads, staleWaits, stalledWaits clock.Timeouts
+	options             Options
+	reach               link.Reach
+	read                readFunc
+	turns               chan struct{}
+	reads, stalledWaits clock.Timeouts
+	// answers counts the store's answers, which tell a slow store from a silent one.
+	answers atomic.Uint64
 	// stalledUntil is in Unix nanoseconds of real time.
 	stalledUntil atomic.Int64
 
@@ -62,30 +61,35 @@ func newLane(options Options, reach link.Reach, turns int, read readFunc) *lane 
 	return &lane{
 		options: options, reach: reach, read: read,
 		turns: make(chan struct{}, turns), flights: map[link.Ref]*flight{},
-		reads: clock.Timeouts{Length: readTimeout}, staleWaits: clock.Timeouts{Length: staleWait}, stalledWaits: clock.Timeouts{Length: stalledWait},
+		reads: clock.Timeouts{Length: readTimeout}, stalledWaits: clock.Timeouts{Length: stalledWait},
 	}
 }
 
 func (l *lane) stalled() bool { return time.Now().UnixNano() < l.stalledUntil.Load() }
 
-// await reads a key. A caller that has an old answer to fall back on waits only briefly.
+// noteFailure marks the store as stalled, unless it has given any answer since the failed read began.
+func (l *lane) noteFailure(answersBefore uint64) {
+	if l.answers.Load() == answersBefore {
+		l.stalledUntil.Store(time.Now().Add(stallMemory).UnixNano())
+	}
+}
+
+// await reads a key. Only a stalled store cuts the wait short: a slow one may know that the old answer was taken down.
 func (l *lane) await(ref link.Ref, hasStale bool) answer {
 	flight := l.join(ref)
 	if flight == nil {
 		return answer{err: link.ErrUnavailable}
 	}
-	wait := &l.reads
-	if hasStale {
-		if wait = &l.staleWaits; l.stalled() {
-			wait = &l.stalledWaits
-		}
+	wait, answersBefore := &l.reads, l.answers.Load()
+	if hasStale && l.stalled() {
+		wait = &l.stalledWaits
 	}
 	select {
 	case <-flight.done:
 		return flight.answer
 	case <-wait.Next().Done():
-		if wait != &l.stalledWaits {
-			l.stalledUntil.Store(time.Now().Add(stallMemory).UnixNano())
+		if wait == &l.reads {
+			l.noteFailure(answersBefore)
 		}
 		return answer{err: link.ErrUnavailable}
 	}
@@ -144,10 +148,13 @@ func (l *lane) readStore(ctx context.Context, ref link.Ref) answer {
 		return answer{err: err}
 	}
 	defer func() { <-l.turns }()
+	answersBefore := l.answers.Load()
 	found, err := l.options.Store.Get(ctx, ref, l.reach)
 	if err != nil && link.KindOf(err) != link.ErrNotFound {
+		l.noteFailure(answersBefore)
 		return answer{err: fmt.Errorf("reading the store: %w", err)}
 	}
+	l.answers.Add(1)
 	l.stalledUntil.Store(0)
 	if err != nil {
 		return answer{tier: tierStore}

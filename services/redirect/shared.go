@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	// sharedTimeout leaves time to ask the store within staleWait.
+	// sharedTimeout keeps a frozen cache from adding much to a visitor's wait for the store.
 	sharedTimeout = 100 * time.Millisecond
 	// failuresToBypass keeps one slow call from counting as an outage.
 	failuresToBypass = 3
