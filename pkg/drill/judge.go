@@ -46,8 +46,14 @@ func (d *drill) judge(ctx context.Context, err error) error {
 		text = report.Ledger(record, result) + "\n" + text
 	}
 	_, writeErr := io.WriteString(d.options.Report, text)
-	if violations := len(result.Violations()); violations+len(failed) > 0 {
-		err = errors.Join(err, fmt.Errorf("the ledger has %d violations, and %d checks failed", violations, len(failed)))
+	if violations := len(result.Violations()); violations > 0 {
+		err = errors.Join(err, fmt.Errorf("the ledger has %d violations", violations))
+	}
+	if result.Keys == 0 && len(record.Writes) > 0 {
+		err = errors.Join(err, errors.New("the ledger went unchecked"))
+	}
+	if len(failed) > 0 {
+		err = errors.Join(err, fmt.Errorf("%d checks failed", len(failed)))
 	}
 	if err != nil {
 		err = errors.Join(err, record.Save(filepath.Join(d.dir, "ledger.jsonl")))

@@ -11,6 +11,7 @@ import (
 	"ginnel/pkg/api"
 	"ginnel/pkg/cassandra"
 	"ginnel/pkg/drill/fleet"
+	"ginnel/pkg/drill/promises"
 	"ginnel/pkg/link"
 	"ginnel/pkg/testcluster"
 )
@@ -156,15 +157,19 @@ func (s Stage) refusesOldMap(ctx context.Context, old, recorded link.SlotMap) st
 	return func() error {
 		s.Fleet.Configure(fleet.Layout{Slots: old})
 		err := fleet.Each(fleet.Writers(fleet.West), func(m fleet.Member) error {
-			err := s.Fleet.Start(m)
-			switch {
-			case err == nil:
-				return errors.Join(fmt.Errorf("%s started", m), s.Fleet.Kill(m))
-			case !strings.Contains(err.Error(), recorded.String()):
+			var started bool
+			// Cassandra has only just started, so a writer may give up on it before it has read the map.
+			err := promises.Eventually(ctx, func() error {
+				err := s.Fleet.Start(m)
+				if started = err == nil; started || strings.Contains(err.Error(), recorded.String()) {
+					return nil
+				}
 				return fmt.Errorf("the refusal doesn't name the recorded map: %w", err)
-			default:
-				return nil
+			})
+			if started {
+				return errors.Join(fmt.Errorf("%s started", m), s.Fleet.Kill(m))
 			}
+			return err
 		})
 		s.Fleet.Configure(fleet.Layout{Slots: recorded})
 		shown, showErr := s.Fleet.Run(ctx, fleet.West, "slots")

@@ -15,12 +15,17 @@ import (
 	"ginnel/pkg/client"
 	"ginnel/pkg/drill/fleet"
 	"ginnel/pkg/drill/ledger"
+	"ginnel/pkg/drill/promises"
 	"ginnel/pkg/kafka"
 	"ginnel/pkg/link"
 )
 
-// surveyors visit keys at once.
-const surveyors = 8
+const (
+	// surveyors visit keys at once.
+	surveyors = 8
+	// surveyPage is small enough for a saturated store to list within the API's deadline.
+	surveyPage = 100
+)
 
 // Survey asks every redirect process, and its region's list of links, about each key that the ledger or a list has.
 // Keys in settled, the findings of an earlier survey, aren't asked about again.
@@ -67,8 +72,12 @@ func (l *Load) Survey(ctx context.Context, settled []ledger.Final) ([]ledger.Fin
 // list reads the region's own copy of every link that isn't past its grace.
 func (l *Load) list(ctx context.Context, region link.Region, into map[link.Key]ledger.State) error {
 	for _, owner := range l.options.Owners {
-		for query := (client.ListQuery{Status: "all", Limit: api.MaxPageSize}); ; {
-			page, err := owner.In[region].List(ctx, query)
+		for query := (client.ListQuery{Status: "all", Limit: surveyPage}); ; {
+			var page api.LinkPage
+			err := promises.Eventually(ctx, func() (err error) {
+				page, err = owner.In[region].List(ctx, query)
+				return err
+			})
 			if err != nil {
 				return fmt.Errorf("listing links in %s: %w", region, err)
 			}

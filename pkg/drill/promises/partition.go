@@ -182,12 +182,17 @@ func (t *Tester) homeRule(ctx context.Context) (Act, error) {
 		_, createErr := away.Create(ctx, api.CreateLink{URL: newURL(), Alias: alias}, "")
 		_, editErr := away.Update(ctx, client.NameOf(l), api.PatchLink{URL: api.Set(newURL())}, 0)
 		_, ownErr := create(ctx, away, api.CreateLink{URL: newURL(), Alias: t.aliasAt(west)}, newURL())
+		unseen, unseenErr := t.NewLink(ctx, east)
+		if unseenErr == nil {
+			_, err := away.TakeDown(ctx, client.NameOf(unseen), "drill")
+			unseenErr = wantStatus("a takedown of a link that hasn't arrived", err, http.StatusServiceUnavailable)
+		}
 		var visitErr error
 		got := t.fleet.Visit(ctx, http.MethodHead, fleet.Redirect.In(west), link.Key(*alias), visitTimeout)
 		if got.Status != http.StatusServiceUnavailable {
 			visitErr = fmt.Errorf("a visit to an unknown key homed elsewhere got %d", got.Status)
 		}
-		return nil, errors.Join(ownErr, visitErr,
+		return nil, errors.Join(ownErr, unseenErr, visitErr,
 			wantStatus("an alias homed elsewhere", createErr, http.StatusServiceUnavailable),
 			wantStatus("an edit homed elsewhere", editErr, http.StatusServiceUnavailable),
 			t.Health(ctx, east, http.StatusOK), t.Health(ctx, west, http.StatusOK))
@@ -220,5 +225,5 @@ func (t *Tester) takedown(ctx context.Context) (Act, error) {
 				return t.Serves(ctx, edited, east, west)
 			})
 		}, errors.Join(t.AwaitServed(ctx, down, west), t.AwaitServed(ctx, edited, east))
-	}, errors.Join(awaitListed(ctx, t.fleet.Admin().In[west], l), t.AwaitServed(ctx, l, east, west))
+	}, errors.Join(Eventually(ctx, func() error { return t.fleet.Holds(ctx, west, l.Key) }), t.AwaitServed(ctx, l, east, west))
 }

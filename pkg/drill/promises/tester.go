@@ -206,7 +206,7 @@ func wantLink(what string, want, got api.Link, err error) error {
 	return nil
 }
 
-// awaitListed waits until a region's own copy has a link that is among its owner's newest.
+// awaitListed waits until a region lists a link that is among its owner's newest.
 func awaitListed(ctx context.Context, c *client.Client, l api.Link) error {
 	return Eventually(ctx, func() error {
 		page, err := c.List(ctx, client.ListQuery{})
