@@ -12,7 +12,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"syscall"
 	"testing"
 
 	"ginnel/pkg/api"
@@ -73,7 +72,7 @@ func TestClusterWithTLSAndFaults(t *testing.T) {
 	t.Run("clicks", func(t *testing.T) { clicksAreExact(t, cluster, i, f) })
 	t.Run("keygen frozen", func(t *testing.T) {
 		withoutKeygen(outage{f, t, i, f.shortener.newUser(t),
-			func() { check(t, f.keygen.Signal(syscall.SIGSTOP)) }, func() { check(t, f.keygen.Signal(syscall.SIGCONT)) }})
+			func() { check(t, f.keygen.Freeze()) }, func() { check(t, f.keygen.Thaw()) }})
 	})
 	withoutKeygen(outage{f, t, i, f.shortener.newUser(t), f.keygen.Kill, func() {
 		i.serve("GINNEL_SERVICES=keygen", "GINNEL_ADMIN_LISTEN="+strings.TrimPrefix(f.keygen.AdminURL, "http://"))

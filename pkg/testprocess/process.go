@@ -128,7 +128,7 @@ func (p *Process) Running() bool {
 	}
 }
 
-// Signal sends a signal, such as SIGSTOP to freeze the process or SIGCONT to thaw it.
+// Signal sends a signal, and does not wait for it to take effect.
 func (p *Process) Signal(signal os.Signal) error { return p.command.Process.Signal(signal) }
 
 // Kill ends the process as a crash would, if it is still running, and waits until it is gone.

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"syscall"
 	"time"
 )
 
@@ -30,9 +29,9 @@ func (b *bench) race(ctx context.Context, s *server, f flood, hold time.Duration
 		var rates, costs []float64
 		fmt.Println("round  nginx/s  CPU µs  ginnel/s  CPU µs  rate ratio  CPU ratio  MB  clicks not yet stored")
 		for round := range b.rounds {
-			frozen := s.pace(syscall.SIGSTOP)
+			frozen := s.pace(s.Freeze)
 			limit, err := b.wrk(ctx, nginxURL, nginx, visits(small, uniform), hold/nginxShare)
-			if err := errors.Join(frozen, err, s.pace(syscall.SIGCONT)); err != nil {
+			if err := errors.Join(frozen, err, s.pace(s.Thaw)); err != nil {
 				return err
 			}
 			ours, err := b.wrk(ctx, s.URL, s.pid, f, hold)
@@ -50,11 +49,11 @@ func (b *bench) race(ctx context.Context, s *server, f flood, hold time.Duration
 
 // pace freezes or thaws a server that puts off work, which is then paid for in its own next round, as under a
 // load that never stops.
-func (s *server) pace(signal syscall.Signal) error {
+func (s *server) pace(change func() error) error {
 	if !s.putsOffWork {
 		return nil
 	}
-	return s.Signal(signal)
+	return change()
 }
 
 // backlog counts the clicks that this process still has to pass on or to store.

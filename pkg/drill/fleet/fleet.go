@@ -225,12 +225,12 @@ func (f *Fleet) Kill(members ...Member) error {
 
 // Freeze suspends the members: their connections stay open, and nothing answers.
 func (f *Fleet) Freeze(members ...Member) error {
-	return f.withRunning(members, func(_ Member, process *testprocess.Process) error { return freeze(process) })
+	return f.withRunning(members, func(_ Member, process *testprocess.Process) error { return process.Freeze() })
 }
 
 // Thaw undoes Freeze.
 func (f *Fleet) Thaw(members ...Member) error {
-	return f.withRunning(members, func(_ Member, process *testprocess.Process) error { return thaw(process) })
+	return f.withRunning(members, func(_ Member, process *testprocess.Process) error { return process.Thaw() })
 }
 
 // Close kills every process. It fails if one had ended by itself.
