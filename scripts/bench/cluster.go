@@ -10,14 +10,10 @@ import (
 	"math/rand/v2"
 	"path/filepath"
 	"slices"
-	"time"
-
-	goredis "github.com/redis/go-redis/v9"
 
 	"ginnel/pkg/api"
 	"ginnel/pkg/client"
 	"ginnel/pkg/link"
-	"ginnel/pkg/redis"
 	"ginnel/pkg/testcluster"
 	"ginnel/pkg/testprocess"
 )
@@ -49,7 +45,7 @@ func (b *bench) cluster(ctx context.Context) (err error) {
 	if err := b.fiveServices(ctx, servers, settings); err != nil {
 		return err
 	}
-	return b.redirectProcess(ctx, servers.Settings(), settings)
+	return b.redirectProcess(ctx, servers, settings)
 }
 
 // fiveServices measures latency with every process, the three servers and the clients on the same two cores.
@@ -108,28 +104,8 @@ func makeLinks(ctx context.Context, admin *client.Client) (keys []link.Key, _ er
 }
 
 // redirectProcess races one redirect process, whose million links are all in Redis.
-func (b *bench) redirectProcess(ctx context.Context, servers testcluster.Settings, settings []string) error {
-	shared, err := redis.Open(redis.Options{Addrs: servers.Redis.Addrs, Region: link.Region(servers.Region), CacheLifetime: time.Hour, Timeout: time.Minute})
-	if err != nil {
-		return err
-	}
-	defer shared.Close()
-	// Cassandra lacks these links, so a stall of Redis while it rewrote its log would turn into 404s.
-	server := goredis.NewClient(&goredis.Options{Addr: servers.Redis.Addrs[0]})
-	defer server.Close()
-	if err := server.ConfigSet(ctx, "appendonly", "no").Err(); err != nil {
-		return err
-	}
-	targets := make([]link.Target, 0, linksAtOnce)
-	for n := range int(million) {
-		if targets = append(targets, million.target(n)); len(targets) == linksAtOnce {
-			if err := shared.Cache().Put(ctx, targets...); err != nil {
-				return err
-			}
-			targets = targets[:0]
-		}
-	}
-	if err := printCacheSize(ctx, server); err != nil {
+func (b *bench) redirectProcess(ctx context.Context, servers *testcluster.Cluster, settings []string) error {
+	if err := million.putInCassandra(ctx, servers); err != nil {
 		return err
 	}
 	s, err := b.serve(serverCore, filepath.Join(b.dir, "racer"), append(settings, "GINNEL_SERVICES=redirect")...)
@@ -137,6 +113,12 @@ func (b *bench) redirectProcess(ctx context.Context, servers testcluster.Setting
 		return err
 	}
 	defer s.Kill()
+	if err := million.checkAnswers(s.URL); err != nil {
+		return fmt.Errorf("from Cassandra alone: %w", err)
+	}
+	if err := million.putInRedis(ctx, servers.Settings()); err != nil {
+		return err
+	}
 	for _, p := range []pattern{zipf, inTurn} {
 		if err := b.race(ctx, s, visits(million, p), b.hold/5); err != nil {
 			return err

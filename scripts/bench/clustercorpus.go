@@ -1,0 +1,85 @@
+//go:build linux
+
+package main
+
+import (
+	"context"
+	"fmt"
+	"iter"
+	"time"
+
+	"github.com/gocql/gocql"
+	goredis "github.com/redis/go-redis/v9"
+
+	"ginnel/pkg/cassandra"
+	"ginnel/pkg/link"
+	"ginnel/pkg/redis"
+	"ginnel/pkg/testcluster"
+)
+
+// targets yields the corpus in batches, each of which is valid only until the next.
+func (c corpus) targets() iter.Seq[[]link.Target] {
+	return func(yield func([]link.Target) bool) {
+		batch := make([]link.Target, 0, linksAtOnce)
+		for first := 0; first < int(c); first += linksAtOnce {
+			batch = batch[:0]
+			for n := first; n < min(first+linksAtOnce, int(c)); n++ {
+				batch = append(batch, c.target(n))
+			}
+			if !yield(batch) {
+				return
+			}
+		}
+	}
+}
+
+// putInCassandra writes the rows that a redirect process falls back on when Redis stalls.
+// They go straight into the table, since a million conditional writes would take far longer than the bench.
+func (c corpus) putInCassandra(ctx context.Context, servers *testcluster.Cluster) error {
+	const insert = `INSERT INTO short_urls (domain, short_key, id, owner, kind, url, status, version, created_at, updated_at, expires_at)
+		VALUES ('', ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`
+	config := gocql.NewCluster(servers.Settings().Cassandra.Hosts...)
+	config.Keyspace, config.Timeout = cassandra.DefaultKeyspace, time.Minute
+	config.RetryPolicy = &gocql.SimpleRetryPolicy{NumRetries: 3}
+	session, err := config.CreateSession()
+	if err != nil {
+		return err
+	}
+	defer session.Close()
+	for targets := range c.targets() {
+		batch := session.NewBatch(gocql.UnloggedBatch).WithContext(ctx)
+		for _, t := range targets {
+			batch.Query(insert, t.Key, t.ID[:], t.Owner[:], t.Kind, t.URL, link.StatusActive, t.Version, t.UpdatedAt, t.UpdatedAt, t.EndsAt)
+		}
+		if err := session.ExecuteBatch(batch); err != nil {
+			return fmt.Errorf("writing links to Cassandra: %w", err)
+		}
+	}
+	// Otherwise Cassandra would do this work during the rounds.
+	for _, command := range []string{"flush", "compact"} {
+		if _, err := servers.Nodetool(testcluster.CassandraServer, command, cassandra.DefaultKeyspace); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c corpus) putInRedis(ctx context.Context, servers testcluster.Settings) error {
+	shared, err := redis.Open(redis.Options{Addrs: servers.Redis.Addrs, Region: link.Region(servers.Region), CacheLifetime: time.Hour, Timeout: time.Minute})
+	if err != nil {
+		return err
+	}
+	defer shared.Close()
+	// Rewriting its log would stall Redis during the rounds.
+	server := goredis.NewClient(&goredis.Options{Addr: servers.Redis.Addrs[0]})
+	defer server.Close()
+	if err := server.ConfigSet(ctx, "appendonly", "no").Err(); err != nil {
+		return err
+	}
+	for targets := range c.targets() {
+		if err := shared.Cache().Put(ctx, targets...); err != nil {
+			return err
+		}
+	}
+	return printCacheSize(ctx, server)
+}
