@@ -17,12 +17,11 @@ import (
 	"ginnel/pkg/testcluster"
 )
 
-// targets yields the corpus in batches, each of which is valid only until the next.
+// targets yields the corpus in batches.
 func (c corpus) targets() iter.Seq[[]link.Target] {
 	return func(yield func([]link.Target) bool) {
-		batch := make([]link.Target, 0, linksAtOnce)
 		for first := 0; first < int(c); first += linksAtOnce {
-			batch = batch[:0]
+			batch := make([]link.Target, 0, linksAtOnce)
 			for n := first; n < min(first+linksAtOnce, int(c)); n++ {
 				batch = append(batch, c.target(n))
 			}
@@ -56,6 +55,11 @@ func (c corpus) putInCassandra(ctx context.Context, servers *testcluster.Cluster
 		}
 	}
 	// Otherwise Cassandra would do this work during the rounds.
+	return compactTables(servers)
+}
+
+// compactTables writes out what Cassandra holds in memory, and merges each table's files.
+func compactTables(servers *testcluster.Cluster) error {
 	for _, command := range []string{"flush", "compact"} {
 		if _, err := servers.Nodetool(testcluster.CassandraServer, command, cassandra.DefaultKeyspace); err != nil {
 			return err

@@ -36,13 +36,12 @@ func (b *bench) printTopicSizes(links, clicks int) {
 }
 
 func printTableSizes(servers *testcluster.Cluster, links int) error {
-	const keyspace = cassandra.DefaultKeyspace
-	var output string
-	for _, args := range [][]string{{"flush", keyspace}, {"compact", keyspace}, {"tablestats", "--format", "json", keyspace}} {
-		var err error
-		if output, err = servers.Nodetool(testcluster.CassandraServer, args...); err != nil {
-			return err
-		}
+	if err := compactTables(servers); err != nil {
+		return err
+	}
+	output, err := servers.Nodetool(testcluster.CassandraServer, "tablestats", "--format", "json", cassandra.DefaultKeyspace)
+	if err != nil {
+		return err
 	}
 	var stats struct {
 		Keyspace struct {
