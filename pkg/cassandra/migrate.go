@@ -26,7 +26,7 @@ const (
 
 	// schemaTimeout is the least Timeout for schema changes, which take seconds on a busy cluster.
 	schemaTimeout = 15 * time.Second
-	// migrationLease outlasts one statement and the wait for agreement. After a crash, the next run waits it out.
+	// migrationLease outlasts one statement and the usual wait for agreement. After a crash, the next run waits it out.
 	migrationLease = 60 * time.Second
 	// leasePollInterval is how often a migration asks whether another has finished.
 	leasePollInterval = 500 * time.Millisecond
@@ -59,10 +59,10 @@ func Migrate(ctx context.Context, options Options, replicas int) error {
 }
 
 // untilUsable repeats a step that fails. A node lists a keyspace or table that another migration is making a
-// moment before it can be used.
+// moment before it can be used. A wait for agreement has had its time already.
 func untilUsable(ctx context.Context, step func() error) error {
 	err := step()
-	for tries := 1; err != nil && tries < maxMigrationTries && clock.Sleep(ctx, time.Second); tries++ {
+	for tries := 1; err != nil && !errors.Is(err, errNoAgreement) && tries < maxMigrationTries && clock.Sleep(ctx, time.Second); tries++ {
 		err = step()
 	}
 	return err
@@ -91,24 +91,7 @@ func AddRegion(ctx context.Context, options Options, region link.Region, replica
 	if err != nil {
 		return err
 	}
-	return awaitAgreement(ctx, session)
-}
-
-// awaitAgreement outlasts the driver's own wait, whose failure it hides. A node that missed a change of
-// replication sends no writes to the new region until its next pull of the schema, up to a minute later.
-func awaitAgreement(ctx context.Context, session *gocql.Session) error {
-	const patience = 3 * time.Minute
-	ctx, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
-	for {
-		err := session.AwaitSchemaAgreement(ctx)
-		if err == nil {
-			return nil
-		}
-		if !clock.Sleep(ctx, time.Second) {
-			return fmt.Errorf("some Cassandra nodes don't have the change yet; start any that are down, and run this again: %w", err)
-		}
-	}
+	return awaitEveryNode(ctx, session)
 }
 
 func schemaDatacenter(options Options) (*datacenter, error) {
@@ -131,7 +114,10 @@ func createKeyspace(ctx context.Context, dc *datacenter, replicas int) error {
 	for _, region := range dc.options.regions() {
 		replication[region] = replicas
 	}
-	return defineKeyspace(ctx, session, "CREATE KEYSPACE IF NOT EXISTS "+dc.options.Keyspace, replication)
+	if err := defineKeyspace(ctx, session, "CREATE KEYSPACE IF NOT EXISTS "+dc.options.Keyspace, replication); err != nil {
+		return err
+	}
+	return dc.awaitLiveNodes(ctx, session)
 }
 
 func defineKeyspace(ctx context.Context, session *gocql.Session, command string, replication map[link.Region]int) error {
@@ -164,23 +150,35 @@ func migrateTables(ctx context.Context, dc *datacenter) error {
 		return err
 	}
 	for _, migration := range pending {
-		for _, text := range splitStatements(migration.Text) {
-			if err := lease.renew(ctx); err != nil {
-				return err
-			}
-			if err := dc.session.Load().Query(text).WithContext(ctx).Exec(); err != nil && !isColumnPresent(err) {
-				return fmt.Errorf("migration %s: %w", migration.Name, err)
-			}
-		}
-		// With the version as its timestamp, an older program can't lower it.
-		record := cql(`INSERT INTO cluster_state (topic, name, value) VALUES ('schema', 'version', ?) USING TIMESTAMP ?`,
-			strconv.Itoa(migration.Version), migration.Version)
-		if err := dc.write(ctx, "migrate", record); err != nil {
-			return err
+		if err := applyMigration(ctx, dc, lease, migration); err != nil {
+			return fmt.Errorf("migration %s: %w", migration.Name, err)
 		}
 		dc.options.Logger.InfoContext(ctx, "applied a migration", "keyspace", dc.options.Keyspace, "migration", migration.Name)
 	}
 	return nil
+}
+
+// applyMigration waits for agreement before each statement, the first too, since an earlier run may have stopped
+// short of it. It records the version, which lets services start, only once the nodes have the last.
+func applyMigration(ctx context.Context, dc *datacenter, lease lease, migration schema.Migration) error {
+	session := dc.session.Load()
+	for _, text := range splitStatements(migration.Text) {
+		if err := dc.awaitLiveNodes(ctx, session); err != nil {
+			return err
+		}
+		if err := lease.renew(ctx); err != nil {
+			return err
+		}
+		if err := session.Query(text).WithContext(ctx).Exec(); err != nil && !isColumnPresent(err) {
+			return err
+		}
+	}
+	if err := dc.awaitLiveNodes(ctx, session); err != nil {
+		return err
+	}
+	// With the version as its timestamp, an older program can't lower it.
+	return dc.write(ctx, "migrate", cql(`INSERT INTO cluster_state (topic, name, value) VALUES ('schema', 'version', ?) USING TIMESTAMP ?`,
+		strconv.Itoa(migration.Version), migration.Version))
 }
 
 // isColumnPresent knows how Cassandra and ScyllaDB refuse to add a column twice.

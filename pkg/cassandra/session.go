@@ -16,7 +16,7 @@ import (
 const (
 	// reconnectInterval is how soon the driver tries a node again. Its own default is a minute.
 	reconnectInterval = time.Second
-	// maxSchemaWait bounds the wait for nodes to agree after a schema change, which a dead node never does.
+	// maxSchemaWait bounds the driver's wait for nodes to agree after a schema change, which a dead node never does.
 	maxSchemaWait = 10 * time.Second
 	// maxCloseWait bounds the wait for a session to close.
 	maxCloseWait = time.Second
