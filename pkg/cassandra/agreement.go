@@ -88,15 +88,18 @@ func (d *datacenter) schemaVersions(ctx context.Context, session *gocql.Session)
 		answers[i], failures[i] = d.schemaVersionOf(ctx, nodes[i])
 		return ctx.Err()
 	})
+	if err != nil {
+		return nil, err
+	}
 	versions := schemaVersions{}
 	for i, node := range nodes {
 		if failures[i] == nil {
 			versions[answers[i]] = append(versions[answers[i]], node)
-		} else if err == nil {
+		} else {
 			d.options.Logger.WarnContext(ctx, "not waiting for a Cassandra node that doesn't answer", "node", node, "error", failures[i])
 		}
 	}
-	return versions, err
+	return versions, nil
 }
 
 // clusterNodes lists the nodes of every datacenter, up or not.
