@@ -34,7 +34,7 @@ func (s *Server) serveAdmin(listener net.Listener, b *backend, running *services
 	}
 	server := &http.Server{
 		Handler: routes, ReadTimeout: adminTimeout, WriteTimeout: adminTimeout, IdleTimeout: front.DefaultIdleTimeout,
-		ErrorLog: slog.NewLogLogger(s.logger.Handler(), slog.LevelDebug),
+		ErrorLog: slog.NewLogLogger(s.logger.Handler(), slog.LevelWarn),
 	}
 	go func() {
 		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {

@@ -85,7 +85,7 @@ func (s *Server) shareVitals(b *backend, running *services) {
 		for clock.Sleep(ctx, vitalsInterval) {
 			note, _ := json.Marshal(own.read()) // Integers always encode.
 			if err := board.Pin(ctx, process, string(note)); err != nil {
-				s.logger.DebugContext(ctx, "this process's figures could not be shared", "error", err)
+				s.logger.WarnContext(ctx, "this process's figures could not be shared", "error", err)
 			}
 		}
 	})

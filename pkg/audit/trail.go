@@ -71,7 +71,7 @@ func (t *Trail) RecordLater(record Record) {
 func (t *Trail) Run(ctx context.Context) {
 	for clock.Sleep(ctx, flushInterval) {
 		if err := t.flush(ctx); err != nil {
-			t.logger.DebugContext(ctx, "audit records wait for the store", "error", err)
+			t.logger.WarnContext(ctx, "audit records wait for the store", "error", err)
 		}
 	}
 	last, cancel := context.WithTimeout(context.WithoutCancel(ctx), writeTimeout)

@@ -58,7 +58,7 @@ func (w *Writer) announce(ctx context.Context, batch []written) {
 		err = w.options.Schedule.Finish(ctx, outcomes)
 	}
 	if err != nil {
-		w.options.Logger.DebugContext(ctx, "events are left to the outbox", "events", len(events), "error", err)
+		w.options.Logger.WarnContext(ctx, "events are left to the outbox", "events", len(events), "error", err)
 	}
 }
 

@@ -38,13 +38,13 @@ func (w *Writer) announceAll(ctx context.Context, changes []written) {
 		err := w.options.Publisher.Publish(call, events)
 		cancel()
 		if err != nil {
-			w.options.Logger.DebugContext(ctx, "events are left to the outbox", "events", len(changes)-len(outcomes), "error", err)
+			w.options.Logger.WarnContext(ctx, "events are left to the outbox", "events", len(changes)-len(outcomes), "error", err)
 			break
 		}
 		outcomes = append(outcomes, done...)
 	}
 	if err := w.options.Schedule.Finish(ctx, outcomes); err != nil {
-		w.options.Logger.DebugContext(ctx, "events will be published again", "events", len(outcomes), "error", err)
+		w.options.Logger.WarnContext(ctx, "events will be published again", "events", len(outcomes), "error", err)
 	}
 }
 

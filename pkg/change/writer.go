@@ -194,7 +194,7 @@ func (w *Writer) spread(ctx context.Context, changes ...written) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cacheTimeout)
 	defer cancel()
 	if err := w.options.Cache.Put(ctx, targets...); err != nil {
-		w.options.Logger.DebugContext(ctx, "the cache missed a write", "error", err)
+		w.options.Logger.WarnContext(ctx, "the cache missed a write", "error", err)
 	}
 	for _, change := range changes {
 		select {

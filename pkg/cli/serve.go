@@ -11,6 +11,7 @@ import (
 	"ginnel/pkg/app"
 	"ginnel/pkg/clock"
 	"ginnel/pkg/config"
+	"ginnel/pkg/logs"
 )
 
 func (p *program) serve() *cobra.Command {
@@ -47,9 +48,9 @@ func (p *program) serve() *cobra.Command {
 func (p *program) logger(settings *config.Config) *slog.Logger {
 	options := &slog.HandlerOptions{Level: settings.LogLevel}
 	if settings.LogJSON {
-		return slog.New(slog.NewJSONHandler(p.Err, options))
+		return slog.New(logs.Thin(slog.NewJSONHandler(p.Err, options)))
 	}
-	return slog.New(slog.NewTextHandler(p.Err, options))
+	return slog.New(logs.Thin(slog.NewTextHandler(p.Err, options)))
 }
 
 // greet tells a newcomer where the server is and how to try it.

@@ -78,7 +78,9 @@ func NewRunner(options Options) *Runner {
 // Run works until the context ends.
 func (r *Runner) Run(ctx context.Context) {
 	for ok := true; ok; ok = clock.Sleep(ctx, leadInterval) {
-		if leads, _ := r.options.Queues.Lead(ctx); leads {
+		if leads, err := r.options.Queues.Lead(ctx); err != nil {
+			r.options.Logger.WarnContext(ctx, "the leader of jobs can't be chosen", "error", err)
+		} else if leads {
 			r.lead(ctx)
 		}
 	}
@@ -151,7 +153,7 @@ func (t *term) file(ctx context.Context, events []link.Event) error {
 func (t *term) sweep(kind Kind) time.Duration {
 	queues, err := kind.Queues(t.ctx)
 	if err != nil {
-		t.options.Logger.DebugContext(t.ctx, "queues can't be listed", "kind", kind.Name(), "error", err)
+		t.options.Logger.WarnContext(t.ctx, "queues can't be listed", "kind", kind.Name(), "error", err)
 		return failurePause
 	}
 	for _, queue := range queues {

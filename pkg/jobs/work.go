@@ -58,7 +58,7 @@ func (t *term) work(kind Kind, queue link.QueueName, woken chan struct{}) {
 		}
 		switch wait := next.Sub(t.options.Clock.Now()); {
 		case err != nil:
-			t.options.Logger.DebugContext(t.ctx, "jobs are held up", "kind", kind.Name(), "error", err)
+			t.options.Logger.WarnContext(t.ctx, "jobs are held up", "kind", kind.Name(), "error", err)
 			clock.Sleep(t.ctx, failurePause)
 		case len(due) == MaxBatch:
 		case len(due) > 0:

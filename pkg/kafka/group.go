@@ -76,7 +76,7 @@ func (m *member) run(ctx context.Context) {
 		start := time.Now()
 		if err := m.join(ctx); err != nil && ctx.Err() == nil {
 			m.topic.probe.Observe("join", start, err)
-			m.topic.options.Logger.DebugContext(ctx, "a consumer starts again", "group", m.group, "error", err)
+			m.topic.options.Logger.WarnContext(ctx, "a consumer starts again", "group", m.group, "error", err)
 		}
 	}
 	m.topic.lag.DeleteLabelValues(m.topic.label, m.group)
@@ -106,7 +106,7 @@ func (m *member) join(ctx context.Context) error {
 	helpers.Go(func() { m.watch(ctx, leave) })
 	helpers.Go(func() {
 		for err := range group.Errors() {
-			m.topic.options.Logger.DebugContext(ctx, "a consumer had an error", "group", m.group, "error", err)
+			m.topic.options.Logger.WarnContext(ctx, "a consumer had an error", "group", m.group, "error", err)
 		}
 	})
 	for ok := true; ok; ok = clock.Sleep(ctx, retryPause) {

@@ -133,7 +133,7 @@ func (s *Supply) shareStops(ctx context.Context) {
 		}
 	}
 	if err != nil {
-		s.options.Logger.DebugContext(ctx, "collision stops could not be shared", "error", err)
+		s.options.Logger.WarnContext(ctx, "collision stops could not be shared", "error", err)
 	}
 	// What is left of a stopped pool's lease would only collide after a resume.
 	for s.pool.isStopped() && len(s.leased) > 0 {

@@ -90,7 +90,7 @@ func (s *Supply) renewLease(ctx context.Context) (useful bool) {
 	keys, err := s.options.Leaser.Lease(call, leaseSize)
 	cancel()
 	if err != nil {
-		s.options.Logger.DebugContext(ctx, "no lease of keys", "error", err)
+		s.options.Logger.WarnContext(ctx, "no lease of keys", "error", err)
 		return false
 	}
 	s.leaseFailing.Store(false)

@@ -148,7 +148,7 @@ func (r *stream) Commit(_ context.Context, offset click.Offset) error {
 		default:
 			// A commit that isn't stored only means that batches come again after a restart.
 			if err := seg.commit(position); err != nil {
-				s.options.Logger.Debug("the click spool can't store a commit", "error", err)
+				s.options.Logger.Warn("the click spool can't store a commit", "error", err)
 			}
 		}
 	}

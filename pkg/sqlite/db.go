@@ -154,7 +154,7 @@ func (db *DB) startUpkeep() {
 	running.Go(func() {
 		for clock.Sleep(ctx, upkeepInterval) {
 			if err := db.sweep(ctx); err != nil {
-				db.logger.Debug("expired rows are left for the next sweep", "error", err)
+				db.logger.Warn("expired rows are left for the next sweep", "error", err)
 			}
 			db.writer.emptyLogSoon()
 		}

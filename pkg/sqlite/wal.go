@@ -56,7 +56,11 @@ func (l *writeAheadLog) checkpoint(mode string) {
 	err := l.conn.QueryRowContext(context.Background(), "PRAGMA wal_checkpoint("+mode+")").Scan(&blocked, &pages, &copied)
 	if err != nil || blocked {
 		l.nextTry = time.Now().Add(logRetryPause)
-		l.logger.Debug("the write-ahead log can't be emptied yet", "pages", pages, "copied", copied, "error", err)
+	}
+	if err != nil {
+		l.logger.Warn("the write-ahead log can't be emptied", "error", err)
+	} else if blocked {
+		l.logger.Debug("the write-ahead log waits for a reader", "pages", pages, "copied", copied)
 	}
 }
 

@@ -18,7 +18,7 @@ func (w *Worker) attend(ctx context.Context, wakeup link.Wakeup) result {
 	defer cancel()
 	next, event, err := w.perform(ctx, wakeup)
 	if err != nil {
-		w.options.Logger.DebugContext(ctx, "a wake-up is put off", "task", wakeup.Task, "link", wakeup.ID, "error", err)
+		w.options.Logger.WarnContext(ctx, "a wake-up is put off", "task", wakeup.Task, "link", wakeup.ID, "error", err)
 		w.postponed.Inc()
 		next, event = wakeup, link.Event{}
 		next.At = link.Instant(w.options.Clock.Now().Add(retryDelay))

@@ -91,7 +91,7 @@ func (w *Worker) Run(ctx context.Context) {
 	for ctx.Err() == nil {
 		switch done, err := w.Pass(ctx); {
 		case err != nil:
-			w.options.Logger.DebugContext(ctx, "due work is held up", "error", err)
+			w.options.Logger.WarnContext(ctx, "due work is held up", "error", err)
 			clock.Sleep(ctx, failurePause)
 		case done == 0:
 			clock.Sleep(ctx, w.options.Interval)
@@ -166,7 +166,7 @@ func (w *Worker) publish(ctx context.Context, events []link.Event, targets []lin
 	defer cancel()
 	// The writer may have died before its write-through. If this one fails too, the entry lapses by itself.
 	if err := w.options.Cache.Put(ctx, targets...); err != nil {
-		w.options.Logger.DebugContext(ctx, "the cache missed a write", "error", err)
+		w.options.Logger.WarnContext(ctx, "the cache missed a write", "error", err)
 	}
 	return w.options.Publisher.Publish(ctx, events)
 }

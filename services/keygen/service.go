@@ -74,7 +74,7 @@ func (s *Service) Run(ctx context.Context) {
 	for ctx.Err() == nil {
 		more, err := s.Refill(ctx)
 		if err != nil {
-			s.options.Logger.DebugContext(ctx, "the key pool could not be refilled", "error", err)
+			s.options.Logger.WarnContext(ctx, "the key pool could not be refilled", "error", err)
 		}
 		if more || !clock.Sleep(ctx, minCheckGap) {
 			continue

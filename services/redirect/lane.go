@@ -115,7 +115,7 @@ func (l *lane) join(ref link.Ref) *flight {
 
 func (l *lane) fly(ref link.Ref, f *flight) {
 	if f.answer = l.read(l.reads.Next(), ref, f.fetch); f.answer.err != nil {
-		l.options.Logger.Debug("a look-up failed", "error", f.answer.err)
+		l.options.Logger.Warn("a look-up failed", "error", f.answer.err)
 	}
 	l.mu.Lock()
 	if l.flying--; l.flights[ref] == f {

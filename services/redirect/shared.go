@@ -88,7 +88,7 @@ func (c *sharedCache) fill(ctx context.Context) {
 				batch = append(batch, <-c.fills)
 			}
 			if err := c.put(ctx, batch); err != nil {
-				c.options.Logger.DebugContext(ctx, "the shared cache missed a fill", "error", err)
+				c.options.Logger.WarnContext(ctx, "the shared cache missed a fill", "error", err)
 			}
 		}
 	}

@@ -24,7 +24,7 @@ func (s *Service) views(ctx context.Context, links ...link.Link) []api.Link {
 	defer cancel()
 	totals, err := s.options.Totals.Totals(ctx, ids)
 	if err != nil {
-		s.options.Logger.DebugContext(ctx, "links are shown without their clicks", "error", err)
+		s.options.Logger.WarnContext(ctx, "links are shown without their clicks", "error", err)
 	}
 	for i := range views {
 		if err != nil {
