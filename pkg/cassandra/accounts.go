@@ -2,6 +2,7 @@ package cassandra
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	"ginnel/pkg/link"
@@ -28,10 +29,20 @@ type accountStore struct{ local *datacenter }
 // Accounts returns the store of accounts and API keys.
 func (db *DB) Accounts() link.Accounts { return accountStore{db.local} }
 
-func (s accountStore) PutAccount(ctx context.Context, a link.Account) error {
-	return s.local.write(ctx, "put_account", cql(`INSERT INTO accounts (id, name, created_at, quota, domains, taken_down_at)
-		VALUES (?, ?, ?, ?, ?, ?)`,
-		a.ID, a.Name, a.CreatedAt, a.Quota, nilIfEmpty(a.Domains), a.TakenDownAt))
+func (s accountStore) PutAccount(ctx context.Context, a link.Account, fields ...link.AccountField) error {
+	if len(fields) == 0 {
+		fields = a.Fields()
+	}
+	values := map[link.AccountField]any{
+		link.AccountName: a.Name, link.AccountCreatedAt: a.CreatedAt, link.AccountQuota: a.Quota,
+		link.AccountDomains: nilIfEmpty(a.Domains), link.AccountTakedown: a.TakenDownAt,
+	}
+	columns, args := "id", []any{a.ID}
+	for _, field := range fields {
+		columns, args = columns+", "+string(field), append(args, values[field])
+	}
+	return s.local.write(ctx, "put_account",
+		cql(`INSERT INTO accounts (`+columns+`) VALUES (?`+strings.Repeat(", ?", len(fields))+`)`, args...))
 }
 
 func (s accountStore) Account(ctx context.Context, id link.AccountID) (link.Account, error) {

@@ -35,6 +35,27 @@ type Account struct {
 	TakenDownAt time.Time
 }
 
+// AccountField is a part of an account that can be written alone. Its text is the name of its column.
+type AccountField string
+
+// The fields of an account.
+const (
+	AccountName      AccountField = "name"
+	AccountCreatedAt AccountField = "created_at"
+	AccountQuota     AccountField = "quota"
+	AccountDomains   AccountField = "domains"
+	AccountTakedown  AccountField = "taken_down_at"
+)
+
+// Fields lists those that storing a whole account writes. Having no takedown is not the same as lifting one.
+func (a Account) Fields() []AccountField {
+	fields := []AccountField{AccountName, AccountCreatedAt, AccountQuota, AccountDomains}
+	if !a.TakenDownAt.IsZero() {
+		fields = append(fields, AccountTakedown)
+	}
+	return fields
+}
+
 // MayUse reports whether the account may make links on a domain.
 func (a Account) MayUse(domain Domain) bool {
 	return len(a.Domains) == 0 || slices.Contains(a.Domains, domain)
@@ -88,8 +109,9 @@ func (k APIKey) Allows(scope Scope) bool {
 
 // Accounts keeps accounts and their API keys. No method needs another region.
 type Accounts interface {
-	// PutAccount creates or replaces an account.
-	PutAccount(ctx context.Context, account Account) error
+	// PutAccount writes the named fields and no others, so it can't undo what another process has changed since
+	// the account was read. With none named it writes account.Fields. It makes an account that is missing.
+	PutAccount(ctx context.Context, account Account, fields ...AccountField) error
 	// Account may fail with ErrNotFound.
 	Account(ctx context.Context, id AccountID) (Account, error)
 	// ListAccounts returns up to limit accounts that follow after (zero for the first) in an order of the store's.

@@ -2,6 +2,7 @@ package sqlite
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	"ginnel/pkg/link"
@@ -27,9 +28,17 @@ func scanAPIKey(row scanner) (k link.APIKey, err error) {
 	return k, err
 }
 
-func (s accounts) PutAccount(ctx context.Context, a link.Account) error {
+func (s accounts) PutAccount(ctx context.Context, a link.Account, fields ...link.AccountField) error {
+	if len(fields) == 0 {
+		fields = a.Fields()
+	}
+	changes := make([]string, len(fields))
+	for i, field := range fields {
+		changes[i] = string(field) + " = excluded." + string(field)
+	}
 	return s.db.write(ctx, "put_account", func(q queries) error {
-		_, err := q.exec(`INSERT OR REPLACE INTO accounts (id, name, created_at, quota, domains, taken_down_at) VALUES (?, ?, ?, ?, ?, ?)`,
+		_, err := q.exec(`INSERT INTO accounts (id, name, created_at, quota, domains, taken_down_at) VALUES (?, ?, ?, ?, ?, ?)
+			ON CONFLICT DO UPDATE SET `+strings.Join(changes, ", "),
 			a.ID[:], a.Name, millis(a.CreatedAt), a.Quota, listText(a.Domains), millis(a.TakenDownAt))
 		return err
 	})

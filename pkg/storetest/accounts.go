@@ -9,6 +9,25 @@ import (
 	"ginnel/pkg/link"
 )
 
+// staleWritesUndoNothing writes from copies that were all read before any of the writes. It leaves the owner blank.
+func staleWritesUndoNothing(r rig) {
+	put := func(account link.Account, fields ...link.AccountField) link.Account {
+		account.ID = r.owner
+		must(r.t, r.Accounts.PutAccount(r.t.Context(), account, fields...))
+		got, err := r.Accounts.Account(r.t.Context(), r.owner)
+		must(r.t, err)
+		return got
+	}
+	want := link.Account{ID: r.owner, Name: "renamed", Quota: 7, Domains: []link.Domain{"z.example"}, TakenDownAt: r.now()}
+	put(link.Account{TakenDownAt: want.TakenDownAt}, link.AccountTakedown, link.AccountCreatedAt)
+	put(link.Account{Name: want.Name}, link.AccountName)
+	wantSame(r.t, "the account after edits of other fields",
+		put(link.Account{Quota: want.Quota, Domains: want.Domains}, link.AccountQuota, link.AccountDomains), want)
+	wantSame(r.t, "the takedown after the whole account is stored", put(link.Account{}).TakenDownAt, want.TakenDownAt)
+	wantSame(r.t, "the account after the takedown is lifted",
+		put(link.Account{Name: "stale"}, link.AccountTakedown), link.Account{ID: r.owner})
+}
+
 func accountsAreKept(r rig) {
 	ctx := r.t.Context()
 	_, err := r.Accounts.Account(ctx, r.owner)
@@ -16,13 +35,14 @@ func accountsAreKept(r rig) {
 	for _, account := range []link.Account{
 		{ID: r.owner, Name: `Zoë's "team"`, CreatedAt: r.now(), Quota: 1 << 40, Domains: []link.Domain{"z.example", link.DefaultDomain}},
 		{ID: r.owner, Name: "only the default domain", CreatedAt: r.now(), TakenDownAt: r.now(), Domains: []link.Domain{link.DefaultDomain}},
-		{ID: r.owner},
 	} {
 		must(r.t, r.Accounts.PutAccount(ctx, account))
 		got, err := r.Accounts.Account(ctx, r.owner)
 		must(r.t, err)
 		wantSame(r.t, "the account", got, account)
 	}
+
+	staleWritesUndoNothing(r)
 
 	want, got := map[link.AccountID][]link.Account{r.owner: {{ID: r.owner}}}, map[link.AccountID][]link.Account{}
 	for _, id := range append(race(func(int) link.AccountID { return link.NewAccountID() }), link.AdminAccountID()) {

@@ -11,16 +11,21 @@ import (
 	"ginnel/pkg/link"
 )
 
+const builtInName = "admin"
+
 func noSuchAccount() error { return link.Errorf(link.ErrNotFound, "there is no such account") }
 
 // account reads an account. The built-in one exists even before it has a row.
 func (s *Service) account(ctx context.Context, id link.AccountID) (link.Account, error) {
 	account, err := s.options.Accounts.Account(ctx, id)
 	switch {
+	case err == nil && id == link.AdminAccountID() && account.Name == "":
+		account.Name = builtInName // Its row was made by a change to another field.
+		return account, nil
 	case link.KindOf(err) != link.ErrNotFound:
 		return account, err
 	case id == link.AdminAccountID():
-		return link.Account{ID: id, Name: "admin"}, nil
+		return link.Account{ID: id, Name: builtInName}, nil
 	default:
 		return link.Account{}, noSuchAccount()
 	}
@@ -139,15 +144,32 @@ func (s *Service) PatchAccount(ctx context.Context, caller Caller, id link.Accou
 	if account, err = s.patchedAccount(account, patch); err != nil {
 		return api.Account{}, err
 	}
+	fields := patchedFields(patch)
+	if len(fields) == 0 {
+		return s.describeAccount(account), nil
+	}
 	if account.CreatedAt.IsZero() {
-		account.CreatedAt = s.now()
+		account.CreatedAt, fields = s.now(), append(fields, link.AccountCreatedAt)
 	}
 	defer s.callers.invalidate()
-	if err := s.options.Accounts.PutAccount(ctx, account); err != nil {
+	if err := s.options.Accounts.PutAccount(ctx, account, fields...); err != nil {
 		return api.Account{}, fmt.Errorf("storing an account: %w", err)
 	}
 	s.auditAccount(ctx, caller, audit.AccountEdited, id, "", changedAccountFields(before, account)...)
 	return s.describeAccount(account), nil
+}
+
+func patchedFields(patch api.PatchAccount) (fields []link.AccountField) {
+	if patch.Name.Present {
+		fields = append(fields, link.AccountName)
+	}
+	if patch.Quota.Present {
+		fields = append(fields, link.AccountQuota)
+	}
+	if patch.Domains.Present {
+		fields = append(fields, link.AccountDomains)
+	}
+	return fields
 }
 
 func (s *Service) patchedAccount(account link.Account, patch api.PatchAccount) (link.Account, error) {

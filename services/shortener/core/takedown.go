@@ -122,7 +122,7 @@ func (s *Service) markAccount(ctx context.Context, caller Caller, id link.Accoun
 		action, account.TakenDownAt = audit.AccountTakenDown, s.now()
 	}
 	defer s.callers.invalidate()
-	if err := s.options.Accounts.PutAccount(ctx, account); err != nil {
+	if err := s.options.Accounts.PutAccount(ctx, account, link.AccountTakedown); err != nil {
 		return time.Time{}, fmt.Errorf("storing an account: %w", err)
 	}
 	s.auditAccount(ctx, caller, action, id, reason)
