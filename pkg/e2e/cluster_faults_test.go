@@ -33,13 +33,6 @@ func trust(t *testing.T, caFile string) *tls.Config {
 	return &tls.Config{RootCAs: roots}
 }
 
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 // The servers are this test's own, since it stops them. They all need TLS and a password.
 func TestClusterWithTLSAndFaults(t *testing.T) {
 	name := testcluster.SharedName() + "-faults"

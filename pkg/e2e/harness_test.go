@@ -168,6 +168,13 @@ func must[T any](value T, err error) func(*testing.T) T {
 	}
 }
 
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
 // answer is what a visit got.
 type answer struct {
 	status   int
