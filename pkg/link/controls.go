@@ -1,11 +1,12 @@
 package link
 
 import (
-	"encoding/json"
 	"fmt"
 	"net/http"
-	"strings"
 	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"ginnel/pkg/destination"
 )
@@ -45,6 +46,7 @@ func (s RedirectStatus) IsPermanent() bool {
 
 // Controls change how a link answers. An ordinary link has the zero value.
 // Stores, caches and events hold them as this JSON, so the names are part of their formats.
+// Each name is a feature that a process needs in order to serve the link, so a new meaning takes a new name.
 type Controls struct {
 	NotBefore time.Time `json:"not_before,omitzero"`
 	// MaxClicks is 0 for no limit. ImportedSpent of them were spent in the install that the link came from.
@@ -55,32 +57,45 @@ type Controls struct {
 	ForwardQuery   bool           `json:"forward_query,omitzero"`
 	// ExpiredURL is where the link leads from its expiry until its grace ends.
 	ExpiredURL destination.URL `json:"expired_url,omitzero"`
+	// Unknown is kept through every write, and the link is not served while it has any.
+	Unknown UnknownControls `json:"-"`
 }
 
-// Guarded reports whether the destination is for some visitors only, and so must be neither shown nor cached.
-func (c Controls) Guarded() bool { return c.MaxClicks > 0 || c.Password != "" }
+// UnknownControls is a JSON object of the controls that a newer release stored, or empty.
+type UnknownControls string
+
+// ErrNeedsNewerRelease refuses to use a link without its unknown controls, which could open or misdirect it.
+var ErrNeedsNewerRelease = Errorf(ErrUnavailable, "the link has a control that only a newer release of Ginnel knows")
+
+type storedControls struct {
+	Controls
+	Rest jsontext.Value `json:",inline"`
+}
+
+// Guarded reports whether the destination may be for some visitors only, and so must be neither shown nor cached.
+func (c Controls) Guarded() bool { return c.MaxClicks > 0 || c.Password != "" || c.Unknown != "" }
 
 // Encode returns the stored form, which is empty for an ordinary link.
 func (c Controls) Encode() string {
 	if c == (Controls{}) {
 		return ""
 	}
-	text, _ := json.Marshal(c) // Every field encodes: times are checked to be within RFC 3339's years.
+	// Every field encodes: times are checked to be within RFC 3339's years.
+	text, _ := json.Marshal(storedControls{c, jsontext.Value(c.Unknown)}, jsontext.PreserveRawStrings(true))
 	return string(text)
 }
 
-// DecodeControls reads what Encode writes. It refuses a control that it doesn't know, because ignoring one
-// that a newer release stored could open a link that was meant to be closed.
-func DecodeControls(text string) (controls Controls, err error) {
+// DecodeControls reads what Encode writes, in this release or a newer one.
+func DecodeControls(text string) (Controls, error) {
 	if text == "" {
-		return controls, nil
+		return Controls{}, nil
 	}
-	decoder := json.NewDecoder(strings.NewReader(text))
-	decoder.DisallowUnknownFields()
-	if err := decoder.Decode(&controls); err != nil {
+	var stored storedControls
+	if err := json.Unmarshal([]byte(text), &stored); err != nil {
 		return Controls{}, fmt.Errorf("reading a link's controls: %w", err)
 	}
-	return controls, nil
+	stored.Unknown = UnknownControls(stored.Rest)
+	return stored.Controls, nil
 }
 
 // Spending is the answer to a request for clicks.

@@ -24,5 +24,6 @@ func everyControl(now time.Time) link.Controls {
 	return link.Controls{
 		NotBefore: now, MaxClicks: link.MaxClickLimit, ImportedSpent: 3, Password: "$argon2id$a+b/c", RedirectStatus: 308,
 		ForwardQuery: true, ExpiredURL: `https://example.com/over?a="b c"&d=<\>`,
+		Unknown: `{"from_a_newer_release":[{"z":1.50,"a":"<\u00e9>"}],"another":9007199254740993}`,
 	}
 }

@@ -29,6 +29,8 @@ func (s *search) visit(typed string) outcome {
 	switch {
 	case err != nil:
 		return fail(request, err)
+	case target != nil && target.Controls != nil && target.Controls.Unknown != "" && !target.Takedown.Active:
+		return fail(request, link.ErrNeedsNewerRelease)
 	case !isRead && (target == nil || wantsPreview || !takesMethod(target, request)):
 		if target == nil && s.slowScanner() {
 			return outcomeLimited

@@ -185,6 +185,9 @@ func (e *Export) writeLinks(ctx context.Context, file *linkfile.Writer, links []
 		if l.IsTombstone() && !e.account.IsZero() {
 			continue
 		}
+		if l.Controls.Unknown != "" {
+			return link.ErrNeedsNewerRelease
+		}
 		if err := file.WriteLink(e.exported(l, totals[i])); err != nil {
 			return err
 		}
