@@ -17,6 +17,7 @@ type Stores struct {
 	Keys     link.StoredKeys
 	Stops    link.SourceStops
 	Journal  link.Journal
+	Memos    link.Memos
 	Queues   link.Queues
 	Webhooks link.Webhooks
 }
@@ -65,6 +66,8 @@ func Store(t *testing.T, open func(*testing.T, *clock.Manual) Stores) {
 			storeTest{"stopped sources", sourceStops},
 			storeTest{"the first plan stands until it is revised", firstPlanStands},
 			storeTest{"racing plans agree", racingPlans},
+			storeTest{"racing memos agree", racingMemos},
+			storeTest{"a memo lasts for its lifetime", memoExpires},
 			storeTest{"a plan lasts for its lifetime", planExpires},
 		)
 	})
