@@ -9,6 +9,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"strings"
 	"time"
 
 	"ginnel/pkg/dependency"
@@ -67,6 +68,12 @@ type lookupAnswer struct {
 // errBadRequest may be the fault of a single URL.
 var errBadRequest = errors.New("the scanner answered 400")
 
+// withoutFragment drops what a browser sends to nobody, and what may be a secret, such as the key to a shared file.
+func withoutFragment(u destination.URL) destination.URL {
+	page, _, _ := strings.Cut(string(u), "#")
+	return destination.URL(page)
+}
+
 // lookUp returns the threats among up to 500 URLs.
 func (s SafeBrowsing) lookUp(ctx context.Context, urls []destination.URL) (threats map[destination.URL]Threat, err error) {
 	defer func(start time.Time) { s.Probe.Observe("lookup", start, err) }(time.Now())
@@ -75,15 +82,19 @@ func (s SafeBrowsing) lookUp(ctx context.Context, urls []destination.URL) (threa
 	question.Info.Threats = []Threat{malware, socialEngineering, unwantedSoftware, harmfulApp}
 	question.Info.Platforms, question.Info.EntryTypes = []string{"ANY_PLATFORM"}, []string{"URL"}
 	for _, u := range urls {
-		question.Info.Entries = append(question.Info.Entries, threatEntry{u})
+		question.Info.Entries = append(question.Info.Entries, threatEntry{withoutFragment(u)})
 	}
 	answer, err := s.ask(ctx, question)
 	if err != nil {
 		return nil, err
 	}
-	threats = map[destination.URL]Threat{}
+	listed := map[destination.URL]Threat{}
 	for _, match := range answer.Matches {
-		threats[match.Entry.URL] = match.Threat
+		listed[match.Entry.URL] = match.Threat
+	}
+	threats = map[destination.URL]Threat{}
+	for _, u := range urls {
+		threats[u] = listed[withoutFragment(u)]
 	}
 	return threats, nil
 }

@@ -111,7 +111,7 @@ func (s *Scanner) Do(ctx context.Context, _ link.QueueName, due []link.Job) []er
 	return failures
 }
 
-// act takes a link down if it still leads to a threat. It only reports one that an admin has reinstated.
+// act takes a link down if it still leads to a threat. It only reports a destination that an admin has cleared.
 func (s *Scanner) act(ctx context.Context, ref link.Ref, id link.ID, threats map[destination.URL]Threat) error {
 	l, err := s.options.Store.Get(ctx, ref, link.Nearby)
 	if !s.options.Store.IsHome(ref.Key) {
@@ -130,8 +130,9 @@ func (s *Scanner) act(ctx context.Context, ref link.Ref, id link.ID, threats map
 	}
 	report := review.About(l, review.FromScanner, category, now)
 	report.Details = "Google Safe Browsing lists its destination as likely " + string(category)
+	condemned := slices.ContainsFunc(destinationsOf(l), func(url destination.URL) bool { return threats[url] != "" && !l.IsCleared(url) })
 	// The report goes first: after the takedown, a retry would find nothing left to do.
-	if err := s.options.Review.Put(ctx, report); err != nil || !l.Takedown.At.IsZero() {
+	if err := s.options.Review.Put(ctx, report); err != nil || !condemned {
 		return err
 	}
 	if l, err = s.options.Writer.SetTakedown(ctx, l, true, report.Details); err != nil {

@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"ginnel/pkg/audit"
 	"ginnel/pkg/change"
@@ -31,7 +32,7 @@ func must[T any](value T, err error) T {
 // lookups lists every URL under phish.test, and can't read one under odd.test.
 func lookups(w http.ResponseWriter, r *http.Request) {
 	body := string(must(io.ReadAll(r.Body)))
-	if r.URL.RequestURI() != "/v4/threatMatches:find?key=the-key" || strings.Contains(body, "odd.test") {
+	if r.URL.RequestURI() != "/v4/threatMatches:find?key=the-key" || strings.Contains(body, "odd.test") || strings.Contains(body, "#") {
 		w.WriteHeader(http.StatusBadRequest)
 		return
 	}
@@ -62,10 +63,22 @@ func TestAListedLinkIsTakenDownUnlessItHasMovedOrAnAdminHasSpoken(t *testing.T) 
 		return l
 	}
 	add("https://odd.test/", "")
-	listed, later, clean := add("https://phish.test/1", ""), add("https://example.com/", "https://phish.test/2"), add("https://example.com/", "")
+	listed, later, clean := add("https://phish.test/1#a-secret", ""), add("https://example.com/", "https://phish.test/2"), add("https://example.com/", "")
 	moved, reinstated := add("https://phish.test/3", ""), add("https://phish.test/4", "")
 	must(writer.Update(ctx, moved.Ref, func(l link.Link) (link.Link, error) { l.URL = clean.URL; return l, nil }))
-	reinstated = must(writer.SetTakedown(ctx, reinstated, false, ""))
+	reinstated = must(writer.SetTakedown(ctx, reinstated, false, reinstated.Clearance()))
+	edit := func(l link.Link, change func(*link.Link)) link.Link {
+		l = must(writer.Update(ctx, l.Ref, func(l link.Link) (link.Link, error) { change(&l); l.Change = link.EventUpdated; return l, nil }))
+		events = append(events, link.Announcement(link.TaskAnnounce, l, l.Takedown.At.Add(time.Second)))
+		return l
+	}
+	lifted := func() link.Link {
+		l := add("https://example.com/cleared", "")
+		return must(writer.SetTakedown(ctx, l, false, l.Clearance()))
+	}
+	relapsed := edit(lifted(), func(l *link.Link) { l.URL = "https://phish.test/5" })
+	relapsesLater := edit(lifted(), func(l *link.Link) { l.Controls.ExpiredURL = "https://phish.test/6" })
+	edit(reinstated, func(l *link.Link) { l.Title = "the same page" })
 	if again := must(s.Plan(ctx, []link.Event{link.Announcement(link.TaskAnnounceTakedown, reinstated, now.Now())})); len(again) > 0 {
 		t.Error("lifting a takedown has the link scanned again")
 	}
@@ -76,12 +89,14 @@ func TestAListedLinkIsTakenDownUnlessItHasMovedOrAnAdminHasSpoken(t *testing.T) 
 			t.Errorf("job %d ended with %v", i, failure)
 		}
 	}
-	for ref, want := range map[link.Ref]bool{listed.Ref: true, later.Ref: true, clean.Ref: false, moved.Ref: false, reinstated.Ref: false} {
+	for ref, want := range map[link.Ref]bool{
+		listed.Ref: true, later.Ref: true, clean.Ref: false, moved.Ref: false, reinstated.Ref: false, relapsed.Ref: true, relapsesLater.Ref: true,
+	} {
 		if l := must(db.Links().Get(ctx, ref, link.Nearby)); l.Takedown.Active != want {
 			t.Errorf("%s has %+v", l.URL, l.Takedown)
 		}
 	}
-	if reports, _, err := s.options.Review.Before(ctx, review.Open, link.EntryID{}, 9); len(reports) != 3 || reports[0].Link != reinstated.ID {
+	if reports, _, err := s.options.Review.Before(ctx, review.Open, link.EntryID{}, 9); len(reports) != 6 || reports[0].Link != reinstated.ID {
 		t.Errorf("the queue has %+v, %v", reports, err)
 	}
 

@@ -37,6 +37,9 @@ func (s *Service) SetTakedown(ctx context.Context, caller Caller, ref link.Ref, 
 
 // setTakedown writes even if this region agrees already: another may hold a decision that hasn't arrived.
 func (s *Service) setTakedown(ctx context.Context, caller Caller, l link.Link, active bool, reason string) (link.Link, error) {
+	if !active {
+		reason = l.Clearance()
+	}
 	l, err := s.options.Writer.SetTakedown(ctx, l, active, reason)
 	if err == nil {
 		s.auditTakedown(ctx, caller, l)
