@@ -22,6 +22,8 @@ func TestTheBlocklistGuardsEveryWayIn(t *testing.T) {
 	c.create(`{"url":"https://bad.test/","alias":"old"}`)
 	c.create(`{"url":"https://example.com/","alias":"good"}`)
 	c.call("DELETE /links/old", "").is(204)
+	c.create(`{"url":"https://example.com/","alias":"later","ttl":"1h","expired_url":"bad.test"}`)
+	c.call("DELETE /links/later", "").is(204)
 
 	path := filepath.Join(t.TempDir(), "hosts")
 	if err := os.WriteFile(path, []byte("0.0.0.0 bad.test\n"), 0o600); err != nil {
@@ -34,6 +36,7 @@ func TestTheBlocklistGuardsEveryWayIn(t *testing.T) {
 	c.call("PATCH /links/good", bad).fails(400, refusal)
 	c.call("PATCH /links/good", `{"expired_url":"bad.test"}`).fails(400, refusal)
 	c.call("POST /links/old/restore", "").fails(400, refusal)
+	c.call("POST /links/later/restore", "").fails(400, "expired_url: "+refusal)
 	for way, a := range map[string]answer{
 		"batch":  c.call("POST /batch", batch(bad)),
 		"import": c.raw("POST", api.Prefix+"/import", "https://bad.test/\n", "Authorization", "Bearer "+adminKey),

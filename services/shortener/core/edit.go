@@ -1,6 +1,7 @@
 package core
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -131,7 +132,7 @@ func (s *Service) update(ctx context.Context, caller Caller, ref link.Ref, apply
 		}
 		next, err := apply(current, now)
 		if before = current; err == nil && next.LiveAt(now) && !current.LiveAt(now) {
-			err = s.checkBlocklist("url", next.URL)
+			err = cmp.Or(s.checkBlocklist("url", next.URL), s.checkBlocklist("expired_url", next.Controls.ExpiredURL))
 		}
 		if err != nil {
 			before = link.Link{}
