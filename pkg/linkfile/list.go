@@ -19,6 +19,7 @@ func (l list) next(d *draft) error {
 		}
 		line := trim(rec.raw)
 		if isComment(line) {
+			l.src.disarmed = l.src.disarmed || line == disarmedNote
 			continue
 		}
 		if strings.HasPrefix(line, `"`) { // a spreadsheet quotes a URL that has a comma

@@ -15,13 +15,15 @@ const reasonColumn = "import_error"
 
 // RejectWriter writes records as they were, in their file's format and under its header, to be fixed
 // and imported again. It writes UTF-8. Tables get the reason in a first column, import_error. Of a
-// record over MaxRecordBytes there is nothing to write but that reason.
+// record over MaxRecordBytes there is nothing to write but that reason. Formulas are disarmed.
 type RejectWriter struct {
 	out       *bufio.Writer
 	format    Format
 	delimiter string
 	header    string
 	started   bool
+	// disarming says that a list has had disarmedNote.
+	disarming bool
 }
 
 // NewRejectWriter returns a writer for the records of from. It writes nothing until the first Write.
@@ -29,7 +31,7 @@ func NewRejectWriter(out io.Writer, from *Reader) *RejectWriter {
 	w := &RejectWriter{out: bufio.NewWriter(out), format: from.detected.Format, delimiter: from.detected.Delimiter}
 	switch {
 	case w.delimiter != "":
-		w.header = byteOrderMark + reasonColumn + w.delimiter + from.header + "\n"
+		w.header = byteOrderMark + reasonColumn + w.delimiter + disarm(from.header, w.delimiter[0]) + "\n"
 	case w.format == JSON:
 		w.header = "[\n"
 	case w.format == List:
@@ -46,9 +48,11 @@ func (w *RejectWriter) Write(rec Record, reason string) error {
 	switch {
 	case w.delimiter != "":
 		reason = strings.Join(strings.Fields(fmt.Sprintf("line %d: %s", rec.Line, reason)), " ")
-		text = string(appendCell(nil, spreadsheet.Escape(reason))) + w.delimiter + text
+		text = string(appendCell(nil, spreadsheet.Escape(reason))) + w.delimiter + disarm(rec.raw, w.delimiter[0]) + "\n"
 	case rec.raw == "":
 		return nil
+	case w.format == List:
+		text = w.listLine(rec.raw)
 	case w.format == JSON && w.started:
 		text = ",\n" + rec.raw
 	case w.format == JSON:
@@ -61,6 +65,14 @@ func (w *RejectWriter) Write(rec Record, reason string) error {
 		return fmt.Errorf("write a rejected row: %w", err)
 	}
 	return nil
+}
+
+func (w *RejectWriter) listLine(raw string) string {
+	line := disarm(raw, ',')
+	if line != raw && !w.disarming {
+		line, w.disarming = disarmedNote+"\n"+line, true
+	}
+	return line + "\n"
 }
 
 // Finish completes the file and flushes. It doesn't close the underlying writer.

@@ -59,3 +59,27 @@ func TestRejectedRowCanBeFixed(t *testing.T) {
 	}
 	wantRows(t, strings.Replace(file, site+"1,2", `"`+site+`1,2"`, 1), row{Destination: site + "1,2", Codes: codes{{Key: "a"}}})
 }
+
+func TestRejectedRowsHoldNoLiveFormula(t *testing.T) {
+	const quotedURL = `"https://maps.test/@1.5,-2.5z"`
+	for file, want := range map[string]string{
+		"title,url,=head\n=1+1," + quotedURL + ",\" @SUM(1)\"\n": `,'=head` + "\n" + `"line 2: taken; ""twice"", too",'=1+1,` + quotedURL + `," '@SUM(1)"`,
+		"title,url\n'=1+1,https://a.test/;-1\n":                  `,''=1+1,https://a.test/;'-1`,
+		"title,url\n'tis,\"https://a.test/,'+\"\n":               `,'tis,"https://a.test/,''+"`,
+		"url\ttitle\n\"https://a.test/\t+1\n":                    "\t\"https://a.test/\t'+1",
+		"https://a.test/1\n=A1.B2\nhttps://a.test/?a,=b\n":       "\n'=A1.B2\nhttps://a.test/?a,'=b\n",
+	} {
+		r, before := read(t, file, linkfile.Options{})
+		rejected := reject(t, r, before)
+		if !strings.Contains(rejected, want) {
+			t.Errorf("%q is missing from %q", want, rejected)
+		}
+		for range 2 {
+			r, after := read(t, rejected, linkfile.Options{})
+			if diff := cmp.Diff(before, after, ignorePlace); diff != "" {
+				t.Errorf("%q: %s", rejected, diff)
+			}
+			rejected = reject(t, r, after)
+		}
+	}
+}

@@ -24,6 +24,8 @@ type source struct {
 	line       int
 	afterCR    bool
 	encoding   Encoding
+	// disarmed says that a RejectWriter wrote the file.
+	disarmed bool
 }
 
 func newSource(r io.Reader) (*source, error) {
@@ -77,12 +79,20 @@ func (s *source) nextLine() (Record, error) {
 			rec.Problem = oversize()
 			return rec, s.skipLongLine()
 		}
-		rec.raw, rec.Problem = s.decode(line)
+		rec.raw, rec.Problem = s.text(line)
 		s.advance(size)
 		if trim(rec.raw) != "" {
 			return rec, nil
 		}
 	}
+}
+
+// text decodes a record as its author wrote it.
+func (s *source) text(record []byte) (text, problem string) {
+	if text, problem = s.decode(record); s.disarmed {
+		text = rearm(text)
+	}
+	return text, problem
 }
 
 func (s *source) skipLongLine() error {

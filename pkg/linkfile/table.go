@@ -28,7 +28,7 @@ func (t *table) nextCells() (Record, []string, error) {
 			return t.refuseLine(w, broken)
 		}
 		rec := Record{Line: t.src.line}
-		if rec.raw, rec.Problem = t.src.decode(w[:size]); len(rec.raw) != size {
+		if rec.raw, rec.Problem = t.src.text(w[:size]); rec.raw != string(w[:size]) {
 			if _, broken = t.scan([]byte(rec.raw)); broken != nil { // decoding moved the cells
 				return t.refuseLine(w, broken)
 			}
@@ -54,7 +54,7 @@ func (t *table) refuseLine(window []byte, cause error) (Record, []string, error)
 	if cause != nil {
 		rec.Problem = cause.Error()
 	}
-	rec.raw, _ = t.src.decode(line)
+	rec.raw, _ = t.src.text(line)
 	t.src.advance(size)
 	return rec, nil, nil
 }
