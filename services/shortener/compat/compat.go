@@ -24,10 +24,6 @@ const (
 	maxBody = 128 << 10
 	// requestTimeout leaves time for a scan.
 	requestTimeout = 30 * time.Second
-	// maxScanned is how many of an account's newest links page numbers and totals cover. Both cost a scan.
-	maxScanned = 5000
-	// maxScanPages bounds a scan whose pages are short, as those of a search in a cluster are.
-	maxScanPages = 20
 	// maxScans bounds the scans in progress, and so their memory.
 	maxScans     = 4
 	scanPatience = 2 * time.Second
@@ -70,23 +66,6 @@ func (t translator) as(g *gin.Context, key string, handle func(call) error) erro
 // neverExpires is how links live in both products.
 func neverExpires() api.Lifetime { return api.Lifetime{TTL: new("never")} }
 
-// scan returns the caller's newest links. complete says that there are no more.
-func (t translator) scan(c call, filter core.Filter) (links []api.Link, complete bool, err error) {
-	leave, err := t.scans.Enter(c.ctx)
-	if err != nil {
-		return nil, false, err
-	}
-	defer leave()
-	var cursor api.Cursor
-	for pages := 0; pages < maxScanPages && len(links) < maxScanned; pages++ {
-		page, err := t.rules.List(c.ctx, c.caller, filter, core.Paging{Limit: min(api.MaxPageSize, maxScanned-len(links)), Cursor: cursor})
-		if links, cursor = append(links, page.Links...), page.NextCursor; err != nil || cursor == "" {
-			return links, true, err
-		}
-	}
-	return links, false, nil
-}
-
 // parseForm returns the query with the fields of a URL-encoded or multipart body, which come first.
 func parseForm(request *http.Request, body []byte) (url.Values, error) {
 	request.Body = io.NopCloser(bytes.NewReader(body))
@@ -111,12 +90,6 @@ func wholeNumber(values url.Values, name string, otherwise int) (int, error) {
 		return 0, link.Invalidf(name, "must be a whole number")
 	}
 	return int(number), nil
-}
-
-// window returns up to count links from start on.
-func window(links []api.Link, start, count int) []api.Link {
-	links = links[min(max(start, 0), len(links)):]
-	return links[:min(max(count, 0), len(links))]
 }
 
 // undeleted takes a deleted link for none, because neither product has a grace.

@@ -3,12 +3,12 @@ package compat
 import (
 	"bytes"
 	"cmp"
+	"math"
 	"net/http"
 	"net/url"
 	"slices"
 	"strings"
 
-	"ginnel/pkg/api"
 	"ginnel/pkg/link"
 	"ginnel/pkg/web"
 	"ginnel/services/shortener/core"
@@ -29,49 +29,72 @@ type shlinkPagination struct {
 	ItemsPerPage       int `json:"itemsPerPage"`
 	ItemsInCurrentPage int `json:"itemsInCurrentPage"`
 	TotalItems         int `json:"totalItems"`
+	// Estimated, which Shlink doesn't have, says that the count stopped short. There is always a next page then.
+	Estimated bool `json:"totalIsEstimate,omitzero"`
 }
 
 func (s shlink) list(c call) error {
 	query := c.gin.Request.URL.Query()
 	page, pageErr := wholeNumber(query, "page", 1)
 	size, sizeErr := wholeNumber(query, "itemsPerPage", shlinkPageSize)
-	order, orderErr := shlinkOrder(query.Get("orderBy"))
+	wanted, orderErr := shlinkOrder(query.Get("orderBy"))
 	if err := cmp.Or(pageErr, sizeErr, orderErr, checkFilters(query)); err != nil {
 		return err
 	}
-	if size == -1 { // Shlink's word for all.
-		size = maxScanned
+	wantsAll := size == -1
+	if wantsAll {
+		size = math.MaxInt32
 	}
 	if page < 1 || size < 1 {
 		return link.Invalidf("page", "and itemsPerPage must be 1 or more")
 	}
-	filter, tags, needsAll := core.Filter{Text: query.Get("searchTerm")}, query["tags[]"], query.Get("tagsMode") == "all"
-	if len(tags) == 1 || (len(tags) > 1 && needsAll) {
-		filter.Tag = tags[0]
-	}
-	links, _, err := s.scan(c, filter)
+	wanted.start, wanted.count = (page-1)*size, size
+	wanted.filter, wanted.keeps = shlinkFilter(query)
+	found, err := s.scan(c, wanted)
 	if err != nil {
 		return err
 	}
-	links = slices.DeleteFunc(links, func(l api.Link) bool {
-		missing := len(slices.DeleteFunc(slices.Clone(tags), func(tag string) bool { return slices.Contains(l.Tags, link.Tag(tag)) }))
-		return missing > 0 && (needsAll || missing == len(tags))
-	})
-	slices.SortStableFunc(links, order)
 	var list shlinkList
-	for _, l := range window(links, (min(page, maxScanned+1)-1)*min(size, maxScanned), size) {
+	for _, l := range found.links {
 		list.ShortURLs.Data = append(list.ShortURLs.Data, s.describe(l))
 	}
+	if wantsAll {
+		size = max(found.total, 1)
+	}
 	list.ShortURLs.Pagination = shlinkPagination{
-		CurrentPage: page, PagesCount: max(len(links)-1, 0)/size + 1, ItemsPerPage: size,
-		ItemsInCurrentPage: len(list.ShortURLs.Data), TotalItems: len(links),
+		CurrentPage: page, PagesCount: max(found.total-1, 0)/size + 1, ItemsPerPage: size,
+		ItemsInCurrentPage: len(found.links), TotalItems: found.total, Estimated: !found.complete,
 	}
 	web.JSON(c.gin, http.StatusOK, list)
 	return nil
 }
 
+// shlinkFilter returns what the store can select by and, for several tags, a test of what it returns.
+func shlinkFilter(query url.Values) (filter core.Filter, keeps func(link.Link) bool) {
+	filter.Text = query.Get("searchTerm")
+	tags, needsAll := query["tags[]"], query.Get("tagsMode") == "all"
+	if len(tags) == 1 || (len(tags) > 1 && needsAll) {
+		filter.Tag = tags[0]
+	}
+	if len(tags) <= 1 {
+		return filter, nil
+	}
+	return filter, func(l link.Link) bool {
+		has := func(tag string) bool { return slices.Contains(l.Tags, link.Tag(tag)) }
+		if needsAll {
+			return !slices.ContainsFunc(tags, func(tag string) bool { return !has(tag) })
+		}
+		return slices.ContainsFunc(tags, has)
+	}
+}
+
 // checkFilters refuses those that would otherwise be ignored in silence.
 func checkFilters(query url.Values) error {
+	for _, name := range []string{"tags[]", "tagsMode"} {
+		if slices.Contains(query[name], "") {
+			return web.EmptyValue(name)
+		}
+	}
 	for _, name := range []string{"startDate", "endDate", "domain", "excludeTags[]", "excludeMaxVisitsReached", "excludePastValidUntil", "apiKeyName"} {
 		if value := query.Get(name); value != "" && value != "false" {
 			return link.Invalidf(name, "is not supported; filter by searchTerm and tags[]")
@@ -80,24 +103,25 @@ func checkFilters(query url.Values) error {
 	return nil
 }
 
-func shlinkOrder(text string) (func(a, b api.Link) int, error) {
-	field, direction, _ := strings.Cut(cmp.Or(text, "dateCreated-DESC"), "-")
-	byClicks := func(a, b api.Link) int { return cmp.Compare(a.Clicks, b.Clicks) }
-	ascending := map[string]func(a, b api.Link) int{
-		"dateCreated": func(a, b api.Link) int {
+func shlinkOrder(text string) (listing, error) {
+	if text == "" || text == "dateCreated-DESC" {
+		return listing{}, nil
+	}
+	field, direction, _ := strings.Cut(text, "-")
+	wanted := listing{withClicks: field == "visits" || field == "nonBotVisits", order: map[string]order{
+		"dateCreated": func(a, b *scanned) int {
 			return cmp.Or(a.CreatedAt.Compare(b.CreatedAt), bytes.Compare(a.ID[:], b.ID[:]))
 		},
-		"shortCode": func(a, b api.Link) int { return cmp.Compare(a.Key, b.Key) },
-		"longUrl":   func(a, b api.Link) int { return cmp.Compare(a.URL, b.URL) },
-		"title":     func(a, b api.Link) int { return cmp.Compare(a.Title, b.Title) },
+		"shortCode": func(a, b *scanned) int { return cmp.Compare(a.Key, b.Key) },
+		"longUrl":   func(a, b *scanned) int { return cmp.Compare(a.URL, b.URL) },
+		"title":     func(a, b *scanned) int { return cmp.Compare(a.Title, b.Title) },
 		"visits":    byClicks, "nonBotVisits": byClicks,
-	}[field]
-	switch {
-	case ascending == nil:
-		return nil, link.Invalidf("orderBy", "must be dateCreated, shortCode, longUrl, title, visits or nonBotVisits, with -ASC or -DESC")
-	case direction == "DESC":
-		return func(a, b api.Link) int { return ascending(b, a) }, nil
-	default:
-		return ascending, nil
+	}[field]}
+	if wanted.order == nil {
+		return wanted, link.Invalidf("orderBy", "must be dateCreated, shortCode, longUrl, title, visits or nonBotVisits, with -ASC or -DESC")
 	}
+	if direction == "DESC" {
+		wanted.order = wanted.order.reversed()
+	}
+	return wanted, nil
 }

@@ -3,9 +3,9 @@ package compat
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"net/http"
 	"net/url"
-	"slices"
 	"strconv"
 	"time"
 
@@ -15,7 +15,6 @@ import (
 	"ginnel/pkg/destination"
 	"ginnel/pkg/link"
 	"ginnel/pkg/web"
-	"ginnel/services/shortener/core"
 )
 
 // yourlsVersion is the release of YOURLS whose API this follows.
@@ -74,8 +73,9 @@ func (y yourls) act(c call, form url.Values) (yourlsAnswer, error) {
 	case "stats":
 		return y.stats(c, form)
 	case "db-stats":
-		_, totals, err := y.survey(c)
-		return yourlsAnswer{DBStats: &totals, simple: needsStructure}, err
+		answer, totals, err := y.survey(c, listing{})
+		answer.DBStats = &totals
+		return answer, err
 	case "version":
 		return yourlsAnswer{Version: yourlsVersion, simple: yourlsVersion}, nil
 	default:
@@ -104,17 +104,18 @@ func (y yourls) find(c call, form url.Values) (api.Link, error) {
 	return y.undeleted(c, ref)
 }
 
-func (y yourls) survey(c call) (links []api.Link, totals yourlsTotals, err error) {
-	links, complete, err := y.scan(c, core.Filter{})
-	for _, l := range links {
-		totals.Clicks += l.Clicks
+// survey says in the answer's message when its totals leave links out.
+func (y yourls) survey(c call, wanted listing) (answer yourlsAnswer, totals yourlsTotals, err error) {
+	wanted.withClicks = true
+	found, err := y.scan(c, wanted)
+	answer.simple = needsStructure
+	for _, l := range found.links {
+		answer.Links = append(answer.Links, yourlsLinkOf(l))
 	}
-	if totals.Links = int64(len(links)); err == nil && !complete {
-		var active int64
-		active, err = y.rules.ActiveLinks(c.ctx, c.caller)
-		totals.Links = max(totals.Links, active)
+	if !found.complete {
+		answer.Message = fmt.Sprintf("total_links is an estimate, and total_clicks covers only the newest %d links", found.seen)
 	}
-	return links, totals, err
+	return answer, yourlsTotals{Links: int64(found.total), Clicks: found.clicks}, err
 }
 
 func (y yourls) stats(c call, form url.Values) (yourlsAnswer, error) {
@@ -123,19 +124,20 @@ func (y yourls) stats(c call, form url.Values) (yourlsAnswer, error) {
 	if err := cmp.Or(limitErr, startErr); err != nil {
 		return yourlsAnswer{}, err
 	}
-	links, totals, err := y.survey(c)
+	wanted := listing{start: max(start, 0), count: max(limit, 0)}
 	switch form.Get("filter") {
 	case "last":
 	case "top", "":
-		slices.SortStableFunc(links, func(a, b api.Link) int { return cmp.Compare(b.Clicks, a.Clicks) })
+		wanted.order = order(byClicks).reversed()
 	case "bottom":
-		slices.SortStableFunc(links, func(a, b api.Link) int { return cmp.Compare(a.Clicks, b.Clicks) })
+		wanted.order = byClicks
 	default:
 		return yourlsAnswer{}, link.Invalidf("filter", "must be last, top or bottom")
 	}
-	answer := yourlsAnswer{Stats: &totals, simple: needsStructure}
-	for _, l := range window(links, start, limit) {
-		answer.Links = append(answer.Links, yourlsLinkOf(l))
+	if wanted.count == 0 {
+		wanted = listing{}
 	}
+	answer, totals, err := y.survey(c, wanted)
+	answer.Stats = &totals
 	return answer, err
 }

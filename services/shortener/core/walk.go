@@ -1,0 +1,36 @@
+package core
+
+import (
+	"context"
+	"iter"
+	"slices"
+
+	"ginnel/pkg/api"
+	"ginnel/pkg/link"
+)
+
+// Walk yields the pages of a list, and spares the cost of their clicks.
+// It ends at the first error.
+func (s *Service) Walk(ctx context.Context, caller Caller, filter Filter) iter.Seq2[link.Page, error] {
+	return func(yield func(link.Page, error) bool) {
+		if err := caller.Require(link.ScopeRead); err != nil {
+			yield(link.Page{}, err)
+			return
+		}
+		for paging := (Paging{Limit: api.MaxPageSize}); ; {
+			_, page, err := s.list(ctx, caller, filter, paging)
+			if !yield(page, err) || err != nil || page.Next.IsZero() {
+				return
+			}
+			paging.Cursor = positionCursor(page.Next)
+		}
+	}
+}
+
+// Describe returns links from Walk as their owner sees them, with their clicks.
+func (s *Service) Describe(ctx context.Context, links []link.Link) (views []api.Link) {
+	for page := range slices.Chunk(links, api.MaxPageSize) {
+		views = append(views, s.views(ctx, page...)...)
+	}
+	return views
+}
