@@ -19,6 +19,7 @@ func (p *program) takeDownAccount() *cobra.Command {
 	command := &cobra.Command{Use: "takedown ID", Short: "Block all of an account's links and stop it writing, or lift that", Args: cobra.ExactArgs(1)}
 	reason := command.Flags().String("reason", "", "why; the account's owner sees it")
 	lift := command.Flags().Bool("lift", false, "lift the block; links that were taken down one by one stay so")
+	allowEmpty(command, "reason")
 	command.MarkFlagsMutuallyExclusive("reason", "lift")
 	return p.remote(command, func(ctx context.Context, c *client.Client, args []string) error {
 		id, err := parseID[link.Account]("the account's ID", args[0])
@@ -39,6 +40,7 @@ func (p *program) takeDownAccount() *cobra.Command {
 func (p *program) reports() *cobra.Command {
 	takeDown := &cobra.Command{Use: "takedown ID", Short: "Take the reported link down, and close the report (admin)"}
 	reason := takeDown.Flags().String("reason", "", "why; the link's owner sees it (default: the report's category)")
+	allowEmpty(takeDown, "reason")
 	dismiss := &cobra.Command{Use: "dismiss ID", Short: "Close a report, and leave its link as it is (admin)"}
 	return parent("reports", "Report a link, and work through the review queue",
 		p.fileReport(), p.listReports(), p.resolveReport(takeDown, review.TakenDown, reason), p.resolveReport(dismiss, review.Dismissed, new("")))
@@ -50,6 +52,7 @@ func (p *program) fileReport() *cobra.Command {
 	command.Flags().StringVar(&report.Category, "category", "", joined(review.Categories()))
 	command.Flags().StringVar(&report.Details, "details", "", "what is wrong")
 	command.Flags().StringVar(&report.Contact, "contact", "", "how an admin can reach you")
+	allowEmpty(command, "category", "details", "contact")
 	return p.remote(command, func(ctx context.Context, c *client.Client, args []string) error {
 		report.URL = args[0]
 		return c.FileReport(ctx, report)

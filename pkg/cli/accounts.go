@@ -19,13 +19,13 @@ func (p *program) accounts() *cobra.Command {
 
 func accountLimitFlags(command *cobra.Command) (quota *int64, domains *[]string) {
 	return command.Flags().Int64("quota", 0, "most active links; 0 is no limit"),
-		command.Flags().StringSlice("domains", nil, "the only domains that it may use; empty is all")
+		command.Flags().StringSlice("domains", nil, "the only domains that it may use")
 }
 
 func (p *program) createAccount() *cobra.Command {
 	command := &cobra.Command{Use: "create NAME", Short: "Make an account, and show its first API key", Args: cobra.ExactArgs(1)}
 	quota, domains := accountLimitFlags(command)
-	scopes, asJSON := scopesFlag(command), jsonFlag(command)
+	scopes, asJSON := scopesFlag(command, "read,write,manage"), jsonFlag(command)
 	return p.remote(command, func(ctx context.Context, c *client.Client, args []string) error {
 		request := api.CreateAccount{Name: args[0], Domains: *domains, Scopes: scopes()}
 		if command.Flags().Changed("quota") {
@@ -65,7 +65,9 @@ func (p *program) updateAccount() *cobra.Command {
 	name := flags.String("name", "", "new name")
 	quota, domains := accountLimitFlags(command)
 	asJSON := jsonFlag(command)
-	command.MarkFlagsOneRequired("name", "quota", "domains")
+	allDomains := flags.Bool("all-domains", false, "let it use every domain")
+	command.MarkFlagsOneRequired("name", "quota", "domains", "all-domains")
+	command.MarkFlagsMutuallyExclusive("domains", "all-domains")
 	return p.remote(command, func(ctx context.Context, c *client.Client, args []string) error {
 		id, err := parseID[link.Account]("the account's ID", args[0])
 		if err != nil {
@@ -74,7 +76,7 @@ func (p *program) updateAccount() *cobra.Command {
 		account, err := c.UpdateAccount(ctx, id, api.PatchAccount{
 			Name:    setIf(flags.Changed("name"), *name),
 			Quota:   setIf(flags.Changed("quota"), *quota),
-			Domains: setIf(flags.Changed("domains"), withoutEmpty(*domains)),
+			Domains: setIf(flags.Changed("domains") || *allDomains, withoutEmpty(*domains)),
 		})
 		if err != nil {
 			return err

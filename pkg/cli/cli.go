@@ -56,7 +56,7 @@ func Run(ctx context.Context, process Process) int {
 	if err == nil {
 		return exitOK
 	}
-	fmt.Fprintln(p.Err, "ginnel:", err)
+	fmt.Fprintln(p.Err, "ginnel:", escapeControls(err.Error(), lineLayout))
 	if _, misused := errors.AsType[misuse](err); p.running && !misused {
 		return exitFailure
 	}
@@ -97,6 +97,9 @@ func (p *program) root() *cobra.Command {
 // local makes a command that needs no settings.
 func (p *program) local(command *cobra.Command, run func(ctx context.Context, args []string) error) *cobra.Command {
 	command.RunE = func(command *cobra.Command, args []string) error {
+		if slices.Contains(args, "") {
+			return errors.New("an argument is empty")
+		}
 		p.running = true
 		return run(command.Context(), args)
 	}
@@ -115,10 +118,14 @@ func (p *program) configured(command *cobra.Command, shown []string, run func(co
 	})
 }
 
-// remote makes a command that calls the API.
+// remote makes a command that calls the API. What it prints may hold anyone's text.
 func (p *program) remote(command *cobra.Command, run func(context.Context, *client.Client, []string) error) *cobra.Command {
 	config.AddClientFlags(command.Flags())
 	return p.local(command, func(ctx context.Context, args []string) error {
+		if err := checkNoneEmpty(command.Flags()); err != nil {
+			return err
+		}
+		p.Out, p.Err = &inertWriter{to: p.Out}, &inertWriter{to: p.Err}
 		settings, err := config.LoadClient(command.Flags(), p.environment)
 		if err != nil {
 			return misuse{err}

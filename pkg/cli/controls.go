@@ -27,6 +27,7 @@ func controlFlags(command *cobra.Command) func() (api.Controls, error) {
 	forwardQuery := flags.Bool("forward-query", false, "append the visitor's query to the destination")
 	expiredURL := flags.String("expired-url", "", "where it leads after it expires; empty is nowhere")
 	command.MarkFlagsMutuallyExclusive("password", "password-file")
+	allowEmpty(command, "not-before", "password", "expired-url")
 	return func() (api.Controls, error) {
 		controls := api.Controls{
 			NotBefore: setOrClear(flags.Changed("not-before"), *notBefore), MaxClicks: setOrClear(flags.Changed("max-clicks"), *maxClicks),

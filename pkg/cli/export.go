@@ -55,5 +55,5 @@ func (p *program) copyExport(ctx context.Context, c *client.Client, options api.
 	}
 	bar := p.newProgress("Exporting", unknownSize)
 	defer bar.clear()
-	return c.Export(ctx, options, io.MultiWriter(out, bar))
+	return c.Export(ctx, options, io.MultiWriter(verbatim(out), bar))
 }

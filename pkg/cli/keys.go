@@ -19,8 +19,8 @@ func (p *program) keys() *cobra.Command {
 	return parent("keys", "Make, list and revoke API keys", p.createKey(), p.listKeys(), p.revokeKey(), p.recoverKey())
 }
 
-func scopesFlag(command *cobra.Command) func() []link.Scope {
-	names := command.Flags().StringSlice("scopes", nil, "any of read, write and admin (default: read,write)")
+func scopesFlag(command *cobra.Command, otherwise string) func() []link.Scope {
+	names := command.Flags().StringSlice("scopes", nil, "any of read, write, manage and admin (default: "+otherwise+")")
 	return func() (scopes []link.Scope) {
 		for _, name := range *names {
 			scopes = append(scopes, link.Scope(name))
@@ -50,7 +50,8 @@ func (p *program) onAccount(command *cobra.Command, run func(context.Context, *c
 func (p *program) createKey() *cobra.Command {
 	command := &cobra.Command{Use: "create", Short: "Make an API key and print it", Args: cobra.NoArgs}
 	name := command.Flags().String("name", "", "what the key is for")
-	scopes, asJSON := scopesFlag(command), jsonFlag(command)
+	allowEmpty(command, "name")
+	scopes, asJSON := scopesFlag(command, "read,write"), jsonFlag(command)
 	return p.onAccount(command, func(ctx context.Context, c *client.Client, account link.AccountID, _ []string) error {
 		created, err := c.CreateKey(ctx, account, api.CreateKey{Name: *name, Scopes: scopes()})
 		if err != nil {

@@ -120,6 +120,7 @@ func (p *program) update() *cobra.Command {
 	metadata := flags.String("metadata", "", "JSON object to merge into the metadata; null clears it")
 	ifVersion := flags.Int64("if-version", 0, "edit only if the link has this version")
 	lifetime, controls := lifetimeFlags(command), controlFlags(command)
+	allowEmpty(command, "title", "tag")
 	command.MarkFlagsOneRequired(append([]string{"url", "title", "tag", "metadata", "ttl", "expires-at"}, controlFlagNames()...)...)
 
 	return p.showingLink(command, func(ctx context.Context, c *client.Client, name client.Name) (api.Link, error) {
@@ -171,6 +172,7 @@ func (p *program) takedown() *cobra.Command {
 	command := &cobra.Command{Use: "takedown", Short: "Block a link for abuse, or lift the block (admin)"}
 	reason := command.Flags().String("reason", "", "why; the link's owner sees it")
 	lift := command.Flags().Bool("lift", false, "lift the block")
+	allowEmpty(command, "reason")
 	command.MarkFlagsMutuallyExclusive("reason", "lift")
 	return p.showingLink(command, func(ctx context.Context, c *client.Client, name client.Name) (api.Link, error) {
 		if *lift {

@@ -31,11 +31,15 @@ func printJSON[T any](out io.Writer, values ...T) error {
 	return nil
 }
 
-// printTable aligns rows. The server keeps control characters out of every text that can be in one.
+// printTable aligns rows. No cell's text can start another cell or row.
 func printTable(out io.Writer, rows ...[]string) error {
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	for _, row := range rows {
-		fmt.Fprintln(table, strings.TrimRight(strings.Join(row, "\t"), "\t"))
+		cells := make([]string, len(row))
+		for i, cell := range row {
+			cells[i] = escapeControls(cell, "")
+		}
+		fmt.Fprintln(table, strings.TrimRight(strings.Join(cells, "\t"), "\t"))
 	}
 	return table.Flush()
 }

@@ -37,6 +37,7 @@ func (p *program) shorten() *cobra.Command {
 	flags.StringArrayVar(&request.Tags, "tag", nil, "tag; may be repeated")
 	flags.BoolVar(&request.Reuse, "reuse", false, "return this account's live link to the same URL, if it has one")
 	lifetime, controls, asJSON := lifetimeFlags(command), controlFlags(command), jsonFlag(command)
+	allowEmpty(command, "title")
 
 	return p.remote(command, func(ctx context.Context, c *client.Client, args []string) (err error) {
 		if request.Controls, err = controls(); err != nil {

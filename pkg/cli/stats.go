@@ -116,8 +116,7 @@ func breakdownRows(title string, names []stats.NameClicks) [][]string {
 	}
 	rows := [][]string{{}, {title}}
 	for _, name := range names[:min(len(names), shownNames)] {
-		// Visitors choose their referrers, so these are kept from the terminal's control.
-		rows = append(rows, []string{"  " + strings.Trim(strconv.QuoteToGraphic(name.Name), `"`), strconv.FormatInt(name.Clicks, 10)})
+		rows = append(rows, []string{"  " + name.Name, strconv.FormatInt(name.Clicks, 10)})
 	}
 	return rows
 }

@@ -20,7 +20,7 @@ const (
 )
 
 func isTerminal(out io.Writer) bool {
-	file, ok := out.(*os.File)
+	file, ok := verbatim(out).(*os.File)
 	return ok && term.IsTerminal(int(file.Fd()))
 }
 
@@ -37,7 +37,7 @@ func (p *program) newProgress(stage string, size int64) *progress {
 		return &progress{}
 	}
 	return &progress{stage: stage, bar: progressbar.NewOptions64(size,
-		progressbar.OptionSetWriter(p.Err), progressbar.OptionSetDescription(stage), progressbar.OptionShowBytes(true),
+		progressbar.OptionSetWriter(verbatim(p.Err)), progressbar.OptionSetDescription(stage), progressbar.OptionShowBytes(true),
 		progressbar.OptionThrottle(redrawEvery), progressbar.OptionClearOnFinish(), progressbar.OptionSetSpinnerChangeInterval(0),
 	)}
 }

@@ -38,7 +38,8 @@ func ReadBody(request *http.Request, limit int64) ([]byte, error) {
 	return body, nil
 }
 
-// ReadQuery returns the query, and refuses a parameter that is repeated or not among the known ones.
+// ReadQuery returns the query, and refuses a parameter that is repeated, empty or not among the known ones.
+// Only a cursor may be empty, as it is when a loop begins.
 func ReadQuery(request *http.Request, known ...string) (url.Values, error) {
 	query, err := url.ParseQuery(request.URL.RawQuery)
 	if err != nil {
@@ -52,6 +53,8 @@ func ReadQuery(request *http.Request, known ...string) (url.Values, error) {
 			return nil, link.Invalidf(echo(name), "is not a known query parameter; use %s", strings.Join(known, ", "))
 		case len(query[name]) > 1:
 			return nil, link.Invalidf(name, "is given more than once")
+		case query.Get(name) == "" && name != "cursor":
+			return nil, EmptyValue(name)
 		}
 	}
 	return query, nil

@@ -80,7 +80,7 @@ func (s *Service) createBatch(r *request) error {
 }
 
 func (s *Service) bulkDelete(r *request) error {
-	body, err := web.Decode[api.Selection](r.body)
+	body, err := web.Decode[api.Selection](r.body, web.NoEmptyText())
 	if err != nil {
 		return err
 	}
@@ -89,7 +89,7 @@ func (s *Service) bulkDelete(r *request) error {
 }
 
 func (s *Service) bulkExtend(r *request) error {
-	body, err := web.Decode[api.BulkExtend](r.body)
+	body, err := web.Decode[api.BulkExtend](r.body, web.NoEmptyText())
 	if err != nil {
 		return err
 	}
