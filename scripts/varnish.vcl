@@ -22,6 +22,8 @@ sub vcl_recv {
         }
         return (purge);
     }
+    # Ginnel believes this header from a trusted proxy, so a visitor's own must not get through.
+    unset req.http.X-Forwarded-Host;
     # On a miss Varnish would turn HEAD into GET, which counts as a click and spends a click limit.
     if (req.method != "GET" || req.url ~ "/(api|-)/") {
         return (pass);

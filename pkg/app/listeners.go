@@ -12,6 +12,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
+	"ginnel/pkg/cdn"
 	"ginnel/pkg/front"
 	"ginnel/services/keygen"
 )
@@ -91,7 +92,7 @@ func (s *Server) readiness(context.Context) error {
 // healthHandler answers 200, or 503 with the check's error, which must be fit for anyone to read.
 func healthHandler(check func(context.Context) error) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		w.Header().Set("Cache-Control", "no-store")
+		w.Header().Set("Cache-Control", cdn.NoStore)
 		if err := check(r.Context()); err != nil {
 			w.Header().Set("Retry-After", "5")
 			http.Error(w, err.Error(), http.StatusServiceUnavailable)

@@ -22,6 +22,9 @@ const (
 	Cloudflare Method = "cloudflare"
 )
 
+// NoStore is the Cache-Control of every answer that must not be kept. Fastly keeps one that isn't also private.
+const NoStore = "private, no-store"
+
 // Edge is the operator's CDN. The zero value is none.
 type Edge struct {
 	// MaxAge bounds how long the edge keeps a redirect.

@@ -1,4 +1,4 @@
-// Package clientip finds the address of the client behind any trusted proxies.
+// Package clientip finds the client behind any trusted proxies, and the host that it asked for.
 package clientip
 
 import (
@@ -6,6 +6,7 @@ import (
 	"net"
 	"net/netip"
 	"slices"
+	"sync/atomic"
 	"unsafe"
 
 	"github.com/valyala/fasthttp"
@@ -17,7 +18,10 @@ import (
 const subscriberBits = 64
 
 // Resolver knows which proxies to believe. A nil Resolver believes none.
-type Resolver struct{ trusted []netip.Prefix }
+type Resolver struct {
+	trusted  []netip.Prefix
+	unlisted atomic.Pointer[sighting]
+}
 
 // NewResolver returns a resolver that believes the forwarding headers of peers in the given networks.
 func NewResolver(trusted []netip.Prefix) *Resolver {
@@ -35,10 +39,7 @@ func NewResolver(trusted []netip.Prefix) *Resolver {
 // that isn't one. proxied says that the peer is trusted, so that its other headers can be believed too.
 // It doesn't allocate, unless a trusted proxy sends a malformed address.
 func (r *Resolver) Client(request *fasthttp.RequestCtx) (client netip.Addr, proxied bool) {
-	if peer, ok := request.RemoteAddr().(*net.TCPAddr); ok {
-		client = plain(peer.AddrPort().Addr())
-	}
-	if !r.trusts(client) {
+	if client = peerOf(request); !r.trusts(client) {
 		return client, false
 	}
 	for _, line := range slices.Backward(request.Request.Header.PeekAll(fasthttp.HeaderXForwardedFor)) {
@@ -60,6 +61,25 @@ func (r *Resolver) Client(request *fasthttp.RequestCtx) (client netip.Addr, prox
 		}
 	}
 	return client, true
+}
+
+// Host returns the host that the client asked for: the first in a trusted proxy's X-Forwarded-Host, or else the
+// request's own. It doesn't allocate.
+func (r *Resolver) Host(request *fasthttp.RequestCtx) []byte {
+	if r.trusts(peerOf(request)) {
+		first, _, _ := bytes.Cut(request.Request.Header.Peek(fasthttp.HeaderXForwardedHost), []byte(","))
+		if first = bytes.TrimSpace(first); len(first) > 0 {
+			return first
+		}
+	}
+	return request.Host()
+}
+
+func peerOf(request *fasthttp.RequestCtx) netip.Addr {
+	if peer, ok := request.RemoteAddr().(*net.TCPAddr); ok {
+		return plain(peer.AddrPort().Addr())
+	}
+	return netip.Addr{}
 }
 
 func (r *Resolver) trusts(address netip.Addr) bool {

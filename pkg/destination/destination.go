@@ -15,7 +15,12 @@ import (
 
 // URL is a checked destination, exactly as it goes in Location. It is printable
 // ASCII with no space at either end, so it is always safe as a header value.
+// A stored one may have inner spaces, which Escaped removes.
 type URL string
+
+// Escaped returns the URL with each space as %20. Browsers do the same, but
+// other clients cut a Location short at a space, or refuse it.
+func (u URL) Escaped() URL { return URL(strings.ReplaceAll(string(u), " ", "%20")) }
 
 // MaxBytes bounds a destination both as given and as stored: many proxies
 // refuse a longer header line.
@@ -34,7 +39,7 @@ var ErrOwnLink = errors.New("is a short link of this server; give the address th
 // Rules checks destinations for one deployment. It is safe for concurrent use.
 type Rules struct {
 	schemes []string
-	own     []place
+	own     []ownBase
 }
 
 // NewRules returns rules that allow http, https and extraSchemes, and refuse
@@ -51,20 +56,17 @@ func NewRules(extraSchemes []string, ownBases []string) (*Rules, error) {
 			rules.schemes = append(rules.schemes, scheme)
 		}
 	}
-	for _, raw := range ownBases {
-		base, err := parseBase(raw)
-		if err != nil {
-			return nil, err
-		}
-		rules.own = append(rules.own, base)
+	var err error
+	if rules.own, err = parseBases(ownBases); err != nil {
+		return nil, err
 	}
 	return rules, nil
 }
 
 // Check returns the Location for raw. Printable ASCII that starts with http://
-// or https:// comes back byte for byte; anything else becomes what a browser
-// would make of it. The error's text is a reason that follows a field's name,
-// as in "url: is not valid UTF-8".
+// or https:// comes back byte for byte, but for its spaces; anything else
+// becomes what a browser would make of it. The error's text is a reason that
+// follows a field's name, as in "url: is not valid UTF-8".
 func (r *Rules) Check(raw string) (URL, error) {
 	text := strings.TrimFunc(raw, isPadding)
 	switch {
@@ -74,6 +76,8 @@ func (r *Rules) Check(raw string) (URL, error) {
 		return "", fmt.Errorf("is %d bytes long; the limit is %d bytes", len(text), MaxBytes)
 	case !utf8.ValidString(text):
 		return "", errEncoding
+	case doubledScheme.MatchString(text):
+		return "", errDoubledScheme
 	case r.isPlain(text):
 		return URL(text), nil
 	}
@@ -86,11 +90,12 @@ func (r *Rules) isPlain(text string) bool {
 	_, rest, _ := strings.Cut(text, "://")
 	host := before(rest, "/?#")
 	lastLabel := host[strings.LastIndexByte(host, '.')+1:]
-	if !isVerbatim(text) || lastLabel == "" || lastLabel[0] < 'a' || strings.Trim(host, "abcdefghijklmnopqrstuvwxyz0123456789-.") != "" {
+	if !isVerbatim(text) || strings.Contains(text, " ") || lastLabel == "" || lastLabel[0] < 'a' ||
+		strings.Trim(host, "abcdefghijklmnopqrstuvwxyz0123456789-.") != "" {
 		return false
 	}
 	host = canonicalHost(host)
-	return !slices.ContainsFunc(r.own, func(base place) bool { return base.host == host })
+	return !slices.ContainsFunc(r.own, func(base ownBase) bool { return base.host == host })
 }
 
 func (r *Rules) checkParsed(text string) (URL, error) {
@@ -108,20 +113,18 @@ func (r *Rules) checkParsed(text string) (URL, error) {
 }
 
 // location chooses between the text as given and its standard form. A browser
-// reads inner spaces and backslashes in Location just as the parser did, so
-// they can stay.
+// reads backslashes in Location just as the parser did, so they can stay.
 func location(text string, parsed *whatwg.Url) (URL, error) {
-	if isVerbatim(text) {
-		if hasAmbiguousHost(text) {
-			return "", errBackslash
-		}
-		return URL(text), nil
+	if !isVerbatim(text) {
+		text = parsed.Href(false)
+	} else if hasAmbiguousHost(text) {
+		return "", errBackslash
 	}
-	href := parsed.Href(false)
+	href := URL(text).Escaped()
 	if len(href) > MaxBytes {
 		return "", fmt.Errorf("is %d bytes long once encoded; the limit is %d bytes", len(href), MaxBytes)
 	}
-	return URL(href), nil
+	return href, nil
 }
 
 // isPadding reports what is dropped from both ends: the control characters that

@@ -37,7 +37,8 @@ func TestPrintableASCIIIsKept(t *testing.T) {
 		"https://example.com",
 		"https://EXAMPLE.com:443/a/../b/%7e?#",
 		"https://example.com/100%",
-		"https://example.com/annual report.pdf",
+		"https://example.com:/a//b?c=https://d",
+		"https://https.example/",
 		`https://example.com/a\b@c`,
 		`https://example.com\page`,
 		"https://example.com/@name?mail=a@example.org",
@@ -56,6 +57,8 @@ func TestPrintableASCIIIsKept(t *testing.T) {
 func TestOtherInputIsConverted(t *testing.T) {
 	rules := newRules(t, []string{"mailto", " TEL ", "com.example.app"})
 	for raw, want := range map[string]string{
+		"https://example.com/a b.pdf?c=d e#f g":   "https://example.com/a%20b.pdf?c=d%20e#f%20g",
+		"mailto:a b@example.com":                  "mailto:a%20b@example.com",
 		"https://café.example.com/":               "https://xn--caf-dma.example.com/",
 		"https://my_site.café.example/":           "https://my_site.xn--caf-dma.example/",
 		"https://faß.example/é?é#é":               "https://xn--fa-hia.example/%C3%A9?%C3%A9#%C3%A9",
@@ -103,6 +106,10 @@ func TestRefusalsGiveTheReason(t *testing.T) {
 			"https://a b.example/", "https://a%00.example/", "https://a%zz/", "https://%ff/", "http://256.0.0.1/",
 			"http://+1.2.3.4/", "http://1.-2.3.4/", "http://[[::1]]/", "http://[::1/", "https://\u00ad/", "https://a\uff0fb/",
 		},
+		"has two schemes": {
+			"https://https://example.com/a", "HTTP://HTTPS://example.com", "https://https//example.com", "https://http:/example.com",
+			"https://www.https://example.com", "https://example.comhttps://example.com/", "http://ftp://example.com",
+		},
 		"from 0 to 65535":     {"https://example.com:65536/", "https://example.com:x/", "example.com:99999"},
 		"not valid UTF-8":     {"https://example.com/\xff", "https://example.com/\xed\xa0\x80"},
 		`scheme "javascript"`: {"javascript:alert(1)", "JavaScript:1", "java\nscript:alert(1)", "\x01javascript://example.com/%0aalert(1)"},
@@ -112,6 +119,7 @@ func TestRefusalsGiveTheReason(t *testing.T) {
 		"is 8193 bytes long; the limit is 8192": {padded(destination.MaxBytes + 1)},
 		"once encoded; the limit is 8192": {
 			"https://example.com/" + strings.Repeat("é", 2000),
+			"https://example.com/" + strings.Repeat(" a", 3000),
 			strings.TrimPrefix(padded(destination.MaxBytes+1), "https://"),
 		},
 	} {
@@ -136,6 +144,7 @@ func TestOwnShortLinks(t *testing.T) {
 				"http://go.example.org:8080/abc", "https://%67o.example.org/abc", "https://ｇｏ。example.org/abc",
 				`https://go.example.org\abc`, "https:///go.example.org//abc", "https://go.example.org/-/../abc",
 				"https://go.example.org/-/%2e%2E/abc", "https://go.example.org/-/..%2Fabc", "https://go.example.org/-abc",
+				"https://www.go.example.org/abc",
 			},
 			allowed: []string{
 				"https://go.example.org", "https://go.example.org/?a#b", "https://go.example.org/-/", "https://go.example.org/-/links/abc",

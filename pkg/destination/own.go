@@ -24,12 +24,40 @@ type place struct {
 	path string // decoded and cleaned, and ending in a slash
 }
 
-func parseBase(raw string) (place, error) {
-	parsed, err := parse(raw)
-	if err != nil || !isWeb(parsed) {
-		return place{}, fmt.Errorf("%q is not a base URL; give one such as https://go.example.org", raw)
+// ownBase is a place under which this server's short links lie.
+type ownBase struct {
+	place
+	// configured is the base URL as it was given.
+	configured string
+}
+
+// parseBases adds each base's "www." name last, so that a base which has that name itself is found first.
+func parseBases(configured []string) ([]ownBase, error) {
+	var bases, withWWW []ownBase
+	for _, raw := range configured {
+		parsed, err := parse(raw)
+		if err != nil || !isWeb(parsed) {
+			return nil, fmt.Errorf("%q is not a base URL; give one such as https://go.example.org", raw)
+		}
+		base := ownBase{place: placeOf(parsed), configured: raw}
+		bases = append(bases, base)
+		base.host = "www." + base.host
+		withWWW = append(withWWW, base)
 	}
-	return placeOf(parsed), nil
+	return append(bases, withWWW...), nil
+}
+
+// BaseAt returns the base URL, as NewRules was given it, whose root a destination leads to. It is empty if there is none.
+func (r *Rules) BaseAt(u URL) string {
+	parsed, err := parse(string(u))
+	if err != nil || !isWeb(parsed) {
+		return ""
+	}
+	at := placeOf(parsed)
+	if i := slices.IndexFunc(r.own, func(base ownBase) bool { return base.place == at }); i >= 0 {
+		return r.own[i].configured
+	}
+	return ""
 }
 
 func (r *Rules) isOwnLink(parsed *whatwg.Url) bool {
@@ -38,7 +66,7 @@ func (r *Rules) isOwnLink(parsed *whatwg.Url) bool {
 
 // isLinkUnder reports whether p could be a short link, now or later. The base
 // itself and the console never are.
-func (p place) isLinkUnder(base place) bool {
+func (p place) isLinkUnder(base ownBase) bool {
 	if p.host != base.host {
 		return false
 	}

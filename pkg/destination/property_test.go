@@ -18,8 +18,8 @@ func checkInvariants(t *testing.T, rules *destination.Rules, raw string) bool {
 		return false
 	}
 	text := string(checked)
-	unprintable := strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' })
-	if unprintable || text != strings.TrimSpace(text) || len(text) > destination.MaxBytes {
+	unprintable := strings.ContainsFunc(text, func(r rune) bool { return r <= ' ' || r > '~' })
+	if unprintable || len(text) > destination.MaxBytes {
 		t.Fatalf("Check(%q) = %q, which is not safe in a header", raw, text)
 	}
 	if scheme, _, _ := strings.Cut(text, ":"); scheme != "http" && scheme != "https" && scheme != "app" {
@@ -63,7 +63,7 @@ func TestAnyPrintableTailIsKept(t *testing.T) {
 			tail[i] = byte(' ' + random.IntN('~'-' '+1))
 		}
 		raw := "https://Example.com/" + string(tail)
-		if got, err := rules.Check(raw); string(got) != strings.TrimRight(raw, " ") {
+		if got, err := rules.Check(raw); string(got) != strings.ReplaceAll(strings.TrimRight(raw, " "), " ", "%20") {
 			t.Fatalf("Check(%q) = %q, %v", raw, got, err)
 		}
 	}

@@ -14,6 +14,10 @@ var (
 	errNotURL = errors.New("is not a URL; give one such as https://example.com/page")
 	errEmail  = errors.New("looks like an e-mail address or a user name before a host; give a URL such as https://example.com/page")
 
+	errDoubledScheme = errors.New("has two schemes, as when an address is pasted after https://; give it with one")
+	// doubledScheme matches what the standard would read as a host with an empty port, or as a host named "https".
+	doubledScheme = regexp.MustCompile(`^(?i:https?):/+(?:[^/?#]*://|(?i:https?):?/)`)
+
 	schemePrefix = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9+.-]*:`)
 	// hostAndPort tells "example.com:8443/page" from "tel:123": both start like a scheme.
 	hostAndPort = regexp.MustCompile(`^(?i:localhost|[^:]*\.[^:]*):[0-9]+(?:$|[/\\?#])`)

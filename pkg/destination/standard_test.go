@@ -49,15 +49,6 @@ func standardText(input string) string {
 }
 
 func TestURLStandardCases(t *testing.T) {
-	// The cases that the parser can't meet, with what Check returns. The standard
-	// now escapes an opaque path's last space, which no web URL has.
-	differences := map[string]URL{
-		"non-special:opaque  ?hi":        "non-special:opaque  ?hi",
-		"non-special:opaque  #hi":        "non-special:opaque  #hi",
-		"non-special:opaque \t\t  \t#hi": "non-special:opaque   #hi",
-		"non-special:opaque \t\t  #hi":   "non-special:opaque   #hi",
-		"non-special:opaque\t\t  \r #hi": "non-special:opaque   #hi",
-	}
 	checked := 0
 	for _, test := range absoluteCases(t) {
 		scheme, _, _ := strings.Cut(standardText(test.Input), ":")
@@ -66,17 +57,14 @@ func TestURLStandardCases(t *testing.T) {
 			continue // A scheme that can never be allowed.
 		}
 		checked++
-		want, differs := differences[test.Input]
-		if !differs {
-			want = test.location()
-		}
+		want := test.location()
 		if got, err := rules.Check(test.Input); got != want {
 			t.Errorf("Check(%+q) = %q, %v; want %q", test.Input, got, err, want)
 		}
-		if want == "" || differs {
+		if want == "" {
 			continue
 		}
-		if visited, err := parse(string(want)); err != nil || visited.Href(false) != test.Href {
+		if visited, err := parse(string(want)); err != nil || URL(visited.Href(false)) != URL(test.Href).Escaped() {
 			t.Errorf("%+q is read as %v, %v; a browser reads %q", want, visited, err, test.Href)
 		}
 	}
@@ -92,7 +80,7 @@ func (c standardCase) location() URL {
 		return ""
 	}
 	if text := strings.TrimFunc(c.Input, isPadding); isVerbatim(text) {
-		return URL(text)
+		return URL(text).Escaped()
 	}
-	return URL(c.Href)
+	return URL(c.Href).Escaped()
 }

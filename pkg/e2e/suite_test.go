@@ -65,6 +65,7 @@ func destinationsArriveUnchanged(t *testing.T, s *server) {
 		"https://example.com/t?e=a7K%2BPq%2FK0%3D&p[1]=a+b#x": "",
 		"https://example.com/web/2000/http://example.org/../": "",
 		"https://example.com/#" + strings.Repeat("a", 8000):   "",
+		"https://example.com/a b.pdf?c=d e":                   "https://example.com/a%20b.pdf?c=d%20e",
 		"café.example.com/é":                                  "https://xn--caf-dma.example.com/%C3%A9",
 	} {
 		if want == "" {
@@ -79,8 +80,10 @@ func destinationsArriveUnchanged(t *testing.T, s *server) {
 	if got := must(u.Get(t.Context(), client.NameOf(l)))(t); got.ID != l.ID {
 		t.Errorf("got %+v", got)
 	}
-	if _, err := u.Create(t.Context(), api.CreateLink{URL: l.ShortURL}, ""); client.Status(err)/100 != 4 {
-		t.Errorf("a short link of our own: %v", err)
+	for _, refused := range []string{l.ShortURL, "https://www.other.example/a", "https://https://example.com/a"} {
+		if _, err := u.Create(t.Context(), api.CreateLink{URL: refused}, ""); client.Status(err)/100 != 4 {
+			t.Errorf("%s as a destination: %v", refused, err)
+		}
 	}
 	wantVisit(t, s.URL+"/"+freshAlias(), answer{status: http.StatusNotFound})
 }
@@ -230,15 +233,15 @@ func domains(t *testing.T, s *server) {
 	if l := u.create(api.CreateLink{URL: "https://example.com/other", Alias: &alias, Domain: "Other.Example:443"}); l.ShortURL != "https://other.example/"+alias {
 		t.Errorf("short URL = %s", l.ShortURL)
 	}
-	for host, want := range map[string]string{"OTHER.example:8080": "https://example.com/other", "unknown.example": "https://example.com/default"} {
+	for host, want := range map[string]answer{
+		"OTHER.example:8080": found("https://example.com/other"), "www.other.example": found("https://example.com/other"),
+		"localhost": found("https://example.com/default"), "[::1]:80": found("https://example.com/default"),
+		"unknown.example": {status: http.StatusMisdirectedRequest},
+	} {
 		request := must(http.NewRequest(http.MethodGet, s.URL+"/"+alias, nil))(t)
 		request.Host = host
-		response, err := http.DefaultTransport.RoundTrip(request)
-		if err != nil {
-			t.Fatal(err)
-		}
-		if response.Body.Close(); response.Header.Get("Location") != want {
-			t.Errorf("on %s it leads to %q", host, response.Header.Get("Location"))
+		if got := send(request); got != want {
+			t.Errorf("on %s it answers %v", host, got)
 		}
 	}
 	must(s.admin.UpdateAccount(t.Context(), u.account, api.PatchAccount{Domains: api.Set([]string{"other.example"})}))(t)

@@ -7,6 +7,8 @@ import (
 	"net/http"
 
 	"github.com/valyala/fasthttp"
+
+	"ginnel/pkg/cdn"
 )
 
 // problem is an RFC 9457 document.
@@ -22,7 +24,7 @@ func sendError(request *fasthttp.RequestCtx, asProblem bool, status int, detail 
 	response := &request.Response
 	response.Reset()
 	response.SetStatusCode(status)
-	response.Header.Set(fasthttp.HeaderCacheControl, "no-store")
+	response.Header.Set(fasthttp.HeaderCacheControl, cdn.NoStore)
 	response.Header.Set(fasthttp.HeaderXContentTypeOptions, "nosniff")
 	if !asProblem {
 		request.SuccessString("text/plain; charset=utf-8", http.StatusText(status)+"\n\n"+detail+"\n")

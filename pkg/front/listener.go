@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"ginnel/pkg/cdn"
 	"ginnel/pkg/clock"
 )
 
@@ -19,7 +20,7 @@ const (
 	warningInterval = time.Minute
 
 	overloadedAnswer = "HTTP/1.1 503 Service Unavailable\r\n" +
-		"Retry-After: 2\r\nCache-Control: no-store\r\nConnection: close\r\nContent-Type: text/plain; charset=utf-8\r\n" +
+		"Retry-After: 2\r\nCache-Control: " + cdn.NoStore + "\r\nConnection: close\r\nContent-Type: text/plain; charset=utf-8\r\n" +
 		"\r\nThe server has too many connections. Please try again in a moment.\n"
 )
 

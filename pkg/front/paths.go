@@ -2,6 +2,7 @@ package front
 
 import (
 	"bytes"
+	"cmp"
 
 	"ginnel/pkg/link"
 
@@ -37,11 +38,21 @@ func (s *Server) basePath(request *fasthttp.RequestCtx) string {
 	for i := range sites {
 		// Finding the host's site costs more than comparing paths, so it comes last.
 		path := sites[i].Path
-		if path != "" && isUnder(uri.PathOriginal(), path) && s.options.Sites.ForHost(uri.Host()).Path == path {
+		if path != "" && isUnder(uri.PathOriginal(), path) && s.siteOf(request).Path == path {
 			return path
 		}
 	}
 	return ""
+}
+
+// siteOf takes any other host for the default site's, since the API and the console answer to every name.
+func (s *Server) siteOf(request *fasthttp.RequestCtx) *link.Site {
+	return cmp.Or(s.options.Sites.ForHost(s.options.Clients.Host(request)), s.options.Sites.Default())
+}
+
+// isOnShortHost looks at Host too, since a proxy may pass on an X-Forwarded-Host that the client made up.
+func (s *Server) isOnShortHost(request *fasthttp.RequestCtx) bool {
+	return s.options.Sites.Has(request.Host()) || s.options.Sites.Has(s.options.Clients.Host(request))
 }
 
 // opensAPIRequest reports whether the first bytes of a request, which may be malformed, name an API path.

@@ -33,7 +33,7 @@ func (s *Server) newRequest(ctx context.Context, from *fasthttp.RequestCtx, base
 	address.Path, address.RawPath = strings.TrimPrefix(address.Path, base), strings.TrimPrefix(address.RawPath, base)
 	client, _ := s.options.Clients.Client(from)
 	request := http.Request{
-		Method: string(header.Method()), URL: address, RequestURI: target, Host: string(header.Host()),
+		Method: string(header.Method()), URL: address, RequestURI: target, Host: string(s.options.Clients.Host(from)),
 		Proto: string(header.Protocol()), ProtoMajor: 1, Header: http.Header{}, Body: http.NoBody,
 		RemoteAddr: netip.AddrPortFrom(client, 0).String(),
 	}
@@ -42,7 +42,7 @@ func (s *Server) newRequest(ctx context.Context, from *fasthttp.RequestCtx, base
 	}
 	for name, value := range header.All() {
 		switch string(name) {
-		case fasthttp.HeaderHost, fasthttp.HeaderTransferEncoding, fasthttp.HeaderXForwardedFor:
+		case fasthttp.HeaderHost, fasthttp.HeaderTransferEncoding, fasthttp.HeaderXForwardedFor, fasthttp.HeaderXForwardedHost:
 			// The request's fields stand for these.
 		default:
 			request.Header.Add(string(name), string(value))

@@ -136,6 +136,10 @@ func (s *Server) handle(request *fasthttp.RequestCtx) {
 		}
 	}()
 	request.Conn().(*conn).beginBody(hasBody(request))
+	if proxy, isNews := s.options.Clients.Notice(request, time.Now); isNews {
+		s.options.Logger.Warn("a proxy isn't trusted, so all its visitors count as one client in reports and limits; if it is yours, "+
+			"add its address or network to GINNEL_TRUSTED_PROXIES", "proxy", proxy.String())
+	}
 	base := s.basePath(request)
 	path := request.URI().PathOriginal()[len(base):]
 	isOurs := isAPIPath(path) || isConsolePath(path) || isCompatPath(path)
@@ -144,7 +148,7 @@ func (s *Server) handle(request *fasthttp.RequestCtx) {
 		s.adapt(request, s.options.Health, base)
 	case !isOurs && s.options.Redirect != nil:
 		s.options.Redirect(request)
-	case isOurs && s.options.API != nil && (!s.options.SeparateHosts || isForVisitors(path) || !s.options.Sites.Has(request.Host())):
+	case isOurs && s.options.API != nil && (!s.options.SeparateHosts || isForVisitors(path) || !s.isOnShortHost(request)):
 		s.adapt(request, s.options.API, base)
 	default:
 		sendError(request, false, http.StatusNotFound, "Nothing is served at this address.")

@@ -3,6 +3,7 @@ package link
 import (
 	"fmt"
 	"net"
+	"net/netip"
 	"net/url"
 	"strings"
 
@@ -68,7 +69,8 @@ func hostName(authority string) string {
 
 // Sites is the domains of an install. It doesn't change after it is made.
 type Sites struct {
-	all    []Site
+	all []Site
+	// byHost has each site's own name, and that name after "www." unless it is another site's.
 	byHost map[string]*Site
 }
 
@@ -82,6 +84,11 @@ func NewSites(defaultSite Site, others ...Site) (*Sites, error) {
 		}
 		sites.byHost[site.Host] = &sites.all[i]
 	}
+	for i, site := range sites.all {
+		if www := "www." + site.Host; sites.byHost[www] == nil {
+			sites.byHost[www] = &sites.all[i]
+		}
+	}
 	return sites, nil
 }
 
@@ -91,7 +98,8 @@ func (s *Sites) All() []Site { return s.all }
 // Default returns the site of the base URL.
 func (s *Sites) Default() *Site { return &s.all[0] }
 
-// ForHost returns the site that answers a Host header: the default one for any host that isn't ours.
+// ForHost returns the site that answers a Host header. Among several it is nil for a name that isn't ours, since
+// a guess would give the visitor somebody else's link. An address, or localhost, means the default site.
 // It doesn't allocate for the usual spelling of our hosts, or when there is only one.
 func (s *Sites) ForHost(header []byte) *Site {
 	if len(s.all) == 1 {
@@ -100,10 +108,14 @@ func (s *Sites) ForHost(header []byte) *Site {
 	if site := s.byHost[string(header)]; site != nil {
 		return site
 	}
-	if site := s.byHost[hostName(string(header))]; site != nil {
+	name := hostName(string(header))
+	if site := s.byHost[name]; site != nil {
 		return site
 	}
-	return s.Default()
+	if _, err := netip.ParseAddr(name); err == nil || name == "localhost" || name == "" {
+		return s.Default()
+	}
+	return nil
 }
 
 // Has reports whether a Host header names one of the sites.
@@ -130,7 +142,7 @@ func (s *Sites) Site(domain Domain) Site {
 	if domain == DefaultDomain {
 		return *s.Default()
 	}
-	if site := s.byHost[string(domain)]; site != nil {
+	if site := s.byHost[string(domain)]; site != nil && site.Host == string(domain) {
 		return *site
 	}
 	return Site{Domain: domain, Host: string(domain), BaseURL: "https://" + string(domain)}

@@ -33,7 +33,7 @@ func TestHostCaseAndPortDoNotMatter(t *testing.T) {
 			t.Errorf("%q is domain %q, %v, want %q", host, got, err, want)
 		}
 	}
-	if _, err := sites.Resolve("other.example"); !errors.Is(err, link.ErrInvalid) || sites.ForHost([]byte("other.example")) != sites.Default() {
+	if _, err := sites.Resolve("other.example"); !errors.Is(err, link.ErrInvalid) {
 		t.Errorf("a host that isn't ours: %v", err)
 	}
 	for ref, want := range map[link.Ref]string{
@@ -46,6 +46,32 @@ func TestHostCaseAndPortDoNotMatter(t *testing.T) {
 	}
 	if _, err := sites.ParseAlias(link.DefaultDomain, "s/x"); !errors.Is(err, link.ErrInvalid) {
 		t.Errorf("an alias under the base URL's path: %v", err)
+	}
+}
+
+func TestOnlyOurNamesAndAddressesReachASite(t *testing.T) {
+	sites := newSites(t, "go.example", "b.example", "c.example", "www.c.example", "192.0.2.7")
+	for host, want := range map[string]string{
+		"www.go.example": "go.example", "WWW.B.example.:8443": "b.example", "www.c.example": "www.c.example", "c.example": "c.example",
+		"localhost:8080": "go.example", "10.0.0.1": "go.example", "[::1]:8080": "go.example", "[2001:db8::1]": "go.example",
+		"192.0.2.7:80": "192.0.2.7", "other.example": "", "m.b.example": "", "www.www.b.example": "", "example": "",
+	} {
+		got := ""
+		if site := sites.ForHost([]byte(host)); site != nil {
+			got = site.Host
+		}
+		if got != want {
+			t.Errorf("%s reaches %q, want %q", host, got, want)
+		}
+	}
+	if domain, err := sites.Resolve("www.b.example"); domain != "b.example" || err != nil {
+		t.Errorf("www.b.example is domain %q, %v", domain, err)
+	}
+	if got := sites.ShortURL(link.Ref{Domain: "www.b.example", Key: "x"}); got != "https://www.b.example/x" {
+		t.Errorf("a link of a domain that was removed has the address %s", got)
+	}
+	if alone := newSites(t, "go.example"); alone.ForHost([]byte("other.example")) != alone.Default() {
+		t.Error("a single domain doesn't answer to any name")
 	}
 }
 

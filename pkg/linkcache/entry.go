@@ -38,8 +38,9 @@ type packed struct {
 
 func (e *entry) pack() packed {
 	t := &e.target
+	// The URL is escaped here, so that serving it allocates nothing.
 	return packed{
-		text: string(t.Key) + string(t.URL), controls: t.Controls, id: t.ID, owner: t.Owner, version: t.Version,
+		text: string(t.Key) + string(t.URL.Escaped()), controls: t.Controls, id: t.ID, owner: t.Owner, version: t.Version,
 		endsAt: t.EndsAt.UnixMilli(), updatedAt: t.UpdatedAt.UnixMilli(), takedownAt: t.Takedown.At.UnixMilli(),
 		freshUntil: e.freshUntil, doubtedSince: e.doubtedSince,
 		isAlias: t.Kind == link.KindAlias, isTakenDown: t.Takedown.Active,

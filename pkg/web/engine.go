@@ -13,6 +13,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"go.opentelemetry.io/otel/trace"
 
+	"ginnel/pkg/cdn"
 	"ginnel/pkg/tracing"
 
 	"ginnel/pkg/link"
@@ -51,7 +52,7 @@ func NewEngine(options Options) (*gin.Engine, error) {
 }
 
 func keepPrivate(c *gin.Context) {
-	c.Header("Cache-Control", "no-store")
+	c.Header("Cache-Control", cdn.NoStore)
 	c.Header("X-Content-Type-Options", "nosniff")
 }
 

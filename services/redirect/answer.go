@@ -7,6 +7,7 @@ import (
 
 	"github.com/valyala/fasthttp"
 
+	"ginnel/pkg/cdn"
 	"ginnel/pkg/destination"
 	"ginnel/pkg/link"
 )
@@ -20,36 +21,38 @@ const (
 func sendTo(request *fasthttp.RequestCtx, url destination.URL) {
 	header := &request.Response.Header
 	header.SetStatusCode(fasthttp.StatusFound)
-	header.Set(fasthttp.HeaderLocation, string(url))
-	header.Set(fasthttp.HeaderCacheControl, "no-store")
+	header.Set(fasthttp.HeaderLocation, string(url.Escaped()))
+	header.Set(fasthttp.HeaderCacheControl, cdn.NoStore)
 }
 
 func sendPage(request *fasthttp.RequestCtx, status int, page string) {
 	header := &request.Response.Header
 	header.SetStatusCode(status)
 	header.SetContentType("text/html; charset=utf-8")
-	header.Set(fasthttp.HeaderCacheControl, "no-store")
+	header.Set(fasthttp.HeaderCacheControl, cdn.NoStore)
 	header.Set(fasthttp.HeaderXContentTypeOptions, "nosniff")
 	header.Set(fasthttp.HeaderContentSecurityPolicy, "default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'")
 	request.SetBodyString(page)
 }
 
-func root(request *fasthttp.RequestCtx, site *link.Site) outcome {
-	if site.RootTarget != "" {
-		sendTo(request, site.RootTarget)
-	} else {
+func (s *Service) root(request *fasthttp.RequestCtx, site *link.Site) outcome {
+	if !s.fallBack(request, site, site.RootTarget) {
 		sendPage(request, fasthttp.StatusOK, rootPage)
 	}
 	return outcomeOther
 }
 
-func unknown(request *fasthttp.RequestCtx, site *link.Site) outcome {
-	if site.UnknownTarget != "" {
-		sendTo(request, site.UnknownTarget)
-	} else {
+func (s *Service) unknown(request *fasthttp.RequestCtx, site *link.Site) outcome {
+	if !s.fallBack(request, site, site.UnknownTarget) {
 		sendPage(request, fasthttp.StatusNotFound, notFoundPage)
 	}
 	return outcomeNotFound
+}
+
+// misdirected answers for a host that is none of the sites.
+func misdirected(request *fasthttp.RequestCtx) outcome {
+	sendPage(request, fasthttp.StatusMisdirectedRequest, misdirectedPage)
+	return outcomeOther
 }
 
 func gone(request *fasthttp.RequestCtx) outcome {

@@ -49,7 +49,7 @@ func (f *fixture) wantAnswer(response *fasthttp.Response, status int, location, 
 
 func (f *fixture) wantSecret(response *fasthttp.Response, status int) {
 	f.t.Helper()
-	if f.wantAnswer(response, status, "", "no-store"); strings.Contains(response.String(), "example.com") {
+	if f.wantAnswer(response, status, "", "private, no-store"); strings.Contains(response.String(), "example.com") {
 		f.t.Errorf("the answer names the destination:\n%s", response)
 	}
 }
@@ -108,15 +108,15 @@ func TestPermanentRedirectsAreRememberedOnlyForAWhile(t *testing.T) {
 	f.add("307", controlled(link.Controls{RedirectStatus: 307}))
 	f.add("limited", controlled(link.Controls{RedirectStatus: 308, MaxClicks: 5}))
 	f.wantAnswer(f.do("GET", "/301"), 301, to("301"), "private, max-age=5")
-	f.wantAnswer(f.do("PUT", "/307", "Content-Length: 0"), 307, to("307"), "no-store")
-	f.wantAnswer(f.do("PUT", "/301", "Content-Length: 0"), 405, "", "no-store")
-	f.wantAnswer(f.do("GET", "/limited"), 308, to("limited"), "no-store")
+	f.wantAnswer(f.do("PUT", "/307", "Content-Length: 0"), 307, to("307"), "private, no-store")
+	f.wantAnswer(f.do("PUT", "/301", "Content-Length: 0"), 405, "", "private, no-store")
+	f.wantAnswer(f.do("GET", "/limited"), 308, to("limited"), "private, no-store")
 	f.clock.Advance(2 * time.Hour)
 	f.wantAnswer(f.do("HEAD", "/301"), 301, to("301"), "private, max-age=3600")
 	f.clock.Advance(22*time.Hour - 2500*time.Millisecond)
 	f.wantAnswer(f.do("GET", "/301"), 301, to("301"), "private, max-age=2")
 	f.clock.Advance(2 * time.Second)
-	f.wantAnswer(f.do("GET", "/301"), 301, to("301"), "no-store")
+	f.wantAnswer(f.do("GET", "/301"), 301, to("301"), "private, no-store")
 }
 
 func TestThePreviewShowsOnlyAnOpenDestination(t *testing.T) {
@@ -144,12 +144,13 @@ func TestPreviewRobotsNeitherSpendNorLearn(t *testing.T) {
 	for _, header := range []string{
 		"User-Agent: Slackbot-LinkExpanding 1.0 (+https://api.slack.com/robots)", "User-Agent: WhatsApp/2.23.20.0 A",
 		"User-Agent: facebookexternalhit/1.1", "User-Agent: TelegramBot (like TwitterBot)",
-		"User-Agent: Mozilla/5.0 (Windows NT 6.1; WOW64) SkypeUriPreview Preview/0.5", "Sec-Purpose: prefetch;prerender",
+		"User-Agent: Mozilla/5.0 (Windows NT 6.1; WOW64) SkypeUriPreview Preview/0.5", "User-Agent: Barracuda Sentinel (EE)",
+		"User-Agent: Microsoft Office Word 2014", "User-Agent: Mozilla/4.0 (compatible; ms-office)", "User-Agent:", "Sec-Purpose: prefetch;prerender",
 	} {
 		f.wantSecret(f.do("GET", "/twice", header), 200)
 	}
 	f.expect("/twice", to("twice"), "User-Agent: curl/8.5.0")
-	f.wantAnswer(f.post("/twice", "", "User-Agent: a person taken for a bot"), 303, to("twice"), "no-store")
+	f.wantAnswer(f.post("/twice", "", "User-Agent: a person taken for a bot"), 303, to("twice"), "private, no-store")
 	f.expect("/twice", "410")
 	f.wantSecret(f.do("HEAD", "/twice"), 410)
 
@@ -221,9 +222,9 @@ func TestAPasswordOpensTheLinkAndGuessesAreLimited(t *testing.T) {
 		f.wantSecret(f.post("/locked", "wrong"), 403)
 	}
 	f.wantSecret(f.post("/locked", "sésame &="), 429)
-	f.wantAnswer(f.post("/locked?a=1", "se\u0301same &=", "X-Forwarded-For: 198.51.100.7"), 303, to("locked")+"?a=1", "no-store")
+	f.wantAnswer(f.post("/locked?a=1", "se\u0301same &=", "X-Forwarded-For: 198.51.100.7"), 303, to("locked")+"?a=1", "private, no-store")
 	f.clock.Advance(7 * time.Second)
-	f.wantAnswer(f.post("/locked", "sésame &="), 303, to("locked"), "no-store")
+	f.wantAnswer(f.post("/locked", "sésame &="), 303, to("locked"), "private, no-store")
 	f.wantSecret(f.do("GET", "/locked"), 410)
 }
 
@@ -243,7 +244,7 @@ func TestAScannerIsSlowedAndItsNeighboursAreNot(t *testing.T) {
 }
 
 func TestTheEdgeKeepsOnlyWhatAPurgeReaches(t *testing.T) {
-	for method, variants := range map[cdn.Method]string{cdn.ByURL: "no-store", cdn.ByTag: "public, max-age=0, s-maxage=600"} {
+	for method, variants := range map[cdn.Method]string{cdn.ByURL: "private, no-store", cdn.ByTag: "public, max-age=0, s-maxage=600"} {
 		f := newFixture(t, func(o *Options) {
 			o.Edge, o.Sites = cdn.Edge{MaxAge: 10 * time.Minute, Method: method}, sites(t, link.Site{Host: "go.example", BaseURL: "https://go.example"})
 		})
@@ -255,8 +256,8 @@ func TestTheEdgeKeepsOnlyWhatAPurgeReaches(t *testing.T) {
 		f.wantAnswer(f.do("GET", "/key?fbclid=1"), 302, to("key"), variants)
 		f.wantAnswer(f.do("GET", "/k%65y"), 302, to("key"), variants)
 		f.wantAnswer(f.do("GET", "/key", "Host: other.example"), 302, to("key"), variants)
-		f.wantAnswer(f.do("GET", "/KEY"), 302, to("key"), "no-store")
-		f.wantAnswer(f.do("GET", "/limited"), 302, to("limited"), "no-store")
+		f.wantAnswer(f.do("GET", "/KEY"), 302, to("key"), "private, no-store")
+		f.wantAnswer(f.do("GET", "/limited"), 302, to("limited"), "private, no-store")
 		f.clock.Advance(time.Hour - 3*time.Second)
 		f.wantAnswer(f.do("GET", "/key"), 302, to("key"), "public, max-age=0, s-maxage=3")
 	}

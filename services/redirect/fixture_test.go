@@ -195,11 +195,14 @@ func (f *fixture) erased(l *link.Link) {
 	l.URL, l.Status, l.ErasedAt = "", link.StatusReclaimable, f.clock.Now()
 }
 
-// parse reads a request from 192.0.2.1 as the server would. The host is go.example unless a header names one.
+// parse reads a request from 192.0.2.1 as the server would. It is a browser's, to go.example, unless the headers differ.
 func parse(t testing.TB, method, target string, headers ...string) *fasthttp.RequestCtx {
 	text := method + " " + target + " HTTP/1.1\r\n" + strings.Join(append(headers, ""), "\r\n")
 	if !strings.Contains(text, "Host:") {
 		text += "Host: go.example\r\n"
+	}
+	if !strings.Contains(text, "User-Agent:") {
+		text += "User-Agent: browser\r\n"
 	}
 	request := &fasthttp.RequestCtx{}
 	request.Init(&fasthttp.Request{}, &net.TCPAddr{IP: net.IPv4(192, 0, 2, 1)}, nil)

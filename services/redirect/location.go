@@ -49,7 +49,7 @@ func (s *search) allowCaching(target *link.Target, typed string, status link.Red
 	}
 	// A looser match isn't kept: a link made later under that very key would be hidden by it.
 	if edge := s.service.options.Edge; edge.MaxAge > 0 && strings.TrimSuffix(typed, "/") == string(target.Key) &&
-		edge.Reaches(s.site, target.Key, s.request.Request.Header.Host(), s.request.RequestURI()) {
+		edge.Reaches(s.site, target.Key, s.request.Request.Header.Host(), s.request.RequestURI()) && !s.crossesSites() {
 		atEdge = s.freshSeconds(target, edge.MaxAge)
 	}
 	switch header := &s.request.Response.Header; {
@@ -64,6 +64,13 @@ func (s *search) allowCaching(target *link.Target, typed string, status link.Red
 	case inBrowser > 0:
 		header.Set(fasthttp.HeaderCacheControl, "private, max-age="+strconv.Itoa(inBrowser))
 	}
+}
+
+// crossesSites reports whether Host names another site than X-Forwarded-Host did. An edge files answers by Host, and
+// may have passed on a visitor's own X-Forwarded-Host.
+func (s *search) crossesSites() bool {
+	sites, host := s.service.options.Sites, s.request.Host()
+	return sites.ForHost(withoutPort(host)) != s.site && sites.Has(host)
 }
 
 // freshSeconds lets an answer be kept for about as long as the link has gone unchanged, since mistakes are

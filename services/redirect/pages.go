@@ -10,10 +10,9 @@ const (
 <meta name="robots" content="noindex">
 <style>
 body { margin: 0; font: 1.125rem/1.5 system-ui, sans-serif; background: #fafaf9; color: #1c1917 }
-main { max-width: 32rem; margin: 22vh auto 0; padding: 0 1.5rem }
+main { max-width: 32rem; margin: 22vh auto 0; padding: 0 1.5rem; overflow-wrap: anywhere }
 h1 { margin: 0; font-size: 1.75rem; line-height: 1.25 }
 a { color: inherit }
-code { overflow-wrap: anywhere }
 label { display: block }
 input, button, .button { display: inline-block; margin-top: .25rem; padding: .5rem 1rem; font: inherit; border: 1px solid #78716c; border-radius: .5rem }
 button, .button { border-color: #0f766e; background: #0f766e; color: #fff; text-decoration: none; cursor: pointer }
@@ -45,6 +44,8 @@ button, .button { border-color: #0f766e; background: #0f766e; color: #fff; text-
 		"To follow one, open its whole address, with the part after the slash." + pageEnd
 	notFoundPage = pageStart + "Link not found" + pageHeading + "There is no such link" + pageText +
 		"Check that the whole address was copied. Capital and small letters differ." + pageEnd
+	misdirectedPage = pageStart + "Unknown address" + pageHeading + "This server has no links under that name" + pageText +
+		"Check the part of the address before the first slash." + pageEnd
 	gonePage = pageStart + "Link no longer available" + pageHeading + "This link is no longer available" + pageText +
 		"It has expired, been used up or been removed. Whoever shared it may have a new one." + pageEnd
 	unavailablePage = pageStart + "Try again shortly" + pageHeading + "This link can’t be opened just now" + pageText +

@@ -93,12 +93,13 @@ func (s *Service) Handle(request *fasthttp.RequestCtx) {
 }
 
 func (s *Service) route(request *fasthttp.RequestCtx) outcome {
-
-	uri := request.URI()
-	site := s.options.Sites.ForHost(withoutPort(uri.Host()))
-	path := uri.PathOriginal()
+	site := s.options.Sites.ForHost(withoutPort(s.options.Clients.Host(request)))
+	if site == nil {
+		return misdirected(request)
+	}
+	path := request.URI().PathOriginal()
 	if len(path) > maxPathBytes {
-		return unknown(request, site)
+		return s.unknown(request, site)
 	}
 	if bytes.IndexByte(path, '%') >= 0 {
 		buffer := s.buffers.Get().(*[maxPathBytes]byte)
@@ -109,7 +110,7 @@ func (s *Service) route(request *fasthttp.RequestCtx) outcome {
 	case (typed == "" || link.IsReservedPath(typed)) && !request.IsGet() && !request.IsHead():
 		return refuseMethod(request)
 	case typed == "":
-		return root(request, site)
+		return s.root(request, site)
 	case link.IsReservedPath(typed):
 		return reserved(request, typed)
 	default:

@@ -65,6 +65,7 @@ func TestLookupsAreBounded(t *testing.T) {
 
 func TestAnswers(t *testing.T) {
 	const location = `https://EXAMPLE.com:443/a/../b%2f%zz c?q=%41+"<>"&&#x#y`
+	const sent = `https://EXAMPLE.com:443/a/../b%2f%zz%20c?q=%41+"<>"&&#x#y`
 	f := newFixture(t, nil)
 	f.add("live", func(l *link.Link) { l.URL = location })
 	if _, err := f.writer.SetTakedown(t.Context(), f.add("blocked"), true, "spam"); err != nil {
@@ -74,12 +75,12 @@ func TestAnswers(t *testing.T) {
 		t.Helper()
 		response := f.do(method, target)
 		if response.StatusCode() != status || string(response.Header.Peek(header)) != value ||
-			string(response.Header.Peek("Cache-Control")) != "no-store" || strings.Contains(string(response.Body()), "zebra") {
+			string(response.Header.Peek("Cache-Control")) != "private, no-store" || strings.Contains(string(response.Body()), "zebra") {
 			t.Errorf("%s %s: want %d with %s: %s, got\n%s", method, target, status, header, value, response)
 		}
 	}
-	check("GET", "/live", 302, "Location", location)
-	check("HEAD", "/live", 302, "Location", location)
+	check("GET", "/live", 302, "Location", sent)
+	check("HEAD", "/live", 302, "Location", sent)
 	check("POST", "/live", 405, "Allow", "GET, HEAD")
 	check("GET", "/zebra", 404, "Content-Type", "text/html; charset=utf-8")
 	check("GET", "/blocked", 410, "Location", "")
@@ -103,7 +104,7 @@ func TestALinkEndsByTheClockAndIsAuditedInGrace(t *testing.T) {
 	client := netip.MustParseAddr("192.0.2.1")
 	want := []click.Visit{
 		{Link: l.ID, Owner: l.Owner, At: start, Client: client, Agent: []byte("browser"), Referrer: []byte("https://example.org/")},
-		{Link: l.ID, Owner: l.Owner, At: l.ExpiresAt, Client: client, InGrace: true},
+		{Link: l.ID, Owner: l.Owner, At: l.ExpiresAt, Client: client, Agent: []byte("browser"), InGrace: true},
 	}
 	if diff := cmp.Diff(want, f.visits.visits, cmpopts.EquateComparable(client), cmpopts.EquateEmpty()); diff != "" {
 		t.Error(diff)

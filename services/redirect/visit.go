@@ -67,7 +67,7 @@ func (s *search) miss() outcome {
 	if s.slowScanner() {
 		return outcomeLimited
 	}
-	return unknown(s.request, s.site)
+	return s.service.unknown(s.request, s.site)
 }
 
 // slowScanner counts a miss, and answers it if the client has had too many. Only misses are held back, so
@@ -107,8 +107,7 @@ func (s *search) ended(target *link.Target, wantsPreview bool) outcome {
 	if !wantsPreview && s.service.options.Lifecycle.InGrace(*target, s.now) {
 		s.record(target, true)
 		// A deleted link's target has no controls.
-		if target.Controls != nil && target.Controls.ExpiredURL != "" {
-			sendTo(s.request, target.Controls.ExpiredURL)
+		if target.Controls != nil && s.service.fallBack(s.request, s.site, target.Controls.ExpiredURL) {
 			return outcomeGone
 		}
 	}

@@ -38,7 +38,7 @@ func TestPagesKeepToThePolicyAndToRelativeAddresses(t *testing.T) {
 	for _, to := range []string{"", pageOf(l), "bulk", "overview", "transfer", "keys", "accounts", "operations", "reference", "no/such/page"} {
 		answer := v.get(to)
 		if header := answer.Header(); header.Get("Content-Security-Policy") != contentSecurityPolicy || header.Get("X-Frame-Options") != "DENY" ||
-			header.Get("Cache-Control") != "no-store" || header.Get("X-Content-Type-Options") != "nosniff" ||
+			header.Get("Cache-Control") != "private, no-store" || header.Get("X-Content-Type-Options") != "nosniff" ||
 			header.Get("Content-Type") != "text/html; charset=utf-8" || answer.Code >= http.StatusInternalServerError {
 			t.Errorf("%q has the status %d and the headers %v", to, answer.Code, header)
 		}
