@@ -2,17 +2,13 @@ package app
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"log/slog"
 	"path/filepath"
 	"time"
 
-	"ginnel/pkg/audit"
 	"ginnel/pkg/clock"
 	"ginnel/pkg/config"
 	"ginnel/pkg/jobs"
-	"ginnel/pkg/link"
 	"ginnel/pkg/linkcache"
 	"ginnel/pkg/memory"
 	"ginnel/pkg/spool"
@@ -64,40 +60,4 @@ func (s *Server) spoolOptions() spool.Options {
 		Dir: filepath.Join(s.settings.DataDir, "spool"), MaxBytes: s.settings.SpoolBytes,
 		Region: s.settings.Region, Logger: s.logger, Registry: s.registry,
 	}
-}
-
-// makeFirstKey returns a new admin key if the built-in account has never had one, and otherwise nothing.
-func makeFirstKey(ctx context.Context, accounts link.Accounts, now time.Time) (link.Token, error) {
-	keys, err := accounts.ListAPIKeys(ctx, link.AdminAccountID())
-	if err != nil || len(keys) > 0 {
-		return "", err
-	}
-	return addAdminKey(ctx, accounts, "first admin key", now)
-}
-
-func addAdminKey(ctx context.Context, accounts link.Accounts, name string, now time.Time) (link.Token, error) {
-	key, token := link.NewAPIKey(link.AdminAccountID(), name, []link.Scope{link.ScopeAdmin}, now)
-	if err := accounts.PutAPIKey(ctx, key); err != nil {
-		return "", fmt.Errorf("storing an admin key: %w", err)
-	}
-	return token, nil
-}
-
-// RecoverAdminKey adds an admin key to an embedded install, whether or not its server runs.
-func RecoverAdminKey(ctx context.Context, settings *config.Config) (token link.Token, err error) {
-	if settings.IsCluster() {
-		return "", errors.New("a cluster's admin key is GINNEL_ADMIN_KEY: set a new one and restart the shorteners")
-	}
-	db, err := sqlite.Open(ctx, sqlite.Options{Dir: settings.DataDir, Shared: true})
-	if err != nil {
-		return "", err
-	}
-	defer func() { err = errors.Join(err, db.Close()) }()
-	if token, err = addAdminKey(ctx, db.Accounts(), "recovered admin key", time.Now()); err == nil {
-		audit.NewTrail(db.Journal(), slog.New(slog.DiscardHandler), nil).Record(ctx, audit.Record{
-			ID: link.NewEntryID(), At: link.Instant(time.Now()), Actor: audit.Actor{Name: "ginnel keys recover"},
-			Action: audit.KeyCreated, Account: link.AdminAccountID(),
-		})
-	}
-	return token, err
 }

@@ -24,6 +24,8 @@ type Options struct {
 	Version string
 	Clock   clock.Clock
 	Logger  *slog.Logger
+	// OnTerminal says that a person reads the output, and no log keeps it.
+	OnTerminal bool
 }
 
 // Server is a running process.
@@ -32,8 +34,10 @@ type Server struct {
 	Listen, AdminListen string
 	// APIURL reaches the API from this machine. It is empty if the shortener doesn't run here.
 	APIURL string
-	// FirstKey is an admin key that this start made. Nothing else will ever show it.
+	// FirstKey is an admin key that this start made for a terminal. Nothing else will ever show it.
 	FirstKey link.Token
+	// FirstKeyFile is where that key is instead, when there is no terminal.
+	FirstKeyFile string
 
 	settings *config.Config
 	version  string
@@ -42,6 +46,8 @@ type Server struct {
 	registry *prometheus.Registry
 	monitor  *dependency.Monitor
 	parts    *parts
+	// onTerminal is Options.OnTerminal.
+	onTerminal bool
 	// tracer is nil unless tracing is on.
 	tracer *tracing.Tracer
 	// ready is set from the end of the start until the beginning of the stop.
@@ -58,7 +64,7 @@ func Start(ctx context.Context, settings *config.Config, options Options) (*Serv
 	}).Set(1)
 	s := &Server{
 		settings: settings, version: options.Version, clock: options.Clock, logger: options.Logger,
-		registry: registry, monitor: dependency.NewMonitor(options.Logger, registry), parts: newParts(),
+		registry: registry, monitor: dependency.NewMonitor(options.Logger, registry), parts: newParts(), onTerminal: options.OnTerminal,
 	}
 	if err := s.start(ctx); err != nil {
 		return nil, errors.Join(err, s.parts.stop())
@@ -108,9 +114,9 @@ func (s *Server) start(ctx context.Context) error {
 	s.APIURL = config.LocalURL(s.Listen)
 	// Last of all, so that no other failure can keep the key from being shown.
 	if s.settings.AdminKey == "" {
-		s.FirstKey, err = makeFirstKey(ctx, b.accounts, s.clock.Now())
+		return s.makeFirstKey(ctx, b.accounts)
 	}
-	return err
+	return nil
 }
 
 func (s *Server) startTracing(ctx context.Context, b *backend) (err error) {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"log/slog"
 	"runtime/debug"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -33,7 +34,7 @@ func (p *program) serve() *cobra.Command {
 		if !settings.IsCluster() {
 			tuneRuntime(ctx)
 		}
-		server, err := app.Start(ctx, settings, app.Options{Version: version(), Clock: clock.System{}, Logger: logger})
+		server, err := app.Start(ctx, settings, app.Options{Version: version(), Clock: clock.System{}, Logger: logger, OnTerminal: isTerminal(p.Out)})
 		if err != nil {
 			return err
 		}
@@ -63,6 +64,10 @@ func (p *program) greet(server *app.Server) {
 	if server.FirstKey != "" {
 		key = string(server.FirstKey)
 		fmt.Fprintf(p.Out, "Your admin API key is shown only this once:\n\n  export GINNEL_API_KEY=%s\n\n", key)
+	}
+	if server.FirstKeyFile != "" {
+		fmt.Fprintf(p.Out, "Your admin API key is in the file %s\n\n  export GINNEL_API_KEY=$(cat '%s')\n\n",
+			server.FirstKeyFile, strings.ReplaceAll(server.FirstKeyFile, "'", `'\''`))
 	}
 	fmt.Fprintf(p.Out, "Make a short link:\n\n  curl %s/api/v1/links -H \"Authorization: Bearer %s\" -d '{\"url\":\"https://example.com/\"}'\n\n", server.APIURL, key)
 }

@@ -38,7 +38,7 @@ func LoadClient(flags *pflag.FlagSet, environment Environment) (*Client, error) 
 		return nil, err
 	}
 	if c.APIKey == "" {
-		return nil, errors.New("GINNEL_API_KEY (--api-key) is not set. `ginnel serve` prints the first key, and `ginnel keys recover` makes another")
+		return nil, errors.New("GINNEL_API_KEY (--api-key) is not set. `ginnel serve` shows the first key or names its file, and `ginnel keys recover` makes another")
 	}
 	return c, nil
 }

@@ -3,6 +3,7 @@ package e2e
 import (
 	"fmt"
 	"net/http"
+	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -15,12 +16,21 @@ import (
 	"ginnel/pkg/link"
 )
 
-func TestEmbeddedFirstKeyIsShownOnceAndCanBeReplaced(t *testing.T) {
+var keyPattern = regexp.MustCompile(`gnl_\w{40}`)
+
+func TestEmbeddedFirstKeyStaysOutOfTheLogAndCanBeReplaced(t *testing.T) {
 	t.Parallel()
 	i := newInstall(t, "GINNEL_ADMIN_KEY=")
 	s := i.serve()
-	keyPattern := regexp.MustCompile(`gnl_\w{40}`)
-	key := link.Token(keyPattern.FindString(s.Output()))
+	file := filepath.Join(i.dataDir, "admin-key")
+	if keyPattern.MatchString(s.Output()) || !strings.Contains(s.Output(), file) {
+		t.Errorf("want the key's path and not the key in:\n%s", s.Output())
+	}
+	if mode := must(os.Stat(file))(t).Mode(); mode != 0o600 {
+		t.Errorf("admin-key has mode %v", mode)
+	}
+	run(t, []string{"GINNEL_SERVER=" + s.URL, "GINNEL_API_KEY_FILE=" + file}, "", "accounts", "list").want(t, 0)
+	key := link.Token(strings.TrimSpace(string(must(os.ReadFile(file))(t))))
 	if !strings.Contains(s.Output(), "curl "+s.URL+"/api/v1/links") {
 		t.Errorf("no command to try in:\n%s", s.Output())
 	}
@@ -29,9 +39,10 @@ func TestEmbeddedFirstKeyIsShownOnceAndCanBeReplaced(t *testing.T) {
 		t.Fatal(err)
 	}
 
+	check(t, os.Remove(file))
 	s = i.serve()
-	if keyPattern.MatchString(s.Output()) {
-		t.Errorf("a second start shows a key:\n%s", s.Output())
+	if _, err := os.Stat(file); err == nil || keyPattern.MatchString(s.Output()) {
+		t.Errorf("a second start made a key:\n%s", s.Output())
 	}
 	recovered := link.Token(run(t, i.settings, "", "keys", "recover").want(t, 0))
 	for _, token := range []link.Token{key, recovered} {
