@@ -22,6 +22,7 @@ type backend struct {
 	accounts link.Accounts
 	plans    link.Plans
 	journal  link.Journal
+	memos    link.Memos
 	queues   link.Queues
 	webhooks link.Webhooks
 	stats    stats.Store

@@ -145,7 +145,7 @@ func (s *Server) openCluster(ctx context.Context) (*backend, error) {
 		storedKeys: db.Keys(), hotKeys: cache.HotKeys(), stops: db.Keys(),
 		writeCache: cache.Cache(), sharedCache: cache.Cache(),
 		publisher: local.Events(), regionEvents: map[link.Region]link.Subscriber{},
-		clickLog: local.Clicks(), journal: db.Journal(), queues: db.Queues(), webhooks: db.Webhooks(),
+		clickLog: local.Clicks(), journal: db.Journal(), memos: db.Memos(), queues: db.Queues(), webhooks: db.Webhooks(),
 	}
 	if settings.Runs(config.Expiration) {
 		b.jobEvents = local.Events()

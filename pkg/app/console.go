@@ -13,7 +13,7 @@ const useSession secretUse = "console session"
 func (s *Server) withConsole(b *backend, running *services, service *shortener.Service) (http.Handler, error) {
 	pages, err := console.New(console.Options{
 		Rules: service.Rules(), Sites: running.sites, SessionKeys: derive[console.SessionKey](b.secrets, useSession),
-		DefaultTTL: s.settings.DefaultTTL, Dependencies: s.monitor.Statuses, Vitals: s.regionVitals(b, running),
+		Memos: b.memos, DefaultTTL: s.settings.DefaultTTL, Dependencies: s.monitor.Statuses, Vitals: s.regionVitals(b, running),
 		Region: s.settings.Region, Version: s.version, Clock: s.clock, Logger: s.logger, Registry: s.registry,
 	})
 	if err != nil {

@@ -48,7 +48,7 @@ func (s *Server) openEmbedded(ctx context.Context) (*backend, error) {
 		limiter: memory.NewLimiter(clock.System{}), secrets: secrets,
 		storedKeys: db.Keys(), hotKeys: memory.NewHotKeys(), stops: db.Keys(),
 		writeCache: cache, processCache: cache,
-		journal: db.Journal(), queues: db.Queues(), webhooks: db.Webhooks(),
+		journal: db.Journal(), memos: db.Memos(), queues: db.Queues(), webhooks: db.Webhooks(),
 		publisher: events, jobEvents: events,
 		clickSink: clicks, clickLog: clicks,
 		regionHealth: func(context.Context) error { return nil },

@@ -70,19 +70,42 @@ func (c *Console) createAccount(r *request) error {
 	return c.renderAccounts(r, &made)
 }
 
+func accountValues(account api.Account) url.Values {
+	return url.Values{"name": {account.Name}, "quota": {strconv.FormatInt(account.Quota, 10)}, "domains": account.Domains}
+}
+
+// storedOwner is owner, read anew: the caller's own account may be some seconds behind another process's change.
+func (c *Console) storedOwner(r *request) (account owner, err error) {
+	if account, err = c.owner(r); err == nil && !account.Other {
+		account.Account, err = c.rules.Account(r.ctx, r.caller, account.ID)
+	}
+	return account, err
+}
+
 func (c *Console) editAccount(r *request) error {
-	account, err := c.owner(r)
+	account, err := c.storedOwner(r)
 	if err != nil {
 		return err
 	}
-	patch := api.PatchAccount{Name: api.Set(r.posted.Get("name")), Quota: api.Clear[int64]()}
-	if quota, err := r.quota(); err != nil {
+	changed, err := r.changes(accountValues(account.Account))
+	if err != nil {
 		return err
-	} else if quota != nil {
-		patch.Quota = api.Set(*quota)
 	}
-	if r.posted.Has("domains") {
-		patch.Domains = api.Set(r.checked("domains"))
+	var patch api.PatchAccount
+	if changed.Has("name") {
+		patch.Name = api.Set(changed.Get("name"))
+	}
+	if changed.Has("domains") {
+		patch.Domains = api.Set(ticked(changed["domains"]))
+	}
+	if changed.Has("quota") {
+		quota, err := r.quota()
+		if err != nil {
+			return err
+		}
+		if patch.Quota = api.Clear[int64](); quota != nil {
+			patch.Quota = api.Set(*quota)
+		}
 	}
 	if _, err := c.rules.PatchAccount(r.ctx, r.caller, account.ID, patch); err != nil {
 		return err
@@ -108,7 +131,7 @@ type keyRow struct {
 }
 
 func (c *Console) showKeys(r *request) error {
-	account, err := c.owner(r)
+	account, err := c.storedOwner(r)
 	if err != nil {
 		return err
 	}
@@ -118,10 +141,8 @@ func (c *Console) showKeys(r *request) error {
 func (c *Console) renderKeys(r *request, account owner, made *api.CreatedKey) error {
 	p := keysPage{
 		frame: c.frame(r, "API keys"), Owner: account, Made: made, Domains: c.allDomains(), Revoke: r.form("revoke", nil),
-		Create: r.form("create", url.Values{"scopes": {string(link.ScopeRead), string(link.ScopeWrite)}}),
-		Account: r.form("account", url.Values{
-			"name": {account.Name}, "quota": {strconv.FormatInt(account.Quota, 10)}, "domains": account.Domains,
-		}),
+		Create:   r.form("create", url.Values{"scopes": {string(link.ScopeRead), string(link.ScopeWrite)}}),
+		Account:  r.editForm("account", accountValues(account.Account)),
 		Takedown: r.form("takedown", nil), Reinstate: r.form("reinstate", nil),
 		Scopes: []choice{{string(link.ScopeRead), "Read links and their clicks"}, {string(link.ScopeWrite), "Make and change links"}},
 	}

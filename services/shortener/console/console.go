@@ -38,6 +38,8 @@ type Options struct {
 	Sites *link.Sites
 	// SessionKeys protect cookies. The first seals, and all open.
 	SessionKeys []SessionKey
+	// Memos hold sign-outs, and the answers to forms.
+	Memos link.Memos
 	// DefaultTTL is shown beside the choice of a lifetime.
 	DefaultTTL link.TTL
 
@@ -93,8 +95,8 @@ func New(options Options) (c *Console, err error) {
 
 func (c *Console) pages() []page {
 	return []page{
-		{name: "sign-in", public: true, show: c.showSignIn, actions: actions{"sign-in": c.signIn}},
-		{name: "sign-out", public: true, show: c.showSignIn, actions: actions{"sign-out": c.signOut}},
+		{name: "sign-in", public: true, repeatable: true, show: c.showSignIn, actions: actions{"sign-in": c.signIn}},
+		{name: "sign-out", public: true, repeatable: true, show: c.showSignIn, actions: actions{"sign-out": c.signOut}},
 		{name: "report", public: true, sessionless: true, show: c.showReportForm, actions: actions{"report": c.fileReport}},
 		{name: "", show: c.showLinks, actions: actions{"create": c.createLink}},
 		{name: "link", scope: link.ScopeRead, show: c.showLink, actions: actions{
@@ -107,7 +109,7 @@ func (c *Console) pages() []page {
 		{name: "bulk", scope: link.ScopeWrite, show: c.showBulk, actions: actions{"count": c.countBulk, "apply": c.applyBulk}},
 		{name: "overview", scope: link.ScopeRead, show: c.showOverview},
 		{name: "overview.csv", scope: link.ScopeRead, show: c.downloadOverview},
-		{name: "transfer", upload: true, show: c.showTransfer, actions: actions{"import": c.importFile}},
+		{name: "transfer", upload: true, repeatable: true, show: c.showTransfer, actions: actions{"import": c.importFile}},
 		{name: "export", scope: link.ScopeRead, show: c.downloadExport},
 		{name: "keys", scope: link.ScopeRead, show: c.showKeys, actions: actions{
 			"create": c.createKey, "revoke": c.revokeKey, "account": c.editAccount,

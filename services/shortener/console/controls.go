@@ -28,13 +28,12 @@ func (r *request) controlValues(l api.Link) url.Values {
 	return values
 }
 
-// controls reads the template "controls". A field that still has what was shown is left alone, since the form
-// shows a time only to the minute. So is an empty password, which is never shown.
-func (r *request) controls(shown url.Values) (controls api.Controls, err error) {
+// controls reads fields of the template "controls". Those that aren't given are left alone, and so is an empty
+// password, which is never shown.
+func (r *request) controls(fields url.Values) (controls api.Controls, err error) {
 	edited := func(name string) api.Optional[string] {
-		text := strings.TrimSpace(r.posted.Get(name))
-		present := r.posted.Has(name) && text != shown.Get(name)
-		return api.Optional[string]{Present: present, Null: present && text == "", Value: text}
+		text := strings.TrimSpace(fields.Get(name))
+		return api.Optional[string]{Present: fields.Has(name), Null: fields.Has(name) && text == "", Value: text}
 	}
 	controls = api.Controls{NotBefore: edited("not_before"), ExpiredURL: edited("expired_url")}
 	if controls.NotBefore.HasValue() {
@@ -57,27 +56,20 @@ func (r *request) controls(shown url.Values) (controls api.Controls, err error) 
 		code, _ := strconv.Atoi(status.Value) // Anything else is refused with the choices.
 		controls.RedirectStatus = api.Set(code)
 	}
-	if r.posted.Has("forward_query") {
-		controls.ForwardQuery = api.Set(len(r.checked("forward_query")) > 0)
+	if fields.Has("forward_query") {
+		controls.ForwardQuery = api.Set(len(ticked(fields["forward_query"])) > 0)
 	}
-	if password := r.posted.Get("password"); password != "" {
+	if password := fields.Get("password"); password != "" {
 		controls.Password = api.Set(password)
-	} else if len(r.checked("unlock")) > 0 {
+	} else if len(ticked(fields["unlock"])) > 0 {
 		controls.Password = api.Clear[string]()
 	}
 	return controls, nil
 }
 
 func (c *Console) setControls(r *request) error {
-	return c.changeLink(r, noticeSaved, func(ref link.Ref) (api.Link, error) {
-		l, err := c.rules.Get(r.ctx, r.caller, ref)
-		if err != nil {
-			return l, err
-		}
-		controls, err := r.controls(r.controlValues(l))
-		if err != nil {
-			return l, err
-		}
-		return c.rules.Patch(r.ctx, r.caller, ref, api.PatchLink{Controls: controls}, r.seenVersion())
+	return c.patchLink(r, r.controlValues, func(changed url.Values) (patch api.PatchLink, err error) {
+		patch.Controls, err = r.controls(changed)
+		return patch, err
 	})
 }

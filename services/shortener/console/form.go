@@ -17,17 +17,23 @@ type form struct {
 	Action  string
 	Address address
 	CSRF    string
+	// Once tells one drawing of the form from the next. Was is set by editForm, and Kept is from Console.keep.
+	Once, Was, Kept string
+	// Version and Seen say what the page showed, for a form that must not act on anything else.
+	Version, Seen string
 	// Failed says that the form was sent and refused. Alert says why, unless one field is to blame.
 	Failed bool
 	Alert  string
 
 	values         url.Values
 	faulty, reason string
+	// theirs has what someone else has stored in fields that the user changed too.
+	theirs map[string]string
 }
 
 // form returns a form with the given values, or with what was typed if this is the one that was posted.
 func (r *request) form(action string, values url.Values) form {
-	f := form{Action: action, Address: r.here(), CSRF: r.session.CSRF, values: values}
+	f := form{Action: action, Address: r.here(), CSRF: r.session.CSRF, Once: r.once, values: values}
 	if r.posted.Get("do") != action {
 		return f
 	}
@@ -67,7 +73,10 @@ type field struct {
 	Type, Hint, Example           string
 	Required, Focused             bool
 	Choices                       []choice
-	values                        []string
+	// Contested says that someone else has changed it too, to Theirs.
+	Contested bool
+	Theirs    string
+	values    []string
 }
 
 type choice struct{ Value, Label string }
@@ -75,6 +84,7 @@ type choice struct{ Value, Label string }
 // Field returns a text field.
 func (f form) Field(name, label string) field {
 	control := field{ID: f.Action + "-" + name, Name: name, Label: label, Value: f.Value(name), Type: "text", values: f.values[name]}
+	control.Theirs, control.Contested = f.theirs[name]
 	if f.faulty == name {
 		control.Error, control.Focused = f.reason, true
 	}
@@ -103,8 +113,10 @@ func fieldFuncs() map[string]any {
 }
 
 // checked returns the ticked boxes of a group. The group also sends an empty value, to show that it was there.
-func (r *request) checked(name string) []string {
-	return slices.DeleteFunc(slices.Clone(r.posted[name]), func(value string) bool { return value == "" })
+func (r *request) checked(name string) []string { return ticked(r.posted[name]) }
+
+func ticked(values []string) []string {
+	return slices.DeleteFunc(slices.Clone(values), func(value string) bool { return value == "" })
 }
 
 // lifetime reads the fields of the template "lifetime".

@@ -95,7 +95,7 @@ func newSite(t *testing.T, adjust ...func(*core.Options)) *site {
 	})
 	s.restart(func(options *Options) {
 		*options = Options{
-			Rules: core.New(rules), Sites: rules.Sites, SessionKeys: []SessionKey{"first"}, Clock: now,
+			Rules: core.New(rules), Sites: rules.Sites, SessionKeys: []SessionKey{"first"}, Memos: s.db.Memos(), Clock: now,
 			Dependencies: func() []dependency.Status { return nil },
 			Vitals:       func(context.Context) ([]Vitals, error) { return nil, nil },
 		}

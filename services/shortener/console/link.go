@@ -1,7 +1,6 @@
 package console
 
 import (
-	"maps"
 	"net/url"
 	"strconv"
 
@@ -11,8 +10,12 @@ import (
 	"ginnel/services/shortener/core"
 )
 
-// qrSize prints sharply at 8 cm.
-const qrSize = 1024
+const (
+	// qrSize prints sharply at 8 cm.
+	qrSize = 1024
+	// maxPatchTries bounds how often an edit is compared again, when the link changes just as it is saved.
+	maxPatchTries = 3
+)
 
 type linkPage struct {
 	frame
@@ -47,27 +50,26 @@ func (c *Console) showLink(r *request) error {
 	}
 	version := strconv.FormatInt(int64(l.Version), 10)
 	if link.KindOf(r.refusal) == link.ErrStale {
-		// The page now shows the other change, so sending the form again overwrites it knowingly.
-		r.posted.Set("version", version)
-		r.refusal = link.Errorf(link.ErrStale, "someone else changed this link after you opened it, so nothing was saved. "+
+		r.refusal = link.Errorf(link.ErrStale, "someone else changed this link after you opened it, so nothing was changed. "+
 			"This page now shows their version; send the form again to go ahead anyway")
 	}
-	current := url.Values{"version": {version}}
-	details := url.Values{"url": {string(l.URL)}, "title": {l.Title}, "tags": {joinTags(l.Tags)}}
-	controls := r.controlValues(l)
-	maps.Copy(details, current)
-	maps.Copy(controls, current)
 	p := linkPage{
 		frame: c.frame(r, readable(l.ShortURL)), Link: l,
-		Edit: r.form("edit", details), Expiry: r.form("expiry", current), Controls: r.form("controls", controls),
-		Delete: r.form("delete", current), Restore: r.form("restore", current),
+		Edit: r.editForm("edit", detailValues(l)), Expiry: r.editForm("expiry", r.expiryValues(l)), Controls: r.editForm("controls", r.controlValues(l)),
+		Delete: r.form("delete", nil), Restore: r.form("restore", nil),
 		Takedown: r.form("takedown", nil), Reinstate: r.form("reinstate", nil),
 	}
+	for _, f := range []*form{&p.Edit, &p.Expiry, &p.Controls, &p.Delete, &p.Restore} {
+		f.Version = version
+	}
+	p.Takedown.Seen, p.Reinstate.Seen = takedownSeen(l), takedownSeen(l)
 	mayChange := p.IsAdmin || p.CanWrite && !l.TakenDown
 	p.Editable, p.Restorable = mayChange && l.Status != link.StatusDeleted, mayChange && l.Status != link.StatusActive
 	var shown []form
 	if p.Editable {
 		shown = append(shown, p.Edit, p.Expiry, p.Controls)
+	} else if p.Edit.Failed || p.Expiry.Failed || p.Controls.Failed {
+		p.Restore.Kept = c.keep(r)
 	}
 	if p.IsAdmin && !l.TakenDown {
 		shown = append(shown, p.Takedown)
@@ -103,29 +105,76 @@ func (c *Console) changeLink(r *request, done notice, change func(link.Ref) (api
 	return r.done(r.here(), done)
 }
 
-func (c *Console) editLink(r *request) error {
-	return c.changeLink(r, noticeSaved, func(ref link.Ref) (api.Link, error) {
-		patch := api.PatchLink{
-			URL: api.Set(r.posted.Get("url")), Title: api.Set(r.posted.Get("title")), Tags: api.Set(splitTags(r.posted.Get("tags"))),
+// patchLink saves what the user changed in an edit form, which was drawn from the given values of the link.
+func (c *Console) patchLink(r *request, values func(api.Link) url.Values, read func(changed url.Values) (api.PatchLink, error)) error {
+	try := func(ref link.Ref) (api.Link, error) {
+		l, err := c.rules.Get(r.ctx, r.caller, ref)
+		if err != nil {
+			return l, err
 		}
-		return c.rules.Patch(r.ctx, r.caller, ref, patch, r.seenVersion())
+		changed, err := r.changes(values(l))
+		if err != nil {
+			return l, err
+		}
+		patch, err := read(changed)
+		if err != nil {
+			return l, err
+		}
+		return c.rules.Patch(r.ctx, r.caller, ref, patch, func(version link.Version) bool {
+			// A form that doesn't say what it was drawn with can be compared only with its own version.
+			return version == l.Version && (r.posted.Has("was") || r.seenVersion()(version))
+		})
+	}
+	return c.changeLink(r, noticeSaved, func(ref link.Ref) (l api.Link, err error) {
+		for range maxPatchTries {
+			if l, err = try(ref); link.KindOf(err) != link.ErrStale {
+				break
+			}
+		}
+		return l, err
 	})
 }
 
+func detailValues(l api.Link) url.Values {
+	return url.Values{"url": {string(l.URL)}, "title": {l.Title}, "tags": {joinTags(l.Tags)}}
+}
+
+func (c *Console) editLink(r *request) error {
+	return c.patchLink(r, detailValues, func(changed url.Values) (patch api.PatchLink, _ error) {
+		if changed.Has("url") {
+			patch.URL = api.Set(changed.Get("url"))
+		}
+		if changed.Has("title") {
+			patch.Title = api.Set(changed.Get("title"))
+		}
+		if changed.Has("tags") {
+			patch.Tags = api.Set(splitTags(changed.Get("tags")))
+		}
+		return patch, nil
+	})
+}
+
+// expiryValues has the expiry in words, which are none of the form's choices but show in a conflict.
+func (r *request) expiryValues(l api.Link) url.Values {
+	if l.ExpiresAt == nil {
+		return url.Values{"ttl": {"Never"}}
+	}
+	return url.Values{"ttl": {frame{Zone: r.zone}.Time(*l.ExpiresAt)}}
+}
+
 func (c *Console) setExpiry(r *request) error {
-	return c.changeLink(r, noticeSaved, func(ref link.Ref) (api.Link, error) {
-		var patch api.PatchLink
+	return c.patchLink(r, r.expiryValues, func(url.Values) (patch api.PatchLink, _ error) {
 		switch lifetime, err := r.lifetime(); {
 		case err != nil:
-			return api.Link{}, err
+			return patch, err
 		case lifetime.TTL != nil:
 			patch.TTL = api.Set(*lifetime.TTL)
 		case lifetime.ExpiresAt != nil:
 			patch.ExpiresAt = api.Set(*lifetime.ExpiresAt)
 		default:
-			return api.Link{}, link.Invalidf("ttl", "choose when the link expires")
+			return patch, link.Invalidf("ttl", "choose when the link expires")
 		}
-		return c.rules.Patch(r.ctx, r.caller, ref, patch, r.seenVersion())
+		return patch, nil
 	})
 }
 
@@ -136,20 +185,35 @@ func (c *Console) deleteLink(r *request) error {
 }
 
 func (c *Console) restoreLink(r *request) error {
-	return c.changeLink(r, noticeRestored, func(ref link.Ref) (api.Link, error) {
-		return c.rules.Restore(r.ctx, r.caller, ref, api.Lifetime{}, r.seenVersion())
-	})
+	ref, err := c.ref(r)
+	if err == nil {
+		_, err = c.rules.Restore(r.ctx, r.caller, ref, api.Lifetime{}, r.seenVersion())
+	}
+	if err != nil {
+		return err
+	}
+	return c.resume(r, r.here(), noticeRestored)
 }
 
-func (c *Console) takeDown(r *request) error {
-	return c.changeLink(r, noticeTakenDown, func(ref link.Ref) (api.Link, error) {
-		return c.rules.SetTakedown(r.ctx, r.caller, ref, true, r.posted.Get("reason"))
-	})
+func (c *Console) takeDown(r *request) error { return c.setTakedown(r, true, noticeTakenDown) }
+
+func (c *Console) reinstate(r *request) error { return c.setTakedown(r, false, noticeReinstated) }
+
+// takedownSeen stands in for the version, which a takedown doesn't change.
+func takedownSeen(l api.Link) string {
+	return fingerprint(strconv.FormatBool(l.TakenDown), l.TakedownReason)
 }
 
-func (c *Console) reinstate(r *request) error {
-	return c.changeLink(r, noticeReinstated, func(ref link.Ref) (api.Link, error) {
-		return c.rules.SetTakedown(r.ctx, r.caller, ref, false, "")
+func (c *Console) setTakedown(r *request, active bool, done notice) error {
+	return c.changeLink(r, done, func(ref link.Ref) (api.Link, error) {
+		l, err := c.rules.Get(r.ctx, r.caller, ref)
+		if err != nil {
+			return l, err
+		}
+		if !r.saw(takedownSeen(l)) {
+			return l, link.Errorf(link.ErrConflict, "another admin decided on this link after you opened it, so nothing was changed. This page now shows their decision")
+		}
+		return c.rules.SetTakedown(r.ctx, r.caller, ref, active, r.posted.Get("reason"))
 	})
 }
 

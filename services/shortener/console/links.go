@@ -4,6 +4,7 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"fmt"
+	"maps"
 	"net/http"
 	"net/url"
 	"strings"
@@ -127,7 +128,7 @@ func (c *Console) createLink(r *request) (err error) {
 	if wanted.Lifetime, err = r.lifetime(); err != nil {
 		return err
 	}
-	if wanted.Controls, err = r.controls(nil); err != nil {
+	if wanted.Controls, err = r.controls(r.posted); err != nil {
 		return err
 	}
 	created, err := c.rules.Create(r.ctx, r.caller, wanted, idempotencyKey(r.posted))
@@ -141,10 +142,14 @@ func (c *Console) createLink(r *request) (err error) {
 	return r.done(address{}.With("made", string(created.Link.Key)).With("on", created.Link.Domain), "")
 }
 
-// idempotencyKey is the same for a form that is sent twice, and differs once anything in it has changed.
+// idempotencyKey is the same for a form that is sent again after an outage, and differs once anything in it has changed.
 func idempotencyKey(posted url.Values) string {
 	if posted.Get("nonce") == "" {
 		return ""
 	}
+	// These change when a refused form is drawn again.
+	posted = maps.Clone(posted)
+	posted.Del("once")
+	posted.Del("csrf")
 	return fmt.Sprintf("console-%x", sha256.Sum256([]byte(posted.Encode())))
 }

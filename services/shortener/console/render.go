@@ -72,6 +72,8 @@ type frame struct {
 	Notice string
 	// Alert is the refusal of a form that the page might not show.
 	Alert string
+	// Typed is what was in that form.
+	Typed []typedField
 	Zone  *time.Location
 
 	// AccountName is empty unless the caller is known.
@@ -100,7 +102,7 @@ func (f *frame) alertUnless(r *request, forms ...form) {
 		}
 	}
 	if r.refusal != nil {
-		f.Alert = explain(r.refusal)
+		f.Alert, f.Typed = explain(r.refusal), r.typed()
 	}
 }
 
@@ -166,6 +168,9 @@ func (c *Console) showFailure(r *request, err error) {
 	// A write of unknown outcome matters more than the read that failed after it.
 	if p.Alert = ""; r.refusal != nil && explain(r.refusal) != p.Message {
 		p.Alert = explain(r.refusal)
+	}
+	if r.refusal != nil {
+		p.Typed = r.typed()
 	}
 	if err := c.render(r, "failure", p); err != nil {
 		web.Fail(r.gin, err)

@@ -2,6 +2,7 @@ package console
 
 import (
 	"context"
+	"crypto/rand"
 	"crypto/subtle"
 	"errors"
 	"io"
@@ -38,6 +39,9 @@ type page struct {
 	public bool
 	// sessionless says that its form does nothing in a session's name, and so needs no cookie.
 	sessionless bool
+	// repeatable says that its forms do no more when sent twice, and so need no record in the store. Signing in
+	// must work on a full disk, and an upload's file comes too late to tell a repeat by.
+	repeatable bool
 	// scope, unless empty, is needed to see the page at all.
 	scope link.Scope
 	// upload says that its form ends in a file, which the action reads as it arrives.
@@ -57,6 +61,8 @@ type request struct {
 	caller core.Caller
 	zone   *time.Location
 
+	// once goes in every form that this request draws.
+	once   string
 	posted url.Values
 	file   io.Reader
 	// refusal is why the posted form wasn't accepted.
@@ -66,26 +72,31 @@ type request struct {
 
 func (c *Console) newRequest(g *gin.Context, p page) *request {
 	r := &request{gin: g, ctx: g.Request.Context(), page: p, query: g.Request.URL.Query(), status: http.StatusOK, zone: viewerZone(g)}
-	r.session = c.readSession(g)
+	r.session, r.once = c.readSession(g), rand.Text()
 	return r
 }
 
 func (c *Console) serve(g *gin.Context, p page) {
 	r := c.newRequest(g, p)
-	err := c.admit(r)
-	if link.KindOf(err) == link.ErrUnauthenticated {
-		c.askToSignIn(r)
-		return
-	}
+	// The form comes first, so that what was typed outlasts any refusal.
+	err := r.receiveForm()
 	if err == nil {
-		err = c.answer(r)
+		err = c.admit(r)
+	}
+	switch {
+	case err == nil:
+		c.once(r)
+	case link.KindOf(err) == link.ErrUnauthenticated:
+		err = c.askToSignIn(r, err)
+	default:
+		r.refusal = err
 	}
 	if err != nil {
 		c.showFailure(r, err)
 	}
 }
 
-func (c *Console) admit(r *request) (err error) {
+func (c *Console) admit(r *request) error {
 	client := web.ClientAddress(r.gin.Request)
 	if r.page.public {
 		return c.rules.LimitAnonymous(r.ctx, client)
@@ -93,30 +104,37 @@ func (c *Console) admit(r *request) (err error) {
 	if r.session.Token == "" {
 		return link.ErrUnauthenticated
 	}
-	if r.caller, err = c.rules.Authenticate(r.ctx, r.session.Token.Hash(), client); err != nil || r.page.scope == "" {
+	caller, err := c.rules.Authenticate(r.ctx, r.session.Token.Hash(), client)
+	if err == nil {
+		err = c.checkSignOut(r.ctx, r.session)
+	}
+	if err != nil {
 		return err
+	}
+	if r.caller = caller; r.page.scope == "" {
+		return nil
 	}
 	return r.caller.Require(r.page.scope)
 }
 
-func (c *Console) answer(r *request) error {
-	if r.gin.Request.Method == http.MethodPost {
-		if err := r.readForm(); err != nil {
-			return err
+// respond acts on a posted form, and shows the page if there is none or it is refused.
+func (c *Console) respond(r *request) {
+	defer c.watchSignOut(r)()
+	if r.posted != nil && r.refusal == nil {
+		if r.refuse(r.within(requestTimeout, r.page.actions[r.posted.Get("do")])); r.refusal == nil {
+			return
 		}
-		act, known := r.page.actions[r.posted.Get("do")]
-		if !known {
-			return link.Errorf(link.ErrInvalid, "this page has no such form")
-		}
-		if r.refusal = r.checkOrigin(); r.refusal == nil {
-			r.refusal = r.within(requestTimeout, act)
-		}
-		if r.refusal == nil {
-			return nil
-		}
-		r.note(r.refusal)
 	}
-	return r.within(requestTimeout, r.page.show)
+	if err := r.within(requestTimeout, r.page.show); err != nil {
+		c.showFailure(r, err)
+	}
+}
+
+// refuse turns the posted form down, unless the error is nil.
+func (r *request) refuse(err error) {
+	if r.refusal = err; err != nil {
+		r.note(err)
+	}
 }
 
 // within gives a handler a deadline of its own, whatever is left of an earlier one.
@@ -125,6 +143,23 @@ func (r *request) within(timeout time.Duration, handle handler) error {
 	defer cancel()
 	r.ctx = ctx
 	return handle(r)
+}
+
+// receiveForm reads any posted form, and refuses one that isn't from a page of this session.
+func (r *request) receiveForm() error {
+	if r.gin.Request.Method != http.MethodPost {
+		return nil
+	}
+	err := r.readForm()
+	if err == nil && r.page.actions[r.posted.Get("do")] == nil {
+		err = link.Errorf(link.ErrInvalid, "this page has no such form")
+	}
+	if err != nil {
+		r.posted = nil
+		return err
+	}
+	r.refuse(r.checkOrigin())
+	return nil
 }
 
 func (r *request) readForm() error {
@@ -141,13 +176,16 @@ func (r *request) readForm() error {
 	return nil
 }
 
-// checkOrigin accepts only a form from a page of this session. It doesn't compare Origin with Host, which a
-// proxy may have changed.
+// checkOrigin accepts only a form from a page of this session. That doesn't depend on Origin matching Host,
+// which a proxy may have changed.
 func (r *request) checkOrigin() error {
 	site := r.gin.GetHeader("Sec-Fetch-Site")
 	hasToken := r.session.CSRF != "" && subtle.ConstantTimeCompare([]byte(r.posted.Get("csrf")), []byte(r.session.CSRF)) == 1
 	if (site == "" || site == "same-origin") && (hasToken || r.page.sessionless) {
 		return nil
+	}
+	if r.posted.Get("csrf") != "" && http.NewCrossOriginProtection().Check(r.gin.Request) == nil {
+		return link.Errorf(link.ErrForbidden, "that form was out of date, so nothing was changed; send it again, with cookies allowed")
 	}
 	// What another site sent must not come back filled in, one click from being accepted.
 	r.posted = nil

@@ -30,13 +30,23 @@ const (
 // SessionKey is a secret that protects cookies and nothing else.
 type SessionKey string
 
-// session lives only in its sealed cookie, so that every process can open it.
+// session lives in its sealed cookie, so that every process can open it. The store knows only of its sign-out.
 type session struct {
 	// Token is empty before sign-in. Its hash wouldn't do: a backup of embedded data has both the hashes and
 	// the secret, and would be enough to make a session.
 	Token   link.Token `json:"token,omitzero"`
 	CSRF    string     `json:"csrf"`
 	Expires time.Time  `json:"expires"`
+	// Unrecorded is the CSRF token of the session before this one, if the store couldn't be told of its sign-out.
+	Unrecorded string `json:"unrecorded,omitzero"`
+}
+
+// anonymous returns a session that serves only to protect the sign-in form.
+func anonymous() session { return session{CSRF: rand.Text()} }
+
+// signedIn returns the session that follows. A form that is sent twice starts the same one, so one sign-out ends it.
+func (s session) signedIn(token link.Token) session {
+	return session{Token: token, CSRF: fmt.Sprintf("%.16x", sha256.Sum256([]byte(s.CSRF+"\n"+string(token))))}
 }
 
 // sealer encrypts and authenticates with its first cipher, and opens with any.
@@ -88,9 +98,10 @@ func (c *Console) readSession(g *gin.Context) session {
 	return session{}
 }
 
-// startSession replaces the browser's session. With no token it serves only to protect the sign-in form.
-func (c *Console) startSession(r *request, token link.Token) {
-	r.session = session{Token: token, CSRF: rand.Text(), Expires: c.options.Clock.Now().Add(sessionLifetime)}
+// startSession replaces the browser's session.
+func (c *Console) startSession(r *request, next session) {
+	next.Expires = c.options.Clock.Now().Add(sessionLifetime)
+	r.session = next
 	plain, _ := json.Marshal(r.session) // Strings and a time of this century always encode.
 	// With no Path, a browser keeps the cookie to the console's folder, wherever it sees that.
 	http.SetCookie(r.gin.Writer, &http.Cookie{

@@ -90,7 +90,9 @@ func TestEveryFormNeedsTheSessionsToken(t *testing.T) {
 	s := newSite(t)
 	v, other := s.signedIn(adminKey), s.signedIn(adminKey)
 	own, query := v.csrf, "?"+linkAddress("", s.create(plain).Key).query.Encode()
-	for _, forgery := range []struct{ token, site string }{{"", ""}, {other.csrf, "same-origin"}, {own, "cross-site"}, {own, "same-site"}} {
+	for _, forgery := range []struct{ token, site string }{
+		{"", ""}, {other.csrf, "same-origin"}, {other.csrf, "cross-site"}, {own, "cross-site"}, {own, "same-site"},
+	} {
 		v.header.Set("Sec-Fetch-Site", forgery.site)
 		for _, p := range s.console.pages() {
 			if p.sessionless && !strings.HasSuffix(forgery.site, "-site") {
@@ -101,8 +103,13 @@ func TestEveryFormNeedsTheSessionsToken(t *testing.T) {
 					v.upload(p.name+"?run=import", "https://planted.test/\n").want(http.StatusForbidden, "out of date")
 					continue
 				}
-				v.post(p.name+query, "do", action, "url", "https://planted.test/", "version", "1").
-					want(http.StatusForbidden, "out of date").lacks("planted.test")
+				answer := v.post(p.name+query, "do", action, "url", "https://planted.test/", "version", "1")
+				// Only a page of the console's own, from an earlier sign-in, gets its text back.
+				if forgery.site != "same-origin" {
+					answer.want(http.StatusForbidden, "out of date").lacks("planted.test")
+				} else if answer.Code != http.StatusForbidden && action != "sign-in" {
+					t.Errorf("%s of %q answers %d to another session's token", action, p.name, answer.Code)
+				}
 			}
 		}
 	}

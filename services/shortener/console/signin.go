@@ -1,6 +1,9 @@
 package console
 
 import (
+	"crypto/subtle"
+	"errors"
+	"net/http"
 	"strings"
 
 	"ginnel/pkg/link"
@@ -15,41 +18,68 @@ type signInPage struct {
 	Form form
 }
 
-// askToSignIn leads to the sign-in page, and from there back here.
-func (c *Console) askToSignIn(r *request) {
+// askToSignIn leads to the sign-in page, and from there back here, with anything that was typed.
+func (c *Console) askToSignIn(r *request, why error) error {
 	to := address{page: "sign-in"}
 	if here := r.here().String(); here != "./" {
 		to = to.With("next", here)
 	}
+	var ended notice
 	if r.session.Token != "" {
-		c.startSession(r, "")
-		to = to.With("done", string(noticeEnded))
-	}
-	seeOther(r.gin, to.String())
-}
-
-func (c *Console) showSignIn(r *request) error {
-	if r.session.Token != "" {
-		if r.refusal != nil {
-			return r.refusal
+		if ended = noticeEnded; errors.Is(why, errSignedOut) {
+			ended = noticeSignedOut
 		}
-		return r.done(c.returnAddress(r.query.Get("next")), "")
+		c.startSession(r, anonymous())
+	}
+	kept, typed := c.keep(r), r.typed()
+	if r.page.upload || (kept == "" && typed == nil) {
+		return r.done(to, ended)
 	}
 	if r.session.CSRF == "" {
-		if r.refusal != nil {
-			// A browser sends no cookie with another site's form. Setting one now would end the session that it has.
-			return r.done(r.here().At("sign-in"), noticeOutOfDate)
-		}
-		c.startSession(r, "")
+		c.startSession(r, anonymous())
 	}
+	r.posted, r.refusal, r.status = nil, nil, http.StatusForbidden
 	p := signInPage{frame: c.frame(r, "Sign in"), Form: r.form("sign-in", nil)}
-	p.Form.Address = r.here().At("sign-in")
-	p.Form.values.Del("key")
+	p.Alert, p.Typed = "Your sign-in has ended, so nothing was saved. Sign in again to go on with what you typed.", typed
+	p.Form.Address, p.Form.Kept = to, kept
 	return c.render(r, "signin", p)
 }
 
+func (c *Console) showSignIn(r *request) error {
+	// A form that was sent twice, or from two tabs, may find that the first has done its work.
+	switch action := r.posted.Get("do"); {
+	case action == "sign-out" && r.session.Token == "":
+		return c.signOut(r)
+	case action == "sign-in" && r.session.Token != "":
+		if subtle.ConstantTimeCompare([]byte(r.postedKey()), []byte(r.session.Token)) != 1 {
+			return link.Errorf(link.ErrConflict, "this browser is already signed in with another key; sign out first")
+		}
+		r.status = http.StatusOK
+		return c.resume(r, c.returnAddress(r.query.Get("next")), "")
+	case r.session.Token != "" && r.refusal != nil:
+		return r.refusal
+	case r.session.Token != "":
+		return r.done(c.returnAddress(r.query.Get("next")), "")
+	case r.session.CSRF == "" && r.refusal != nil && r.posted == nil:
+		// A browser sends no cookie with another site's form. Setting one now would end the session that it has.
+		return r.done(r.here().At("sign-in"), noticeOutOfDate)
+	case r.session.CSRF == "":
+		c.startSession(r, anonymous())
+	}
+	p := signInPage{frame: c.frame(r, "Sign in"), Form: r.form("sign-in", nil)}
+	p.Form.Address, p.Form.Kept = r.here().At("sign-in"), r.posted.Get("kept")
+	p.Form.values.Del("key")
+	if r.session.Unrecorded != "" && !c.recordSignOut(r, r.session.Unrecorded) {
+		p.Notice, p.Alert = "", "This browser is signed out, but the server couldn’t record that, so a copy of its cookie would still work. "+
+			"Reload this page to try again."
+	}
+	return c.render(r, "signin", p)
+}
+
+func (r *request) postedKey() link.Token { return link.Token(strings.TrimSpace(r.posted.Get("key"))) }
+
 func (c *Console) signIn(r *request) error {
-	token := link.Token(strings.TrimSpace(r.posted.Get("key")))
+	token := r.postedKey()
 	if token == "" || len(token) > maxTokenBytes {
 		return link.Invalidf("key", "paste an API key, of at most %d bytes", maxTokenBytes)
 	}
@@ -60,12 +90,6 @@ func (c *Console) signIn(r *request) error {
 	if err != nil {
 		return err
 	}
-	c.startSession(r, token)
-	return r.done(c.returnAddress(r.query.Get("next")), "")
-}
-
-// signOut asks nothing of the store, so that it works during an outage.
-func (c *Console) signOut(r *request) error {
-	c.startSession(r, "")
-	return r.done(address{page: "sign-in"}, noticeSignedOut)
+	c.startSession(r, r.session.signedIn(token))
+	return c.resume(r, c.returnAddress(r.query.Get("next")), "")
 }

@@ -103,6 +103,16 @@ function offerAsFile(anchor) {
   anchor.href = URL.createObjectURL(new Blob([bytes], { type: "application/octet-stream" }));
 }
 
+// A fast server has the next page up before a double click ends, and another button may be under the pointer.
+function ignoreSecondClick(event) {
+  if (event.detail > 1 && event.target.closest("form[method=post] button")) event.preventDefault();
+}
+
+// A form on a page that Back has brought up again is a new request, not a repeat of the last.
+function renewForms(event) {
+  if (event.persisted) document.querySelectorAll("[name=once], [name=nonce]").forEach((field) => (field.value += "+"));
+}
+
 function revealTarget() {
   const drawer = document.getElementById(location.hash.slice(1))?.closest("details");
   if (drawer) {
@@ -115,6 +125,8 @@ rememberZone();
 tidyAddress();
 revealTarget();
 addEventListener("hashchange", revealTarget);
+addEventListener("click", ignoreSecondClick);
+addEventListener("pageshow", renewForms);
 document.querySelectorAll("[data-copy]").forEach(offerCopy);
 document.querySelectorAll(".chart").forEach(offerReadout);
 document.querySelectorAll("form#import").forEach(offerUpload);

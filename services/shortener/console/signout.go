@@ -1,0 +1,73 @@
+package console
+
+import (
+	"context"
+	"time"
+
+	"ginnel/pkg/clock"
+	"ginnel/pkg/link"
+	"ginnel/pkg/web"
+)
+
+const (
+	// signOutLifetime outlasts the session, even by the clock of a process that is behind.
+	signOutLifetime = sessionLifetime + time.Hour
+	// signOutPoll is how often a long request, such as an export, looks whether its session has ended.
+	signOutPoll = 2 * time.Second
+)
+
+// signOutName names a session by its CSRF token, which every copy of its cookie has.
+func signOutName(csrf string) link.MemoName { return link.NewMemoName("sign-out", csrf) }
+
+// signOut always ends the session in this browser. If the store can't be told, the sign-in page tries again.
+func (c *Console) signOut(r *request) error {
+	if left := r.session; left.Token != "" {
+		next := anonymous()
+		if !c.recordSignOut(r, left.CSRF) {
+			next.Unrecorded = left.CSRF
+		}
+		c.startSession(r, next)
+	}
+	return r.done(address{page: "sign-in"}, noticeSignedOut)
+}
+
+func (c *Console) recordSignOut(r *request, csrf string) bool {
+	_, err := c.addMemo(r, link.Memo{Name: signOutName(csrf), Body: []byte{1}, Lifetime: signOutLifetime})
+	if err != nil {
+		web.Note(r.gin, err)
+	}
+	return err == nil
+}
+
+// checkSignOut fails with ErrUnauthenticated if any holder of the session has signed out.
+func (c *Console) checkSignOut(ctx context.Context, s session) error {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	switch memo, err := c.options.Memos.Get(ctx, signOutName(s.CSRF)); {
+	case err != nil:
+		return link.Wrap(link.ErrUnavailable, "your sign-in can't be checked now; try again", err)
+	case memo != nil:
+		return errSignedOut
+	}
+	return nil
+}
+
+// errSignedOut tells a sign-out from a key that no longer works.
+var errSignedOut = link.Errorf(link.ErrUnauthenticated, "you have signed out")
+
+// watchSignOut cancels the request if its session is signed out before stop is called.
+func (c *Console) watchSignOut(r *request) (stop func()) {
+	if r.page.public {
+		return func() {}
+	}
+	ctx, cancel := context.WithCancel(r.gin.Request.Context())
+	r.gin.Request = r.gin.Request.WithContext(ctx)
+	go func(s session) {
+		for clock.Sleep(ctx, signOutPoll) {
+			if link.KindOf(c.checkSignOut(ctx, s)) == link.ErrUnauthenticated {
+				cancel()
+			}
+		}
+	}(r.session)
+	return cancel
+}

@@ -1,0 +1,19 @@
+package core
+
+import (
+	"context"
+	"net/netip"
+
+	"ginnel/pkg/link"
+)
+
+// People send forms slowly, and the console stores the answer to each, even for a visitor with no key.
+const (
+	formRate  = 5
+	formBurst = 100
+)
+
+// LimitForms counts a console form against its address's limit for those.
+func (s *Service) LimitForms(ctx context.Context, client netip.Addr) error {
+	return s.limit(ctx, addressBucket("form", client), link.Rate{PerSecond: formRate, Burst: formBurst}, "forms a second from one address")
+}
