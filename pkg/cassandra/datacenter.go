@@ -230,3 +230,6 @@ func (d *datacenter) stamp() int64 {
 		}
 	}
 }
+
+// stampAfter dates a write so that it replaces one that is stored, even if a clock that had jumped dated that.
+func (d *datacenter) stampAfter(stored int64) int64 { return max(d.stamp(), stored+1) }

@@ -43,6 +43,8 @@ type Options struct {
 	Timeout time.Duration
 	// ReadTimeout, if longer, takes its place for reads. Writes have no such choice: a move of slots waits them out.
 	ReadTimeout time.Duration
+	// ArchiveFor is how long a link stays in the archive.
+	ArchiveFor link.TTL
 
 	Clock   clock.Clock
 	Logger  *slog.Logger

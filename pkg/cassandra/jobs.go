@@ -100,19 +100,21 @@ func (s *queueStore) Finish(ctx context.Context, jobs ...link.Job) error {
 func (s *queueStore) Due(ctx context.Context, queue link.QueueName, limit int) (due []link.Job, next time.Time, err error) {
 	now, id := s.db.now(), s.seriesOf(queue)
 	c, from, fromCheckpoint := s.begin(queue, now)
+	var stamp int64
 	if fromCheckpoint {
-		query := cql(`SELECT due_at FROM job_checkpoints WHERE queue = ?`, id[:])
-		if from, _, err = selectOne(ctx, s.db.local, "job_checkpoint", query, oneColumn[time.Time]); err != nil {
+		query := cql(`SELECT due_at, WRITETIME(due_at) FROM job_checkpoints WHERE queue = ?`, id[:])
+		if _, _, err = selectOne(ctx, s.db.local, "job_checkpoint", query, func(*struct{}) []any { return []any{&from, &stamp} }); err != nil {
 			return nil, next, err
 		}
 	}
-	if oldest := now.Add(-link.JobLifetime); from.Before(oldest) {
+	// A start in the future was left by a clock that had jumped, which also passed over jobs as too old.
+	if oldest := now.Add(-link.JobLifetime); from.Before(oldest) || from.After(now) {
 		from = oldest
 	}
 	if due, next, err = s.read(ctx, queue, from, now, limit); err != nil {
 		return nil, next, err
 	}
-	if from = now; len(due) > 0 {
+	if from = now; len(due) > 0 && due[0].At.Before(now) {
 		from = due[0].At
 	}
 	s.mu.Lock()
@@ -122,8 +124,8 @@ func (s *queueStore) Due(ctx context.Context, queue link.QueueName, limit int) (
 	s.mu.Unlock()
 	if fromCheckpoint {
 		// If this is lost, the next reader only starts earlier.
-		_ = s.db.local.write(ctx, "job_checkpoint", cql(`INSERT INTO job_checkpoints (queue, due_at) VALUES (?, ?) USING TTL ?`,
-			id[:], from.Add(-sealDelay), int(link.JobLifetime.Seconds())))
+		_ = s.db.local.write(ctx, "job_checkpoint", cql(`INSERT INTO job_checkpoints (queue, due_at) VALUES (?, ?) USING TTL ? AND TIMESTAMP ?`,
+			id[:], from.Add(-sealDelay), int(link.JobLifetime.Seconds()), s.db.local.stampAfter(stamp)))
 	}
 	return due, next, nil
 }
@@ -142,7 +144,7 @@ func (s *queueStore) begin(queue link.QueueName, now time.Time) (c *cursor, from
 		c.from = c.added
 	}
 	c.added = time.Time{}
-	return c, c.from, now.Sub(c.checkedAt) >= sealDelay
+	return c, c.from, now.Sub(c.checkedAt).Abs() >= sealDelay
 }
 
 func (s *queueStore) read(ctx context.Context, queue link.QueueName, from, now time.Time, limit int) (due []link.Job, next time.Time, err error) {
@@ -165,7 +167,7 @@ func (s *queueStore) read(ctx context.Context, queue link.QueueName, from, now t
 			case err != nil:
 				return nil, next, err
 			case r.done:
-			case r.At.After(now) || len(due) >= limit:
+			case (r.At.After(now) && r.At.Sub(now) <= link.JobLifetime) || len(due) >= limit:
 				return due, r.At, nil
 			default:
 				due = append(due, r.Job)

@@ -18,22 +18,28 @@ const (
 )
 
 func (s linkStore) List(ctx context.Context, query link.ListQuery) (link.Page, error) {
+	walk := listWalk{store: s, list: ownerList(query.Owner), load: s.linkOf}
+	if query.Tag != "" {
+		walk.list = tagList(query.Owner, query.Tag)
+	}
+	return walk.page(ctx, query)
+}
+
+// page walks as far as fills one page.
+func (w *listWalk) page(ctx context.Context, query link.ListQuery) (link.Page, error) {
 	var page link.Page
 	if query.Limit <= 0 {
 		return page, nil
 	}
-	walk := listWalk{store: s, list: ownerList(query.Owner), before: query.Before}
-	if query.Tag != "" {
-		walk.list = tagList(query.Owner, query.Tag)
-	}
+	w.before = query.Before
 	// Looking one link ahead saves the client a last, empty page.
-	walk.visit = func(l link.Link) (more bool) {
+	w.visit = func(l link.Link) (more bool) {
 		if query.Matches(l) {
 			page.Links = append(page.Links, l)
 		}
 		return len(page.Links) <= query.Limit
 	}
-	next, err := walk.run(ctx)
+	next, err := w.run(ctx)
 	if err != nil {
 		return link.Page{}, err
 	}
@@ -50,7 +56,7 @@ func (s linkStore) FindLive(
 	ctx context.Context, owner link.AccountID, domain link.Domain, url destination.URL, now time.Time,
 ) (link.Link, error) {
 	var found link.Link
-	walk := listWalk{store: s, list: urlList(owner, domain, url), visit: func(l link.Link) (more bool) {
+	walk := listWalk{store: s, list: urlList(owner, domain, url), load: s.linkOf, visit: func(l link.Link) (more bool) {
 		if l.Owner == owner && l.Domain == domain && l.URL == url && l.LiveAt(now) {
 			found = l
 		}
@@ -69,6 +75,8 @@ func (s linkStore) FindLive(
 type listWalk struct {
 	store linkStore
 	list  series
+	// load returns what an entry points to.
+	load  func(context.Context, listEntry) (link.Link, error)
 	visit func(link.Link) (more bool)
 
 	// before is the last place passed, or zero at the start.
@@ -168,7 +176,7 @@ func (w *listWalk) readEntries(ctx context.Context, group []part) (entries []lis
 func (w *listWalk) visitEntries(ctx context.Context, entries []listEntry) error {
 	links := make([]link.Link, len(entries))
 	err := inParallel(len(entries), func(i int) (err error) {
-		links[i], err = w.store.linkOf(ctx, entries[i])
+		links[i], err = w.load(ctx, entries[i])
 		return err
 	})
 	if err != nil {

@@ -14,6 +14,9 @@ const (
 	lookBack = 2 * time.Second
 	// recheckInterval is how often a partition is read from its last sealed row instead, to find those.
 	recheckInterval = 5 * time.Second
+	// jumpLookBack is how far back a worker starts when it finds its checkpoint far in the future. It can't tell when
+	// the clock came back, and wake-ups have been filed since.
+	jumpLookBack = link.Day
 )
 
 // wakeupReader goes round and round some lanes of one region's wake-ups. Each pass runs from the checkpoints to
@@ -23,6 +26,8 @@ type wakeupReader struct {
 	region link.Region
 	// checkpoints has, for each of its lanes, the first bucket that may hold an unfinished wake-up.
 	checkpoints map[int]int64
+	// stamp is the latest timestamp of a stored checkpoint.
+	stamp int64
 	// parts has what is known of the partitions from the checkpoints on.
 	parts map[part]*partProgress
 	// pass is nil between passes.
@@ -60,15 +65,19 @@ func (r wakeupRow) mark() wakeupMark { return wakeupMark{r.At.UnixMilli(), r.ID}
 // newWakeupReader starts an adopter where the region's own workers got to. It keeps checkpoints of its own, so that
 // if the region returns with wake-ups that it had never replicated, those workers still find them.
 func newWakeupReader(ctx context.Context, db *DB, region link.Region, lanes []int) (*wakeupReader, error) {
-	query := cql(`SELECT lane, bucket FROM wakeup_checkpoints WHERE region = ? AND reader IN (?, ?)`, region, region, db.local.region)
-	stored, err := selectAll(ctx, db.local, "checkpoint", query, func(p *part) []any { return []any{&p.lane, &p.bucket} })
+	query := cql(`SELECT lane, bucket, WRITETIME(bucket) FROM wakeup_checkpoints WHERE region = ? AND reader IN (?, ?)`, region, region, db.local.region)
+	type checkpoint struct {
+		part
+		stamp int64
+	}
+	stored, err := selectAll(ctx, db.local, "checkpoint", query, func(c *checkpoint) []any { return []any{&c.lane, &c.bucket, &c.stamp} })
 	r := &wakeupReader{db: db, region: region, checkpoints: map[int]int64{}, parts: map[part]*partProgress{}}
 	for _, lane := range lanes {
 		r.checkpoints[lane] = math.MinInt64
 	}
 	for _, p := range stored {
 		if bucket, mine := r.checkpoints[p.lane]; mine {
-			r.checkpoints[p.lane] = max(bucket, p.bucket)
+			r.checkpoints[p.lane], r.stamp = max(bucket, p.bucket), max(r.stamp, p.stamp)
 		}
 	}
 	return r, err
@@ -122,7 +131,9 @@ func (r *wakeupReader) beginPass(now time.Time) {
 		r.pass.reached[lane] = open
 		if checkpoint > open {
 			// A clock that was ahead left it in the future, where it would hide everything filed from now on.
-			r.checkpoints[lane] = open - 1
+			if r.checkpoints[lane] = open - 1; checkpoint > open+1 {
+				r.checkpoints[lane] = timeBucket(now.Add(-jumpLookBack), wakeupBucket)
+			}
 			clear(r.parts)
 		}
 		r.pass.part.bucket = min(r.pass.part.bucket, r.checkpoints[lane])
@@ -134,11 +145,12 @@ func (r *wakeupReader) endPass(ctx context.Context) error {
 	reached, local := r.pass.reached, r.db.local
 	r.pass = nil
 	passed := func(p part, _ *partProgress) bool { return p.bucket < reached[p.lane] }
+	r.stamp = local.stampAfter(r.stamp)
 	var statements []statement
 	for lane, bucket := range reached {
 		if bucket != r.checkpoints[lane] {
-			statements = append(statements, cql(`INSERT INTO wakeup_checkpoints (region, reader, lane, bucket) VALUES (?, ?, ?, ?)`,
-				r.region, local.region, lane, bucket))
+			statements = append(statements, cql(`INSERT INTO wakeup_checkpoints (region, reader, lane, bucket) VALUES (?, ?, ?, ?)
+				USING TIMESTAMP ?`, r.region, local.region, lane, bucket, r.stamp))
 		}
 	}
 	for p, progress := range r.parts {

@@ -125,6 +125,9 @@ func (s linkStore) commit(caller context.Context, w linkWrite) (announce link.Wa
 	if err := s.fileHere(ctx, filings...); err != nil {
 		return announce, false, err
 	}
+	if err := (archiveStore{s}).prepare(ctx, home, w); err != nil {
+		return announce, false, err
+	}
 	result, err := home.writeIf(ctx, w.operation, w.statement)
 	if result == rejectedInDoubt {
 		result, err = w.settle(ctx, home)

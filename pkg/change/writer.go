@@ -105,7 +105,12 @@ func (w *Writer) takeOver(ctx context.Context, claim link.Link) Claimed {
 		if result.Existed {
 			return holder, ErrUnchanged
 		}
-		return claim, w.options.Lifecycle.CheckClaim(holder, claim, w.options.Clock.Now())
+		inPrint, err := w.checkClaim(ctx, holder, claim)
+		if err == nil && inPrint {
+			// The old print leads to the new link, so that one's key must not pass on either.
+			err = w.options.Store.MarkInPrint(ctx, claim.ID)
+		}
+		return claim, err
 	})
 	switch {
 	case err == nil:
@@ -117,6 +122,23 @@ func (w *Writer) takeOver(ctx context.Context, claim link.Link) Claimed {
 		result.Err = err
 	}
 	return result
+}
+
+// CheckClaim says whether a new link may take over its key from the holder. It fails with ErrConflict if not.
+func (w *Writer) CheckClaim(ctx context.Context, holder, claim link.Link) error {
+	_, err := w.checkClaim(ctx, holder, claim)
+	return err
+}
+
+func (w *Writer) checkClaim(ctx context.Context, holder, claim link.Link) (inPrint bool, err error) {
+	if err := w.options.Lifecycle.CheckClaim(holder, claim, w.options.Clock.Now()); err != nil {
+		return false, err
+	}
+	inPrint, err = w.options.Store.InPrint(ctx, holder.ID)
+	if inPrint && (claim.Owner != holder.Owner || claim.Kind != link.KindAlias) {
+		err = link.HeldBack()
+	}
+	return inPrint, err
 }
 
 // Update applies edit to the latest state of a key, again if another writer gets in first, and returns the

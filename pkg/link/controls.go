@@ -55,7 +55,7 @@ type Controls struct {
 	Password       PasswordHash   `json:"password_hash,omitzero"`
 	RedirectStatus RedirectStatus `json:"redirect_status,omitzero"`
 	ForwardQuery   bool           `json:"forward_query,omitzero"`
-	// ExpiredURL is where the link leads from its expiry until its grace ends.
+	// ExpiredURL is where the link leads from its expiry until it is deleted.
 	ExpiredURL destination.URL `json:"expired_url,omitzero"`
 	// Unknown is kept through every write, and the link is not served while it has any.
 	Unknown UnknownControls `json:"-"`
@@ -74,6 +74,9 @@ type storedControls struct {
 
 // Guarded reports whether the destination may be for some visitors only, and so must be neither shown nor cached.
 func (c Controls) Guarded() bool { return c.MaxClicks > 0 || c.Password != "" || c.Unknown != "" }
+
+// outlastExpiry reports whether an expired link still answers in a way of its own, or may in a newer release.
+func (c Controls) outlastExpiry() bool { return c.ExpiredURL != "" || c.Unknown != "" }
 
 // Encode returns the stored form, which is empty for an ordinary link.
 func (c Controls) Encode() string {

@@ -32,6 +32,9 @@ type Event struct {
 
 // Announcement returns the event that a task publishes about a link.
 func Announcement(task Task, l Link, now time.Time) Event {
+	if l.Status == StatusArchived {
+		l.Status = StatusReclaimable // Events tell of the key, which is at the same stage whatever became of its link.
+	}
 	switch task {
 	case TaskWarn:
 		return Event{Type: EventExpiring, At: Instant(now), Link: l}

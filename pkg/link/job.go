@@ -5,7 +5,8 @@ import (
 	"time"
 )
 
-// JobLifetime bounds every queue: a job that is this far overdue may be dropped.
+// JobLifetime bounds every queue: a job that is this far overdue may be dropped. One that is further ahead than
+// this was dated by a clock that had jumped, and is due.
 const JobLifetime = 4 * Day
 
 // QueueName names a queue of jobs, such as the deliveries to one webhook.

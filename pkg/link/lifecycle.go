@@ -22,19 +22,55 @@ type Lifecycle struct {
 	Grace time.Duration
 	// Cooldown is how long a generated key then rests before it returns to the pool.
 	Cooldown time.Duration
-	// Reclaim lets keys pass to other owners. Without it links are still erased after grace.
+	// Reclaim lets keys pass to other owners. Without it links are still archived or erased after grace.
 	Reclaim bool
+	// Witness has the last word on the end of grace and all that follows it. Nil takes the clock at its word.
+	Witness Witness
 }
 
-// graceEnd is zero for a link that never ends.
-func (c Lifecycle) graceEnd(l Link) time.Time {
+// Witness watches a clock, which may jump.
+type Witness interface {
+	// Now is the time that has certainly come.
+	Now() time.Time
+	// Jumped reports whether the clock has just jumped forward, and may yet come back.
+	Jumped() bool
+}
+
+// ClockJumped is Witness.Jumped.
+func (c Lifecycle) ClockJumped() bool { return c.Witness != nil && c.Witness.Jumped() }
+
+// certain returns as much of now as the witness confirms.
+func (c Lifecycle) certain(now time.Time) time.Time {
+	if c.Witness != nil {
+		if seen := c.Witness.Now(); seen.Before(now) {
+			return seen
+		}
+	}
+	return now
+}
+
+// hasCome reports whether a time, unless it is zero for never, has certainly come.
+func (c Lifecycle) hasCome(at, now time.Time) bool {
+	return !at.IsZero() && !now.Before(at) && !c.certain(now).Before(at)
+}
+
+// GraceEnd is zero for a link that keeps its key until it is deleted.
+func (c Lifecycle) GraceEnd(l Link) time.Time {
 	if l.IsTombstone() {
 		return l.ErasedAt
 	}
-	if l.EndsAt().IsZero() {
+	if l.EndsAt().IsZero() || (l.DeletedAt.IsZero() && l.Controls.outlastExpiry()) {
 		return time.Time{}
 	}
 	return l.EndsAt().Add(c.Grace)
+}
+
+// targetGraceEnd is GraceEnd, but zero for a tombstone. A deleted link's target has no controls.
+func (c Lifecycle) targetGraceEnd(t Target) time.Time {
+	if t.EndsAt.IsZero() || (t.Controls != nil && t.Controls.outlastExpiry()) {
+		return time.Time{}
+	}
+	return t.EndsAt.Add(c.Grace)
 }
 
 func (c Lifecycle) returnsToPool(l Link) bool {
@@ -43,26 +79,26 @@ func (c Lifecycle) returnsToPool(l Link) bool {
 
 // StatusAt returns the stage that the clock has brought a link to, whether or not a worker has written it.
 func (c Lifecycle) StatusAt(l Link, now time.Time) Status {
-	graceEnd := c.graceEnd(l)
+	graceEnd := c.GraceEnd(l)
 	switch {
 	case l.Status == StatusReclaimed:
 		return StatusReclaimed
-	case graceEnd.IsZero():
-		return StatusActive
-	case c.returnsToPool(l) && !now.Before(graceEnd.Add(c.Cooldown)):
+	case l.Status == StatusArchived && !l.IsTombstone():
+		return StatusArchived
+	case !graceEnd.IsZero() && c.returnsToPool(l) && c.hasCome(graceEnd.Add(c.Cooldown), now):
 		return StatusReclaimed
-	case l.IsTombstone() || !now.Before(graceEnd):
+	case l.IsTombstone() || c.hasCome(graceEnd, now):
 		return StatusReclaimable
 	case !l.DeletedAt.IsZero():
 		return StatusDeleted
-	case !now.Before(l.ExpiresAt):
+	case !l.ExpiresAt.IsZero() && !now.Before(l.ExpiresAt):
 		return StatusExpired
 	default:
 		return StatusActive
 	}
 }
 
-// PastGrace reports whether the link is gone for its owner: erased, or due to be.
+// PastGrace reports whether the link has left its key: it is archived or erased, or due to be.
 func (c Lifecycle) PastGrace(l Link, now time.Time) bool {
 	status := c.StatusAt(l, now)
 	return status == StatusReclaimable || status == StatusReclaimed
@@ -70,12 +106,13 @@ func (c Lifecycle) PastGrace(l Link, now time.Time) bool {
 
 // InGrace reports whether a visit to a link that has ended is still recorded for audit.
 func (c Lifecycle) InGrace(t Target, now time.Time) bool {
-	return !t.EndsAt.IsZero() && !t.Takedown.Active && !t.LiveAt(now) && now.Before(t.EndsAt.Add(c.Grace))
+	return !t.EndsAt.IsZero() && !t.Takedown.Active && !t.LiveAt(now) && !c.hasCome(c.targetGraceEnd(t), now)
 }
 
 // MayBeSucceeded reports whether the key may have a new link by now, whether or not a worker has erased this one.
 func (c Lifecycle) MayBeSucceeded(t Target, now time.Time) bool {
-	return t.IsTombstone() || (!t.EndsAt.IsZero() && !now.Before(t.EndsAt.Add(c.Grace)))
+	graceEnd := c.targetGraceEnd(t)
+	return t.IsTombstone() || (!graceEnd.IsZero() && !now.Before(graceEnd))
 }
 
 // nextStepAt is when the stored status next falls behind the clock, or zero for never.
@@ -84,8 +121,8 @@ func (c Lifecycle) nextStepAt(l Link) time.Time {
 	case l.Status == StatusActive:
 		return l.ExpiresAt
 	case !l.IsTombstone():
-		return c.graceEnd(l)
-	case l.Status == StatusReclaimable && c.returnsToPool(l):
+		return c.GraceEnd(l)
+	case l.Status != StatusReclaimed && c.returnsToPool(l):
 		return l.ErasedAt.Add(c.Cooldown)
 	default:
 		return time.Time{}
@@ -100,10 +137,16 @@ func (c Lifecycle) Step(l Link, now time.Time) (Link, bool) {
 		return l, false
 	case l.Status == StatusActive:
 		l.Status, l.Change = StatusExpired, EventExpired
+	case !c.hasCome(due, now):
+		return l, false
 	case !l.IsTombstone():
+		status := StatusReclaimable
+		if l.DeletedAt.IsZero() {
+			status = StatusArchived
+		}
 		l = Link{
 			Ref: l.Ref, ID: l.ID, Owner: l.Owner, Kind: l.Kind, Version: l.Version, Takedown: l.Takedown,
-			CreatedAt: l.CreatedAt, ErasedAt: due, Status: StatusReclaimable, Change: EventUpdated,
+			CreatedAt: l.CreatedAt, ErasedAt: due, Status: status, Change: EventUpdated,
 		}
 	default:
 		l.Status, l.Change = StatusReclaimed, EventReclaimed
@@ -111,17 +154,26 @@ func (c Lifecycle) Step(l Link, now time.Time) (Link, bool) {
 	return l, true
 }
 
-// CheckClaim says whether a new link may take over the key of an earlier one. Errors are ErrConflict.
+// WhenCertain returns when to look again at a step whose time has come by the clock alone.
+func (c Lifecycle) WhenCertain(due, now time.Time) time.Time {
+	// The witness may catch up all at once, so a long wait is taken in parts.
+	return Instant(now.Add(max(min(due.Sub(c.certain(now)), c.Grace, Day), time.Second)))
+}
+
+// HeldBack is the error for a claim of a key that has no link but isn't free.
+func HeldBack() error {
+	return &Error{Kind: ErrConflict, Field: "alias", Message: "belonged to an earlier link and is not available", Cause: ErrHeldBack}
+}
+
+// CheckClaim says whether a new link may take over the key of an earlier one, unless that is in print (see
+// PrintMarks). Errors are ErrConflict.
 // A claim of KindAlias asks for the key by name; one of KindGenerated drew it from the pool.
 func (c Lifecycle) CheckClaim(previous, claim Link, now time.Time) error {
-	refuse := func(message string, cause error) error {
-		return &Error{Kind: ErrConflict, Field: "alias", Message: message, Cause: cause}
-	}
 	if !c.PastGrace(previous, now) {
-		return refuse("is already taken", nil)
+		return &Error{Kind: ErrConflict, Field: "alias", Message: "is already taken"}
 	}
 	sameOwner := previous.Owner == claim.Owner
-	holdOver := !now.Before(c.graceEnd(previous).Add(OwnerHold))
+	holdOver := c.hasCome(c.GraceEnd(previous).Add(OwnerHold), now)
 	var free bool
 	switch {
 	case previous.Takedown.Active:
@@ -133,7 +185,7 @@ func (c Lifecycle) CheckClaim(previous, claim Link, now time.Time) error {
 		free = c.Reclaim && c.StatusAt(previous, now) == StatusReclaimed && (!sameOwner || holdOver)
 	}
 	if !free {
-		return refuse("belonged to an earlier link and is not available", ErrHeldBack)
+		return HeldBack()
 	}
 	return nil
 }

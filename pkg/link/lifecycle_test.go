@@ -56,7 +56,11 @@ func TestStatusFollowsTheClockWithOrWithoutAWorker(t *testing.T) {
 		{life, storetest.NewLink(generated.Owner, start), day(9000), link.StatusActive},
 	} {
 		worked := stepped(test.life, test.link, test.now)
-		if got := test.life.StatusAt(test.link, test.now); got != test.want || worked.Status != test.want || test.life.StatusAt(worked, test.now) != test.want {
+		stored := test.want
+		if stored == link.StatusReclaimable && test.link.DeletedAt.IsZero() {
+			stored = link.StatusArchived
+		}
+		if got := test.life.StatusAt(test.link, test.now); got != test.want || worked.Status != stored || test.life.StatusAt(worked, test.now) != test.want {
 			t.Errorf("case %d: %s by the clock and %s from a worker, want %s", i, got, worked.Status, test.want)
 		}
 		if live := test.want == link.StatusActive; test.link.LiveAt(test.now) != live || worked.LiveAt(test.now) != live {

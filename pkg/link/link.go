@@ -25,11 +25,14 @@ const (
 // Status is a stage in a link's life.
 type Status string
 
-// The stages, in order. A link in one of the last two is a tombstone.
+// The stages, in order. A key in one of the last three has a tombstone.
 const (
-	StatusActive      Status = "active"
-	StatusExpired     Status = "expired"
-	StatusDeleted     Status = "deleted"
+	StatusActive  Status = "active"
+	StatusExpired Status = "expired"
+	StatusDeleted Status = "deleted"
+	// StatusArchived is that of a link in the Archive, and is stored in place of StatusReclaimable on the tombstone
+	// that it left. The statistics of a reclaimable tombstone are erased, by workers of earlier releases too.
+	StatusArchived    Status = "archived"
 	StatusReclaimable Status = "reclaimable"
 	StatusReclaimed   Status = "reclaimed"
 )

@@ -16,7 +16,7 @@ func kinds() enum[link.Kind] { return enum[link.Kind]{link.KindGenerated, link.K
 
 func statuses() enum[link.Status] {
 	return enum[link.Status]{
-		link.StatusActive, link.StatusExpired, link.StatusDeleted, link.StatusReclaimable, link.StatusReclaimed,
+		link.StatusActive, link.StatusExpired, link.StatusDeleted, link.StatusReclaimable, link.StatusReclaimed, link.StatusArchived,
 	}
 }
 

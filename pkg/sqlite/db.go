@@ -30,16 +30,19 @@ const (
 type Options struct {
 	Dir string
 	// Shared opens an existing folder beside any server that runs on it: with no lock, migration or upkeep.
-	Shared  bool
-	Clock   clock.Clock
-	Logger  *slog.Logger
-	Monitor *dependency.Monitor
+	Shared bool
+	// ArchiveFor is how long a link stays in the archive.
+	ArchiveFor link.TTL
+	Clock      clock.Clock
+	Logger     *slog.Logger
+	Monitor    *dependency.Monitor
 }
 
 // DB is an open data folder. It is safe for concurrent use.
 type DB struct {
-	clock  clock.Clock
-	logger *slog.Logger
+	clock      clock.Clock
+	logger     *slog.Logger
+	archiveFor link.TTL
 	// Writes have their own probe, because on a full disk they fail while reads go on.
 	readProbe, writeProbe *dependency.Probe
 
@@ -64,7 +67,7 @@ func Open(ctx context.Context, options Options) (*DB, error) {
 
 func openWith(ctx context.Context, options Options, migrations []schema.Migration) (*DB, error) {
 	db := &DB{
-		clock: options.Clock, logger: options.Logger,
+		clock: options.Clock, logger: options.Logger, archiveFor: options.ArchiveFor,
 		readProbe: options.Monitor.Probe("sqlite"), writeProbe: options.Monitor.Probe("sqlite-writes"),
 	}
 	if db.clock == nil {

@@ -49,8 +49,9 @@ func (s queues) Due(ctx context.Context, queue link.QueueName, limit int) (due [
 		due, err = collect(q, func(row scanner) (j link.Job, err error) {
 			err = row.Scan(&j.Queue, timeColumn{&j.At}, fixedColumn(j.ID[:]), fixedColumn(j.Subject[:]), &j.Failures, &j.Payload)
 			return j, err
-		}, `SELECT queue, at, id, subject, failures, payload FROM jobs WHERE queue = ? AND at <= ? ORDER BY at, id LIMIT ?`,
-			string(queue), now, max(limit, 0))
+		}, `SELECT queue, at, id, subject, failures, payload FROM jobs WHERE queue = ?1 AND at <= ?2
+			UNION ALL SELECT queue, at, id, subject, failures, payload FROM jobs WHERE queue = ?1 AND at > ?3 ORDER BY at, id LIMIT ?4`,
+			string(queue), now, now+link.JobLifetime.Milliseconds(), max(limit, 0))
 		if err != nil {
 			return err
 		}

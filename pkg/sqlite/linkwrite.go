@@ -142,6 +142,11 @@ func (s links) Replace(ctx context.Context, previous, next link.Link) (wakeup li
 }
 
 func replace(q queries, stored storedLink, next link.Link, state []any) error {
+	if archived, ok := link.Archived(stored.Link, next); ok {
+		if err := putArchived(q, archived); err != nil {
+			return err
+		}
+	}
 	if _, err := q.exec(`UPDATE links SET (`+stateColumns+`) = (`+statePlaces+`) WHERE key = ? AND domain = ?`, state...); err != nil {
 		return err
 	}

@@ -10,16 +10,17 @@ import (
 
 // Stores is what one storage engine fills, in a single region.
 type Stores struct {
-	Links    link.Store
-	Schedule link.Schedule
-	Accounts link.Accounts
-	Plans    link.Plans
-	Keys     link.StoredKeys
-	Stops    link.SourceStops
-	Journal  link.Journal
-	Memos    link.Memos
-	Queues   link.Queues
-	Webhooks link.Webhooks
+	Links       link.Store
+	Schedule    link.Schedule
+	Accounts    link.Accounts
+	Plans       link.Plans
+	Keys        link.StoredKeys
+	Stops       link.SourceStops
+	Journal     link.Journal
+	Memos       link.Memos
+	Queues      link.Queues
+	Webhooks    link.Webhooks
+	Testimonies clock.Testimonies
 }
 
 // Store tests a storage engine. It calls open twice, each time for a store of its own on the given clock.
@@ -50,6 +51,11 @@ func Store(t *testing.T, open func(*testing.T, *clock.Manual) Stores) {
 			storeTest{"webhooks", webhooksAreKept},
 			storeTest{"only a live link is found for reuse", findLive},
 			storeTest{"a link is found by its ID until it is erased", findByID},
+			storeTest{"an expired link that leaves its key is archived", expiredLinksAreArchived},
+			storeTest{"a link that keeps its key or was deleted is not archived", othersAreNotArchived},
+			storeTest{"the archive pages and filters", archivePages},
+			storeTest{"a mark of print stays", printMarksStay},
+			storeTest{"the latest testimony is kept", testimonyIsKept},
 			storeTest{"active links are counted", countActive},
 			storeTest{"a scan visits every link once", scanVisitsAll},
 			storeTest{"pages run newest first through ties and years", listPages},
@@ -81,6 +87,8 @@ func Store(t *testing.T, open func(*testing.T, *clock.Manual) Stores) {
 			storeTest{"takedowns and earlier links keep their wake-ups", wakeupsThatStay},
 			storeTest{"a backlog drains within the limit", backlogDrains},
 			storeTest{"a job comes in its turn until it is finished", jobsComeInTurn},
+			storeTest{"jobs outlast a jump of the clock", jobsOutlastAJump},
+			storeTest{"wake-ups outlast a jump of the clock", wakeupsOutlastAJump},
 			storeTest{"a wake-up waits five years", wakeupWaitsYears},
 		)
 	})

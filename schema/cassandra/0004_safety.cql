@@ -4,3 +4,15 @@ CREATE TABLE IF NOT EXISTS memos (
     name blob PRIMARY KEY,
     body blob
 ) WITH gc_grace_seconds = 10800;
+
+-- Links that expired and passed their grace. pkg/link/archive.go gives the form of body, and link_lists has each
+-- owner's. Rows live as long as statistics do.
+CREATE TABLE IF NOT EXISTS archived_links (
+    id uuid PRIMARY KEY,
+    body blob
+);
+
+-- Links that people visited after they had ended, whose keys never pass to another owner.
+CREATE TABLE IF NOT EXISTS links_in_print (
+    id uuid PRIMARY KEY
+);

@@ -45,7 +45,7 @@ func (w *Worker) perform(ctx context.Context, wakeup link.Wakeup) (next link.Wak
 	case isTakedown:
 	case l.ID != wakeup.ID && succeeds(l, wakeup):
 		// The key passed to a new link, perhaps before a worker had erased the old one.
-		return next, event, w.options.Clicks.Erase(ctx, wakeup.ID)
+		return next, event, w.eraseUnlessArchived(ctx, wakeup)
 	case l.ID != wakeup.ID || l.Version != wakeup.Version:
 		// The write failed or has been overtaken. The stored version has its own wake-up.
 		return next, event, nil
@@ -54,15 +54,26 @@ func (w *Worker) perform(ctx context.Context, wakeup link.Wakeup) (next link.Wak
 	next = w.options.Lifecycle.After(wakeup.Task, l)
 	switch wakeup.Task {
 	case link.TaskErase:
-		return next, event, w.options.Clicks.Erase(ctx, l.ID)
+		return next, event, w.eraseUnlessArchived(ctx, wakeup)
 	case link.TaskStep:
-		if stepped, due := w.options.Lifecycle.Step(l, w.options.Clock.Now()); due {
+		now := w.options.Clock.Now()
+		if stepped, due := w.options.Lifecycle.Step(l, now); due {
 			return link.Wakeup{}, event, w.write(ctx, l, stepped)
+		}
+		if !next.IsZero() && !next.At.After(now) {
+			next.At = w.options.Lifecycle.WhenCertain(next.At, now)
 		}
 		return next, event, nil
 	default:
 		return next, link.Announcement(wakeup.Task, l, w.options.Clock.Now()), nil
 	}
+}
+
+func (w *Worker) eraseUnlessArchived(ctx context.Context, wakeup link.Wakeup) error {
+	if archived, err := w.options.Store.Archive().Has(ctx, wakeup.Ref, wakeup.ID); archived || err != nil {
+		return err
+	}
+	return w.options.Clicks.Erase(ctx, wakeup.ID)
 }
 
 // succeeds reports whether a key's holder came after the wake-up's link. Otherwise the wake-up is of a claim that
@@ -77,6 +88,12 @@ func succeeds(holder link.Link, wakeup link.Wakeup) bool {
 
 // write stores a step. The write files the wake-up that carries the link on.
 func (w *Worker) write(ctx context.Context, current, stepped link.Link) error {
+	if stepped.Status == link.StatusReclaimed {
+		// A key that is in print stays as it is, and its chain ends.
+		if inPrint, err := w.options.Store.InPrint(ctx, current.ID); inPrint || err != nil {
+			return err
+		}
+	}
 	_, err := w.options.Writer.Replace(ctx, current, stepped)
 	if link.KindOf(err) == link.ErrStale {
 		return nil

@@ -34,7 +34,7 @@ const (
 
 // Options are what a Worker needs.
 type Options struct {
-	Store     link.Reader
+	Store     link.Store
 	Schedule  link.Schedule
 	Writer    *change.Writer
 	Cache     link.Cache
@@ -101,6 +101,10 @@ func (w *Worker) Run(ctx context.Context) {
 
 // Pass does one batch of due work and returns its size.
 func (w *Worker) Pass(ctx context.Context) (int, error) {
+	// Work done now would announce expiries that haven't come, and date wake-ups where no worker looks for years.
+	if w.options.Lifecycle.ClockJumped() {
+		return 0, nil
+	}
 	oldest := w.options.Clock.Now()
 	call, cancel := context.WithTimeout(ctx, callTimeout)
 	due, err := w.options.Schedule.Due(call, passSize)
@@ -114,7 +118,7 @@ func (w *Worker) Pass(ctx context.Context) (int, error) {
 		}
 	}
 	w.caughtUpTo.Store(oldest.UnixMilli())
-	if len(due) == 0 {
+	if len(due) == 0 || w.options.Lifecycle.ClockJumped() {
 		return 0, nil
 	}
 

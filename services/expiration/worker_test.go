@@ -45,6 +45,11 @@ func newBench(t *testing.T) *bench {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { b.db.Close() })
+	b.wire(life)
+	return b
+}
+
+func (b *bench) wire(life link.Lifecycle) {
 	logger := slog.New(slog.DiscardHandler)
 	b.writer = change.NewWriter(change.Options{
 		Store: b.db.Links(), Schedule: b.db.Schedule(), Cache: b.cache, Publisher: b, Lifecycle: life, Clock: b.clock, Logger: logger,
@@ -53,7 +58,6 @@ func newBench(t *testing.T) *bench {
 		Store: b.db.Links(), Schedule: b.db.Schedule(), Writer: b.writer, Cache: b.cache, Publisher: b, Keys: b.db.Keys(),
 		Clicks: b, Lifecycle: life, Clock: b.clock, Logger: logger,
 	})
-	return b
 }
 
 func (b *bench) Publish(_ context.Context, events []link.Event) error {
@@ -141,11 +145,12 @@ func TestTheWholeLifeOfAKey(t *testing.T) {
 	b.advance(time.Hour, link.EventUpdated)
 	tombstone := b.stored(first.Ref)
 	if diff := cmp.Diff(link.Link{
-		Ref: first.Ref, ID: first.ID, Owner: first.Owner, Kind: first.Kind, Status: link.StatusReclaimable, Version: 3,
+		Ref: first.Ref, ID: first.ID, Owner: first.Owner, Kind: first.Kind, Status: link.StatusArchived, Version: 3,
 		Change: link.EventUpdated, CreatedAt: first.CreatedAt, UpdatedAt: tombstone.UpdatedAt, ErasedAt: first.ExpiresAt.Add(life.Grace),
-	}, tombstone); diff != "" || !slices.Equal(b.erased, []link.ID{first.ID}) {
+	}, tombstone); diff != "" || len(b.erased) > 0 {
 		t.Fatalf("after grace, with statistics erased for %v:\n%s", b.erased, diff)
 	}
+	b.wantArchived(first)
 	b.advance(30*link.Day - time.Hour)
 	if keys := b.recycled(); len(keys) > 0 {
 		t.Fatalf("recycled during the cooldown: %v", keys)
@@ -172,6 +177,7 @@ func TestTheWholeLifeOfAKey(t *testing.T) {
 		t.Errorf("cached %+v, %v", target, err)
 	}
 	b.advance(10*link.Year, link.EventCreated)
+	b.wantArchived(first)
 }
 
 func TestAnExtendedLinkIsLeftAlone(t *testing.T) {
@@ -204,19 +210,21 @@ func TestAliasesAndTakenDownKeysNeverReachThePool(t *testing.T) {
 	}
 }
 
-func TestStatisticsAreErasedWhenAKeyIsClaimedBeforeTheWorkerCame(t *testing.T) {
+func TestAKeyThatIsClaimedBeforeTheWorkerCameLosesOnlyADeletedLink(t *testing.T) {
 	b := newBench(t)
-	old := b.create(link.KindAlias, time.Hour)
+	expired, deleted := b.create(link.KindAlias, time.Hour), b.create(link.KindAlias, time.Hour)
+	b.edit(deleted, b.deletion)
 	b.clock.Advance(31 * link.Day)
-	claim := storetest.NewLink(old.Owner, b.clock.Now())
-	claim.Ref, claim.Kind = old.Ref, link.KindAlias
-	if err := b.writer.Claim(t.Context(), claim)[0].Err; err != nil {
-		t.Fatal(err)
+	for _, old := range []link.Link{expired, deleted} {
+		if err := b.claim(old, old.Owner, link.KindAlias); err != nil {
+			t.Fatal(err)
+		}
 	}
-	b.advance(0, link.EventCreated)
-	if !slices.Equal(b.erased, []link.ID{old.ID}) {
-		t.Errorf("erased %v, want %s", b.erased, old.ID)
+	b.advance(0, link.EventCreated, link.EventCreated)
+	if !slices.Equal(b.erased, []link.ID{deleted.ID}) {
+		t.Errorf("erased %v, want %s", b.erased, deleted.ID)
 	}
+	b.wantArchived(expired)
 }
 
 func TestAFailedClaimErasesNothing(t *testing.T) {

@@ -202,8 +202,8 @@ func (im *importer) keepHistory(e *entry, sameDomain bool) {
 		e.link.Kind = link.KindGenerated
 	}
 	e.link.Version, e.link.UpdatedAt = link.Version(min(max(from.Version, 1), math.MaxInt32)), from.UpdatedAt
-	if e.link.IsTombstone() && link.Status(from.Status) == link.StatusReclaimed {
-		e.link.Status = link.StatusReclaimed
+	if status := link.Status(from.Status); e.link.IsTombstone() && (status == link.StatusReclaimed || status == link.StatusArchived) {
+		e.link.Status = status
 	}
 	short, err := url.Parse(from.ShortURL)
 	if err != nil || !sameDomain || !strings.HasSuffix(short.Path, "/"+from.Key) {

@@ -1,6 +1,7 @@
 package core
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -76,7 +77,7 @@ func (im *importer) mendTimes(e *entry) {
 	case l.Status == link.StatusReclaimed:
 		l.Change = link.EventReclaimed
 	case l.IsTombstone():
-		l.Status, l.Change = link.StatusReclaimable, link.EventUpdated
+		l.Status, l.Change = cmp.Or(l.Status, link.StatusReclaimable), link.EventUpdated
 	case !l.DeletedAt.IsZero():
 		l.Status, l.Change = link.StatusDeleted, link.EventDeleted
 	case hasExpired(*l, now):
@@ -89,10 +90,12 @@ func (im *importer) mendTimes(e *entry) {
 
 func (im *importer) warnExpired(e *entry, now time.Time) {
 	on := e.link.ExpiresAt.Format(time.DateOnly)
-	if im.options.Lifecycle.PastGrace(e.link, now) {
-		e.warn("the link expired on %s and its grace is over: it answers 410, and only its code is kept", on)
-		return
+	switch until := im.options.Lifecycle.GraceEnd(e.link); {
+	case until.IsZero():
+		e.warn("the link expired on %s: it leads to its expired_url", on)
+	case im.options.Lifecycle.PastGrace(e.link, now):
+		e.warn("the link expired on %s and its grace is over: it answers 410, and goes to the archive", on)
+	default:
+		e.warn("the link expired on %s: it answers 410, and can be restored until %s", on, until.Format(time.DateOnly))
 	}
-	until := e.link.ExpiresAt.Add(im.options.Lifecycle.Grace).Format(time.DateOnly)
-	e.warn("the link expired on %s: it answers 410, and can be restored until %s", on, until)
 }
