@@ -106,6 +106,22 @@ groups:
         annotations:
           summary: A consumer group is over 10,000 messages behind.
           runbook_url: docs/alerts.md#ginnelconsumerlag
+      - alert: GinnelUnreadableData
+        expr: sum by (ginnel_region, kind) (ginnel_unreadable_total{ginnel_region!=""}) > 0
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: A process has met data that its release can't read.
+          runbook_url: docs/alerts.md#ginnelunreadabledata
+      - alert: GinnelKafkaLostData
+        expr: >-
+          sum by (ginnel_region) (increase(ginnel_kafka_rewinds_total{ginnel_region!=""}[1h])) > 0
+          or sum by (ginnel_region) (increase(ginnel_analytics_rewinds_total{ginnel_region!=""}[1h])) > 0
+          or sum by (ginnel_region) (increase(ginnel_kafka_skipped_messages_total{ginnel_region!=""}[1h])) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: A Kafka partition has lost messages, or holds corrupt ones.
+          runbook_url: docs/alerts.md#ginnelkafkalostdata
       - alert: GinnelSpoolFilling
         expr: max by (ginnel_region) (ginnel_click_spool_bytes{ginnel_region!=""} / ginnel_click_spool_max_bytes) > 0.5
         for: 5m

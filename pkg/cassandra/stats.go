@@ -53,9 +53,9 @@ func storedTallyColumns(r *storedTally) []any {
 	return []any{&r.start, &r.stream.Region, &r.stream.Epoch, &r.stream.Partition, &r.through, &r.tally}
 }
 
-func (r storedTally) decode(near stats.Key) (stats.Row, error) {
+func (r storedTally) decode(near stats.Key) stats.Row {
 	tally, err := stats.DecodeTally(r.tally)
-	return stats.Row{Key: near.Kind.Key(near.Subject, r.start), Stream: r.stream, Through: r.through, Tally: tally}, err
+	return stats.Row{Key: near.Kind.Key(near.Subject, r.start), Stream: r.stream, Through: r.through, Tally: tally, Unreadable: err}
 }
 
 func (s tallies) Totals(ctx context.Context, ids []link.ID) ([]int64, error) {
@@ -80,11 +80,7 @@ func (s tallies) Read(ctx context.Context, spans []stats.Span) ([]stats.Row, err
 			if err != nil {
 				return err
 			}
-			row, err := stored.decode(first)
-			if err != nil {
-				return err
-			}
-			found[i] = append(found[i], row)
+			found[i] = append(found[i], stored.decode(first))
 		}
 		return nil
 	})
@@ -117,7 +113,7 @@ func (s tallies) load(ctx context.Context, stream click.StreamID, key stats.Key)
 			return empty, s.Erase(ctx, link.ID(key.Subject))
 		}
 		if stored.stream == stream {
-			return stored.decode(key)
+			return stored.decode(key), nil
 		}
 	}
 	return empty, err
@@ -166,7 +162,7 @@ func (s tallies) Checkpoint(ctx context.Context, stream click.StreamID) (stats.C
 		return stats.Checkpoint{Through: stats.NoOffset}, err
 	}
 	sources, err := stats.DecodeSources(stored.sources)
-	return stats.Checkpoint{Through: stored.through, Sources: sources}, err
+	return stats.Checkpoint{Through: stored.through, Sources: sources, Unreadable: err}, nil
 }
 
 func (s tallies) PutCheckpoint(ctx context.Context, stream click.StreamID, checkpoint stats.Checkpoint) error {

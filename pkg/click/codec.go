@@ -2,12 +2,12 @@ package click
 
 import (
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"time"
 
 	"ginnel/pkg/link"
 	"ginnel/pkg/unpack"
+	"ginnel/pkg/unreadable"
 )
 
 // A batch is encoded as below. Counts, lengths and indexes are unsigned varints.
@@ -93,7 +93,7 @@ func DecodeBatch(data []byte) (Batch, error) {
 		c.Agent, c.ReferrerHost, c.Country = d.text(), d.text(), d.text()
 	}
 	if !d.Whole() {
-		return Batch{}, errors.New("the click batch is malformed")
+		return Batch{}, fmt.Errorf("the click batch is %w", unreadable.ErrMalformed)
 	}
 	return batch, nil
 }

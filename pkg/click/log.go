@@ -2,6 +2,7 @@ package click
 
 import (
 	"context"
+	"strconv"
 
 	"ginnel/pkg/link"
 )
@@ -23,11 +24,19 @@ type Sink interface {
 	Send(ctx context.Context, batches ...Batch) error
 }
 
-// StreamID names one ordered run of batches. Epoch changes whenever offsets start again, as in a new topic.
+// StreamID names one ordered run of batches. Epoch is new for each topic, and for each run of a spool.
 type StreamID struct {
 	Region    link.Region
 	Epoch     string
 	Partition int32
+}
+
+// Lap names the batches that were given this stream's offsets for the nth time over, after a loss.
+func (id StreamID) Lap(n int) StreamID {
+	if n > 0 {
+		id.Epoch += "/" + strconv.Itoa(n)
+	}
+	return id
 }
 
 // Offset is a batch's place in its stream. Offsets are at least 0 and rise, with gaps.
@@ -46,6 +55,16 @@ type Stream interface {
 	Next(ctx context.Context) (Entry, error)
 	// Commit says that everything up to and including the offset has been dealt with.
 	Commit(ctx context.Context, offset Offset) error
+}
+
+// Rewindable is a Stream that can lose its end between two claims, and give those offsets to new batches.
+type Rewindable interface {
+	Stream
+	// Holds reports whether the batch at an offset is the expected one, or was deleted for its age.
+	Holds(ctx context.Context, offset Offset, expected func(Batch) bool) (bool, error)
+	// Rewind, before the first Next, does nothing if the stream starts at the offset or earlier. Otherwise it
+	// fails, and the stream is offered again from there.
+	Rewind(offset Offset) error
 }
 
 // Log is a durable queue of batches: the spool on disk, or a Kafka topic.

@@ -76,6 +76,30 @@ func clicksAreExact(t *testing.T, cluster *testcluster.Cluster, i clusterInstall
 	}
 }
 
+// clicksCountAfterALoss takes the files of the clicks topic from under a running analytics.
+func clicksCountAfterALoss(t *testing.T, cluster *testcluster.Cluster, i clusterInstall, f fiveServices) {
+	u := f.shortener.newUser(t)
+	l, total := u.create(api.CreateLink{URL: "https://example.com/"}), int64(0)
+	// Each lot is counted before the next, and so has offsets of its own.
+	clickLots := func(lots int) {
+		for range lots {
+			for range 100 {
+				wantVisit(t, l.ShortURL, found(string(l.URL)))
+			}
+			total += 100
+			u.awaitClicks(l, total)
+		}
+	}
+	clickLots(4)
+	check(t, cluster.Stop(testcluster.KafkaServer))
+	check(t, cluster.LoseTopic(i.name+".clicks"))
+	check(t, cluster.Start(testcluster.KafkaServer))
+	clickLots(3)
+	if f.analytics.metric(t, "ginnel_analytics_rewinds_total") == 0 {
+		t.Error("no metric shows the loss")
+	}
+}
+
 func (i clusterInstall) analyticsGroup() string { return i.name + ".analytics" }
 
 // analyticsMembers returns -1 unless the group is stable.

@@ -62,6 +62,7 @@ func TestClusterWithTLSAndFaults(t *testing.T) {
 			})
 		}
 	}
+	t.Run("lost topic", func(t *testing.T) { clicksCountAfterALoss(t, cluster, i, f) })
 	t.Run("clicks", func(t *testing.T) { clicksAreExact(t, cluster, i, f) })
 	t.Run("keygen frozen", func(t *testing.T) {
 		withoutKeygen(outage{f, t, i, f.shortener.newUser(t),

@@ -14,6 +14,7 @@ import (
 
 	"ginnel/pkg/clock"
 	"ginnel/pkg/link"
+	"ginnel/pkg/unreadable"
 )
 
 // Group is the name under which a Runner subscribes to events.
@@ -57,8 +58,9 @@ type Options struct {
 
 // Runner works while its process leads the region. Each queue has a goroutine, so none waits for another.
 type Runner struct {
-	options Options
-	results *prometheus.CounterVec
+	options    Options
+	results    *prometheus.CounterVec
+	unreadable unreadable.Alarm
 }
 
 // NewRunner returns a runner.
@@ -67,6 +69,7 @@ func NewRunner(options Options) *Runner {
 	r := &Runner{options: options, results: promauto.With(options.Registry).NewCounterVec(prometheus.CounterOpts{
 		Name: "ginnel_jobs_total", Help: "Tries of webhook deliveries, scans and purges, by how they ended.",
 	}, []string{"kind", "outcome"})}
+	r.unreadable = unreadable.NewAlarm(unreadable.Job, options.Logger, options.Registry)
 	for _, kind := range options.Kinds {
 		for _, result := range []outcome{done, retried, abandoned} {
 			r.results.WithLabelValues(kind.Name(), string(result))

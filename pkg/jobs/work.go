@@ -26,6 +26,10 @@ const (
 // ErrFinal is in the chain of a failure that no retry can mend.
 var ErrFinal = errors.New("it won't be tried again")
 
+// ErrUnreadable is in the chain of the failure of a job that this release can't decode. The job is tried again as
+// it is, and so waits for a release that can.
+var ErrUnreadable = errors.New("this release of Ginnel can't read the job")
+
 type outcome string
 
 const (
@@ -96,6 +100,9 @@ func (t *term) settle(kind Kind, tried []link.Job, failures []error) error {
 	var lastAbandoned error
 	backoff := kind.Backoff()
 	for i, job := range tried {
+		if errors.Is(failures[i], ErrUnreadable) {
+			t.unreadable.Raise(t.ctx, failures[i], "queue", job.Queue, "job", job.ID)
+		}
 		result := done
 		switch failure := failures[i]; {
 		case failure == nil:

@@ -212,13 +212,17 @@ func (t *topic) spans(client sarama.Client) ([]span, error) {
 	}
 	spans := make([]span, len(partitions))
 	for i, partition := range partitions {
-		spans[i].partition = partition
-		if spans[i].first, err = client.GetOffset(t.name, partition, sarama.OffsetOldest); err != nil {
-			return nil, err
-		}
-		if spans[i].end, err = client.GetOffset(t.name, partition, sarama.OffsetNewest); err != nil {
+		if spans[i], err = t.span(client, partition); err != nil {
 			return nil, err
 		}
 	}
 	return spans, nil
+}
+
+func (t *topic) span(client sarama.Client, partition int32) (s span, err error) {
+	s.partition = partition
+	if s.first, err = client.GetOffset(t.name, partition, sarama.OffsetOldest); err == nil {
+		s.end, err = client.GetOffset(t.name, partition, sarama.OffsetNewest)
+	}
+	return s, err
 }

@@ -40,9 +40,12 @@ func (c *Clicks) Consume(ctx context.Context, read func(context.Context, click.S
 	return nil
 }
 
+// stream is a click.Rewindable.
 type stream struct {
 	topic *topic
 	claim claim
+	// stopped says that the next message has an unknown format.
+	stopped bool
 }
 
 func (s *stream) ID() click.StreamID {
@@ -50,7 +53,7 @@ func (s *stream) ID() click.StreamID {
 }
 
 func (s *stream) Next(ctx context.Context) (click.Entry, error) {
-	for {
+	for !s.stopped {
 		message, err := s.claim.next(ctx)
 		if err != nil {
 			return click.Entry{}, err
@@ -59,11 +62,22 @@ func (s *stream) Next(ctx context.Context) (click.Entry, error) {
 		if err == nil {
 			return click.Entry{Offset: click.Offset(message.Offset), Batch: batch}, nil
 		}
-		s.topic.skip(message, err)
+		s.stopped = !s.topic.passOver(ctx, message, err)
 	}
+	return click.Entry{}, s.claim.wait(ctx)
 }
 
 func (s *stream) Commit(_ context.Context, offset click.Offset) error {
-	s.claim.commit(int64(offset))
+	s.claim.commit(int64(offset), "") // The reader's checkpoint says which batch is there.
 	return nil
 }
+
+func (s *stream) Holds(ctx context.Context, offset click.Offset, expected func(click.Batch) bool) (bool, error) {
+	return s.topic.holds(ctx, s.claim.Partition(), int64(offset), func(message *sarama.ConsumerMessage) bool {
+		batch, err := click.DecodeBatch(message.Value)
+		// A batch that a newer release counted can't be compared.
+		return err != nil || expected(batch)
+	})
+}
+
+func (s *stream) Rewind(offset click.Offset) error { return s.claim.rewind(int64(offset)) }

@@ -64,9 +64,15 @@ func background(t *testing.T, run func(context.Context) error) {
 	t.Cleanup(func() { must(t, <-done) })
 }
 
+// sendGarbage sends a message that breaks the rules of the present format.
 func sendGarbage(t *testing.T, to *topic) {
 	t.Helper()
-	must(t, to.producer.send(t.Context(), "test", &sarama.ProducerMessage{Topic: to.name, Value: sarama.StringEncoder("{")}))
+	sendText(t, to, map[string]string{"links": `{"format":1}`, "clicks": "\x01"}[to.label])
+}
+
+func sendText(t *testing.T, to *topic, text string) {
+	t.Helper()
+	must(t, to.producer.send(t.Context(), "test", &sarama.ProducerMessage{Topic: to.name, Value: sarama.StringEncoder(text)}))
 }
 
 func TestClickLogConformance(t *testing.T) {

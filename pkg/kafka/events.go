@@ -53,12 +53,12 @@ type subscription struct {
 
 func (s *subscription) read(ctx context.Context, partition claim) error {
 	for {
-		events, last, err := s.gather(ctx, partition)
+		got, err := s.gather(ctx, partition)
 		if err != nil {
 			return err
 		}
-		for pause := retryPause; len(events) > 0; pause = min(2*pause, maxHandlerPause) {
-			err := s.deliver(ctx, events)
+		for pause := retryPause; len(got.events) > 0; pause = min(2*pause, maxHandlerPause) {
+			err := s.deliver(ctx, got.events)
 			if err == nil {
 				break
 			}
@@ -69,25 +69,37 @@ func (s *subscription) read(ctx context.Context, partition claim) error {
 				return ctx.Err()
 			}
 		}
-		partition.commit(last)
+		if got.last != nil {
+			partition.commit(got.last.Offset, fingerprint(got.last))
+		}
+		if got.stopped {
+			return partition.wait(ctx)
+		}
 	}
 }
 
+// gathered is a run of messages. stopped says that the one after last has an unknown format.
+type gathered struct {
+	events  []link.Event
+	last    *sarama.ConsumerMessage
+	stopped bool
+}
+
 // gather waits for one message, and takes those that are ready behind it.
-func (s *subscription) gather(ctx context.Context, partition claim) (events []link.Event, last int64, err error) {
+func (s *subscription) gather(ctx context.Context, partition claim) (got gathered, err error) {
 	for taken := 0; taken == 0 || (taken < maxEventBatch && len(partition.Messages()) > 0); taken++ {
 		message, err := partition.next(ctx)
 		if err != nil {
-			return nil, 0, err
+			return gathered{}, err
 		}
-		if event, err := decodeEvent(message.Value); err != nil {
-			s.topic.skip(message, err)
-		} else {
-			events = append(events, event)
+		if event, err := decodeEvent(message.Value); err == nil {
+			got.events = append(got.events, event)
+		} else if got.stopped = !s.topic.passOver(ctx, message, err); got.stopped {
+			break
 		}
-		last = message.Offset
+		got.last = message
 	}
-	return events, last, nil
+	return got, nil
 }
 
 func (s *subscription) deliver(ctx context.Context, events []link.Event) error {

@@ -10,6 +10,7 @@ import (
 
 	"ginnel/pkg/destination"
 	"ginnel/pkg/link"
+	"ginnel/pkg/unreadable"
 )
 
 // eventFormat rises only with a change that a reader of the last format would misread. New fields don't.
@@ -70,7 +71,22 @@ func encodeEvent(event link.Event) ([]byte, error) {
 	return bytes.TrimSuffix(data.Bytes(), []byte("\n")), nil
 }
 
+// decodeEvent fails with unreadable.ErrMalformed only for an event that says that it has our format.
 func decodeEvent(data []byte) (link.Event, error) {
+	event, err := decodeFormat1(data)
+	if err == nil {
+		return event, nil
+	}
+	var header struct {
+		Format int `json:"format"`
+	}
+	if json.Unmarshal(data, &header) != nil || header.Format != eventFormat {
+		return link.Event{}, fmt.Errorf("the message is not an event of format %d, which this version reads: %w", eventFormat, err)
+	}
+	return link.Event{}, fmt.Errorf("the event is %w: %w", unreadable.ErrMalformed, err)
+}
+
+func decodeFormat1(data []byte) (link.Event, error) {
 	var event eventJSON
 	if err := json.Unmarshal(data, &event); err != nil {
 		return link.Event{}, err
@@ -81,11 +97,11 @@ func decodeEvent(data []byte) (link.Event, error) {
 	case err != nil:
 		return link.Event{}, err
 	case event.Format != eventFormat:
-		return link.Event{}, fmt.Errorf("the event has format %d, and this version reads %d", event.Format, eventFormat)
+		return link.Event{}, fmt.Errorf("it has format %d", event.Format)
 	case event.Type == "" || l.Key == "" || l.ID.IsZero() || l.Version < 1:
-		return link.Event{}, errors.New("the event lacks its type, or its link's key, id or version")
+		return link.Event{}, errors.New("it lacks its type, or its link's key, id or version")
 	case strings.ContainsFunc(string(l.URL+controls.ExpiredURL), func(r rune) bool { return r < ' ' || r > '~' }):
-		return link.Event{}, errors.New("the event's url is not fit for a Location header")
+		return link.Event{}, errors.New("its url is not fit for a Location header")
 	}
 	return link.Event{Type: event.Type, At: event.At, Link: link.Link{
 		Ref: link.Ref{Domain: l.Domain, Key: l.Key}, ID: l.ID, Kind: l.Kind, Owner: l.Owner,

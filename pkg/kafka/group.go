@@ -51,9 +51,21 @@ func (c claim) next(ctx context.Context) (*sarama.ConsumerMessage, error) {
 	}
 }
 
+// wait reads nothing until the context or the claim ends. To give the claim up would rebalance every other partition.
+func (c claim) wait(ctx context.Context) error {
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-c.session.Context().Done():
+		return c.session.Context().Err()
+	}
+}
+
 // commit marks everything up to and including the offset. The mark reaches the broker within a second, or
-// when the claim ends.
-func (c claim) commit(offset int64) { c.session.MarkOffset(c.Topic(), c.Partition(), offset+1, "") }
+// when the claim ends. fingerprint is that of the message at the offset, or empty.
+func (c claim) commit(offset int64, fingerprint string) {
+	c.session.MarkOffset(c.Topic(), c.Partition(), offset+1, fingerprint)
+}
 
 // member is this process's part in a consumer group.
 type member struct {
@@ -107,6 +119,11 @@ func (m *member) join(ctx context.Context) error {
 	helpers.Go(func() {
 		for err := range group.Errors() {
 			m.topic.options.Logger.WarnContext(ctx, "a consumer had an error", "group", m.group, "error", err)
+			// sarama would read on from its offset, though the broker may come back without its data.
+			_, ofPartition := errors.AsType[*sarama.ConsumerError](err)
+			if _, answered := errors.AsType[sarama.KError](err); ofPartition && !answered {
+				leave()
+			}
 		}
 	})
 	for ok := true; ok; ok = clock.Sleep(ctx, retryPause) {
@@ -165,14 +182,21 @@ func (h *sessionHandler) Cleanup(sarama.ConsumerGroupSession) error {
 
 func (h *sessionHandler) ConsumeClaim(session sarama.ConsumerGroupSession, partition sarama.ConsumerGroupClaim) error {
 	ctx := session.Context()
-	if partition.InitialOffset() == sarama.OffsetOldest {
-		// Marks only move forward, and the group's offset may be beyond what the partition holds.
-		session.ResetOffset(partition.Topic(), partition.Partition(), 0, "")
-	}
-	err := h.member.read(ctx, claim{ConsumerGroupClaim: partition, session: session, epoch: h.epoch})
+	err := h.member.serve(ctx, claim{ConsumerGroupClaim: partition, session: session, epoch: h.epoch})
 	if ctx.Err() == nil && !h.gaveUp.Swap(true) && err != nil {
 		h.member.topic.options.Logger.WarnContext(ctx, "a reader failed, and starts again from its last commit",
 			"group", h.member.group, "partition", partition.Partition(), "error", err)
 	}
 	return nil
+}
+
+func (m *member) serve(ctx context.Context, c claim) error {
+	if err := m.checkStart(ctx, c); err != nil {
+		return err
+	}
+	if c.InitialOffset() == sarama.OffsetOldest {
+		// Marks only move forward, and the group's offset may be beyond what the partition holds.
+		c.session.ResetOffset(c.Topic(), c.Partition(), 0, "")
+	}
+	return m.read(ctx, c)
 }

@@ -3,6 +3,7 @@ package kafka
 
 import (
 	"cmp"
+	"context"
 	"crypto/tls"
 	"errors"
 	"fmt"
@@ -15,6 +16,7 @@ import (
 
 	"ginnel/pkg/dependency"
 	"ginnel/pkg/link"
+	"ginnel/pkg/unreadable"
 )
 
 // validPrefix leaves room for the rest of a name within Kafka's 249 characters.
@@ -46,6 +48,7 @@ type Kafka struct {
 	probe   *dependency.Probe
 	lag     *prometheus.GaugeVec
 	skipped *prometheus.CounterVec
+	rewinds *prometheus.CounterVec
 	events  *Events
 	clicks  *Clicks
 }
@@ -74,10 +77,14 @@ func Open(options Options) (*Kafka, error) {
 		}, []string{"topic", "group"}),
 		skipped: metrics.NewCounterVec(prometheus.CounterOpts{
 			Name: "ginnel_kafka_skipped_messages_total", ConstLabels: region,
-			Help: "Messages that were skipped because they can't be decoded.",
+			Help: "Messages that were skipped because they break the rules of their own format.",
+		}, []string{"topic"}),
+		rewinds: metrics.NewCounterVec(prometheus.CounterOpts{
+			Name: "ginnel_kafka_rewinds_total", ConstLabels: region,
+			Help: "Times that a consumer group found that a partition had lost the last message that it had committed.",
 		}, []string{"topic"}),
 	}
-	k.events, k.clicks = &Events{k.newTopic("links")}, &Clicks{k.newTopic("clicks")}
+	k.events, k.clicks = &Events{k.newTopic("links", unreadable.Event)}, &Clicks{k.newTopic("clicks", unreadable.Clicks)}
 	return k, nil
 }
 
@@ -114,18 +121,29 @@ type topic struct {
 	// label is the name without the prefix.
 	label, name string
 	producer    *producer
+	unreadable  unreadable.Alarm
 }
 
-func (k *Kafka) newTopic(label string) *topic {
+func (k *Kafka) newTopic(label string, kind unreadable.Kind) *topic {
 	k.skipped.WithLabelValues(label)
-	return &topic{Kafka: k, label: label, name: k.options.TopicPrefix + "." + label, producer: &producer{kafka: k}}
+	k.rewinds.WithLabelValues(label)
+	return &topic{
+		Kafka: k, label: label, name: k.options.TopicPrefix + "." + label, producer: &producer{kafka: k},
+		unreadable: unreadable.NewAlarm(kind, k.options.Logger, k.options.Registry),
+	}
 }
 
 func (k *Kafka) topicNames() []string { return []string{k.events.topic.name, k.clicks.topic.name} }
 
-// skip passes over a message that can't be decoded. Trying it again would hold up its partition for ever.
-func (t *topic) skip(message *sarama.ConsumerMessage, cause error) {
+// passOver reports whether a consumer may go past a message that it can't decode: only if no release could. Any other
+// stops its partition, for a release that knows its format.
+func (t *topic) passOver(ctx context.Context, message *sarama.ConsumerMessage, cause error) bool {
+	where := []any{"topic", t.name, "partition", message.Partition, "offset", message.Offset}
+	if !errors.Is(cause, unreadable.ErrMalformed) {
+		t.unreadable.Raise(ctx, cause, where...)
+		return false
+	}
 	t.skipped.WithLabelValues(t.label).Inc()
-	t.options.Logger.Warn("a Kafka message is skipped",
-		"topic", t.name, "partition", message.Partition, "offset", message.Offset, "error", cause)
+	t.options.Logger.With(where...).WarnContext(ctx, "a Kafka message is skipped", "error", cause)
+	return true
 }

@@ -70,7 +70,7 @@ func TestRegionsShareARegistry(t *testing.T) {
 		open(t, Options{Region: region, Brokers: []string{"kafka.invalid:9092"}, Registry: registry})
 	}
 	families, err := registry.Gather()
-	if err != nil || len(families) != 1 || len(families[0].Metric) != 4 {
+	if err != nil || len(families) != 3 || len(families[0].Metric) != 4 {
 		t.Errorf("Gather = %v, %v", families, err)
 	}
 }

@@ -40,15 +40,11 @@ func (m *member) measureLag(client sarama.Client) (lag int64, err error) {
 	if err != nil {
 		return 0, err
 	}
-	admin, err := sarama.NewClusterAdminFromClient(client)
-	if err != nil {
-		return 0, err
-	}
 	partitions := make([]int32, len(spans))
 	for i, span := range spans {
 		partitions[i] = span.partition
 	}
-	committed, err := admin.ListConsumerGroupOffsets(m.groupID(), map[string][]int32{m.topic.name: partitions})
+	committed, err := m.committed(client, partitions...)
 	if err != nil {
 		return 0, err
 	}
@@ -60,6 +56,14 @@ func (m *member) measureLag(client sarama.Client) (lag int64, err error) {
 		lag += max(0, span.end-next)
 	}
 	return lag, nil
+}
+
+func (m *member) committed(client sarama.Client, partitions ...int32) (*sarama.OffsetFetchResponse, error) {
+	admin, err := sarama.NewClusterAdminFromClient(client)
+	if err != nil {
+		return nil, err
+	}
+	return admin.ListConsumerGroupOffsets(m.groupID(), map[string][]int32{m.topic.name: partitions})
 }
 
 func (m *member) topicChanged(client sarama.Client) bool {

@@ -117,7 +117,7 @@ func (r *replayer) take(message *sarama.ConsumerMessage) error {
 	event, err := decodeEvent(message.Value)
 	if err != nil {
 		r.found.Skipped++
-		r.topic.skip(message, err)
+		r.topic.options.Logger.Warn("a replay can't read an event", "partition", message.Partition, "offset", message.Offset, "error", err)
 		return nil
 	}
 	r.found.Events++

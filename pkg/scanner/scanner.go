@@ -89,11 +89,15 @@ func (*Scanner) Plan(_ context.Context, events []link.Event) (planned []link.Job
 
 // Do implements jobs.Kind.
 func (s *Scanner) Do(ctx context.Context, _ link.QueueName, due []link.Job) []error {
+	if len(due) == 0 {
+		return nil
+	}
 	subjects := make([]subject, len(due))
 	var urls []destination.URL
 	for i, job := range due {
-		if err := json.Unmarshal(job.Payload, &subjects[i]); err != nil {
-			return jobs.Each(due, err)
+		if json.Unmarshal(job.Payload, &subjects[i]) != nil || len(subjects[i].URLs) == 0 {
+			// The others must not wait for it.
+			return slices.Concat(s.Do(ctx, queue, due[:i]), []error{jobs.ErrUnreadable}, s.Do(ctx, queue, due[i+1:]))
 		}
 		urls = append(urls, subjects[i].URLs...)
 	}

@@ -1,12 +1,14 @@
 package scanner
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -15,6 +17,7 @@ import (
 	"ginnel/pkg/change"
 	"ginnel/pkg/clock"
 	"ginnel/pkg/destination"
+	"ginnel/pkg/jobs"
 	"ginnel/pkg/link"
 	"ginnel/pkg/linkcache"
 	"ginnel/pkg/review"
@@ -84,8 +87,9 @@ func TestAListedLinkIsTakenDownUnlessItHasMovedOrAnAdminHasSpoken(t *testing.T) 
 	}
 
 	planned := must(s.Plan(ctx, events))
+	planned = slices.Insert(planned, 1, link.Job{Queue: queue, Payload: []byte(`{"urls":{"format":2}}`)})
 	for i, failure := range s.Do(ctx, queue, planned) {
-		if (failure != nil) != (i == 0) {
+		if (failure != nil) != (i <= 1) || errors.Is(failure, jobs.ErrUnreadable) != (i == 1) {
 			t.Errorf("job %d ended with %v", i, failure)
 		}
 	}

@@ -20,6 +20,7 @@ import (
 
 	"ginnel/pkg/click"
 	"ginnel/pkg/link"
+	"ginnel/pkg/unreadable"
 )
 
 const (
@@ -52,6 +53,7 @@ type Spool struct {
 	syncs   sync.WaitGroup
 
 	droppedFull, droppedDisk, damaged prometheus.Counter
+	unreadable                        unreadable.Alarm
 
 	mu sync.Mutex
 	// folder is nil while the disk is too full to make one.
@@ -108,6 +110,7 @@ func (s *Spool) registerMetrics() {
 	s.damaged = metrics.NewCounter(prometheus.CounterOpts{
 		Name: "ginnel_click_spool_damaged_total", Help: "Torn or corrupt parts of the click spool that were skipped.",
 	})
+	s.unreadable = unreadable.NewAlarm(unreadable.Spool, s.options.Logger, s.options.Registry)
 	s.droppedFull = click.NewDropCounter(s.options.Registry, "spool_full")
 	s.droppedDisk = click.NewDropCounter(s.options.Registry, "disk_error")
 }
@@ -220,6 +223,16 @@ func (s *Spool) sweep() {
 			s.options.Logger.Warn("a finished file of the click spool can't be deleted", "error", err)
 		}
 		return true
+	})
+}
+
+// setAside leaves an earlier run's files for a later run to read. They still count toward the bound.
+func (s *Spool) setAside(epoch string) {
+	s.segments = slices.DeleteFunc(s.segments, func(seg *segment) bool {
+		if seg.epoch == epoch {
+			_ = seg.close() // At worst a commit is lost, and its batches come again.
+		}
+		return seg.epoch == epoch
 	})
 }
 

@@ -8,10 +8,13 @@ import (
 
 	"ginnel/pkg/click"
 	"ginnel/pkg/clock"
+	"ginnel/pkg/unreadable"
 )
 
 // reofferPause keeps a reader that fails at once from spinning.
 const reofferPause = 250 * time.Millisecond
+
+var errUnknownFormat = errors.New("a sound record has an unknown format")
 
 // Consume implements click.Log. The spool has one stream at a time, so a second Consume waits for the first.
 // The claim on an earlier run's stream ends when all of it is committed.
@@ -93,7 +96,12 @@ func (r *stream) poll() (entry click.Entry, changed <-chan struct{}, err error) 
 		if seg.epoch != r.epoch {
 			break
 		}
-		if entry, found, err := r.readFrom(seg); found || err != nil {
+		entry, found, err := r.readFrom(seg)
+		if errors.Is(err, errUnknownFormat) {
+			s.setAside(r.epoch)
+			break
+		}
+		if found || err != nil {
 			return entry, nil, err
 		}
 	}
@@ -118,6 +126,10 @@ func (r *stream) readFrom(seg *segment) (entry click.Entry, found bool, err erro
 			if entry.Batch, err = click.DecodeBatch(payload); err == nil {
 				entry.Offset, r.delivered = seg.offsetAt(next), seg.offsetAt(next)
 				return entry, true, nil
+			}
+			if !errors.Is(err, unreadable.ErrMalformed) {
+				r.spool.unreadable.Raise(r.claim, err, "file", seg.path, "position", position)
+				return click.Entry{}, false, errUnknownFormat
 			}
 		}
 		r.spool.damaged.Inc()

@@ -40,7 +40,7 @@ func (s tallies) Read(ctx context.Context, spans []stats.Span) ([]stats.Row, err
 		err = found.Scan(&i, &row.Start, &row.Stream.Region, &row.Stream.Epoch, &row.Stream.Partition, &row.Through, &tally)
 		if err == nil {
 			row.Subject, row.Kind = spans[i].Subject, spans[i].Kind
-			row.Tally, err = stats.DecodeTally(tally)
+			row.Tally, row.Unreadable = stats.DecodeTally(tally)
 		}
 		return row, err
 	}
@@ -71,7 +71,7 @@ func (s tallies) Load(ctx context.Context, stream click.StreamID, keys []stats.K
 		var tally sql.RawBytes
 		if err = found.Scan(&i, &through, &tally); err == nil {
 			rows[i].Through = click.Offset(through)
-			rows[i].Tally, err = stats.DecodeTally(tally)
+			rows[i].Tally, rows[i].Unreadable = stats.DecodeTally(tally)
 		}
 		return err
 	}
@@ -140,7 +140,7 @@ func (s tallies) Checkpoint(ctx context.Context, stream click.StreamID) (stats.C
 		return q.each(func(found scanner) (err error) {
 			var sources []byte
 			if err = found.Scan(&checkpoint.Through, &sources); err == nil {
-				checkpoint.Sources, err = stats.DecodeSources(sources)
+				checkpoint.Sources, checkpoint.Unreadable = stats.DecodeSources(sources)
 			}
 			return err
 		}, `SELECT through, sources FROM click_streams WHERE region = ? AND epoch = ? AND partition = ? AND through NOT NULL`,

@@ -15,6 +15,8 @@ const MaxSources = 1024
 type Checkpoint struct {
 	Through click.Offset
 	Sources Sources
+	// Unreadable says why the stored sources can't be decoded. Sources is then empty.
+	Unreadable error
 }
 
 // Source is the last batch that was counted from one run of a redirect process.
@@ -40,6 +42,13 @@ func (s *Sources) Admit(batch click.Batch) bool {
 	return batch.Number > seen.Number
 }
 
+// Merge notes every source of another list, in its order.
+func (s *Sources) Merge(other Sources) {
+	for _, source := range other {
+		s.Admit(click.Batch{Source: source.ID, Number: source.Number})
+	}
+}
+
 // Encode returns the stored form.
 func (s Sources) Encode() []byte {
 	data := appendCount([]byte{codecVersion}, len(s))
@@ -53,5 +62,8 @@ func (s Sources) Encode() []byte {
 func DecodeSources(data []byte) (Sources, error) {
 	d := newDecoder(data)
 	sources := decodeList(&d, func() Source { return Source{ID: d.ID(), Number: d.Uvarint()} })
-	return sources, d.finish()
+	if err := d.finish(); err != nil {
+		return nil, err
+	}
+	return sources, nil
 }

@@ -81,7 +81,10 @@ func DecodeTally(data []byte) (Tally, error) {
 		})
 	}
 	t.Top = decodeList(&d, func() LinkClicks { return LinkClicks{ID: d.ID(), Clicks: d.count()} })
-	return t, d.finish()
+	if err := d.finish(); err != nil {
+		return Tally{}, err
+	}
+	return t, nil
 }
 
 func appendCount[N int | int64 | Quarter](data []byte, n N) []byte {

@@ -61,6 +61,8 @@ type Row struct {
 	// Through is the last offset that the tally includes, or NoOffset for a row that isn't stored.
 	Through click.Offset
 	Tally   Tally
+	// Unreadable says why the stored tally can't be decoded. Tally is then empty, and the row must not be written.
+	Unreadable error
 }
 
 // Write is a row to be stored.

@@ -1,7 +1,10 @@
 package testcluster
 
 import (
+	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
 )
@@ -75,6 +78,19 @@ func (c *Cluster) Freeze(target Target) error { return c.script.run("freeze", st
 
 // Thaw undoes Freeze.
 func (c *Cluster) Thaw(target Target) error { return c.script.run("thaw", string(target)) }
+
+// LoseTopic deletes the files of a topic from the lone Kafka, which must be stopped. The topic keeps its id, and
+// its groups their offsets.
+func (c *Cluster) LoseTopic(topic string) error {
+	folders, err := filepath.Glob(filepath.Join(c.script.nodes(), string(KafkaServer), "data", topic+"-*"))
+	if err == nil && len(folders) == 0 {
+		return fmt.Errorf("the topic %s has no files", topic)
+	}
+	for _, folder := range folders {
+		err = errors.Join(err, os.RemoveAll(folder))
+	}
+	return err
+}
 
 // Partition drops all traffic between the two regions. This process still reaches both.
 func (c *Cluster) Partition() error { return c.script.run("partition") }

@@ -12,8 +12,7 @@ func SaveLogs(name, dir string) error {
 	if err != nil {
 		return err
 	}
-	root := filepath.Dir(filepath.Dir(s.path))
-	logs, err := filepath.Glob(filepath.Join(root, ".cluster", name, "nodes", "*", "log*"))
+	logs, err := filepath.Glob(filepath.Join(s.nodes(), "*", "log*"))
 	for _, log := range logs {
 		text, readErr := os.ReadFile(log)
 		copied := filepath.Join(dir, filepath.Base(filepath.Dir(log))+"."+filepath.Base(log))

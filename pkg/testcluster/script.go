@@ -39,6 +39,11 @@ func findScript(cluster string) (script, error) {
 	}
 }
 
+// nodes is the folder that has a folder for each server.
+func (s script) nodes() string {
+	return filepath.Join(filepath.Dir(filepath.Dir(s.path)), ".cluster", s.cluster, "nodes")
+}
+
 func (s script) arguments(args ...string) []string {
 	return append([]string{"--name", s.cluster}, args...)
 }

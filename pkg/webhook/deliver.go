@@ -64,7 +64,11 @@ func (s *Sender) Do(ctx context.Context, queue link.QueueName, due []link.Job) [
 func (s *Sender) deliver(ctx context.Context, hook *link.Webhook, payload []byte) error {
 	ctx, cancel := context.WithTimeout(ctx, deliveryTimeout)
 	defer cancel()
-	request, err := s.sign(ctx, hook, payload)
+	var m message
+	if json.Unmarshal(payload, &m) != nil || m.ID == "" || len(m.Body) == 0 {
+		return jobs.ErrUnreadable
+	}
+	request, err := s.sign(ctx, hook, m)
 	if err != nil {
 		return fmt.Errorf("the request can't be made, so %w", jobs.ErrFinal)
 	}
@@ -84,11 +88,7 @@ func (s *Sender) deliver(ctx context.Context, hook *link.Webhook, payload []byte
 	}
 }
 
-func (s *Sender) sign(ctx context.Context, hook *link.Webhook, payload []byte) (*http.Request, error) {
-	var m message
-	if err := json.Unmarshal(payload, &m); err != nil {
-		return nil, err
-	}
+func (s *Sender) sign(ctx context.Context, hook *link.Webhook, m message) (*http.Request, error) {
 	signer, err := standardwebhooks.NewWebhook(string(hook.Secret))
 	if err != nil {
 		return nil, err

@@ -11,6 +11,7 @@ import (
 	"github.com/gocql/gocql"
 
 	"ginnel/pkg/cassandra"
+	"ginnel/pkg/click"
 	"ginnel/pkg/link"
 	"ginnel/pkg/testcluster"
 )
@@ -33,5 +34,22 @@ func TestCassandraUnderFaultsAnswersAsSQLiteDoes(t *testing.T) {
 	defer db.Close()
 	for seed := range uint64(2) {
 		survivesFaults(t, db.Stats(), seed)
+		survivesLosses(t, db.Stats(), seed)
 	}
+	countsPastUnreadableRows(t, db.Stats(), func(id link.ID, stream click.StreamID, data []byte) {
+		cluster := gocql.NewCluster(options.Hosts...)
+		cluster.Keyspace, cluster.Timeout = options.Keyspace, patience
+		session := must(cluster.CreateSession())(t)
+		defer session.Close()
+		var kind, bucket, start int
+		var through int64
+		rows := session.Query(`SELECT kind, bucket, start, through FROM click_tallies WHERE subject = ? ALLOW FILTERING`, id[:]).Iter()
+		for rows.Scan(&kind, &bucket, &start, &through) {
+			check(t, session.Query(`UPDATE click_tallies USING TIMESTAMP ? SET tally = ? WHERE subject = ? AND kind = ? AND bucket = ?
+				AND start = ? AND region = ? AND epoch = ? AND part = 0`, through+1, data, id[:], kind, bucket, start, stream.Region, stream.Epoch).Exec())
+		}
+		check(t, rows.Close())
+		check(t, session.Query(`UPDATE click_checkpoints USING TIMESTAMP ? SET sources = ? WHERE region = ? AND epoch = ? AND part = 0`,
+			through+1, data, stream.Region, stream.Epoch).Exec())
+	})
 }

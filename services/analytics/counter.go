@@ -1,9 +1,9 @@
 package analytics
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"time"
 
@@ -23,12 +23,11 @@ const (
 // counter reads one stream for as long as it is claimed. It goes on reading while a flush runs.
 type counter struct {
 	*Service
-	stream click.Stream
-	// checkpoint is as of the last batch read, and so ahead of the stored one.
-	checkpoint stats.Checkpoint
-	filling    *window
-	lastRead   time.Time
-	traits     []stats.Traits
+	stream   click.Stream
+	progress *progress
+	filling  *window
+	lastRead time.Time
+	traits   []stats.Traits
 
 	// flushing is nil when no flush runs. flushed gets that flush's result.
 	flushing *window
@@ -37,11 +36,11 @@ type counter struct {
 
 // count returns when the claim ends, or when running has ended and the stream is drained.
 func (s *Service) count(claim, running context.Context, stream click.Stream) (drained bool, err error) {
-	checkpoint, err := s.options.Store.Checkpoint(claim, stream.ID())
+	progress, err := s.resume(claim, stream)
 	if err != nil {
-		return false, fmt.Errorf("reading the checkpoint of analytics: %w", err)
+		return false, err
 	}
-	c := &counter{Service: s, stream: stream, checkpoint: checkpoint, flushed: make(chan error, 1)}
+	c := &counter{Service: s, stream: stream, progress: progress, flushed: make(chan error, 1)}
 	c.open()
 	defer func() { c.forget(c.filling) }()
 
@@ -68,6 +67,9 @@ func (c *counter) read(claim, running, writing context.Context) (drained bool, e
 		cancel()
 		switch {
 		case err == nil:
+			if err := c.changeLap(claim, writing, entry.Offset); err != nil {
+				return false, err
+			}
 			c.take(entry)
 		case !interrupted:
 			return false, err
@@ -88,18 +90,47 @@ func (c *counter) tend(claim, writing context.Context) error {
 		if !full && len(c.flushed) == 0 {
 			return nil
 		}
-		select {
-		case err := <-c.flushed:
-			if err := c.commit(writing, err); err != nil {
-				return err
-			}
-		case <-claim.Done():
-			return nil
+		if err := c.awaitFlush(claim, writing); err != nil || claim.Err() != nil {
+			return err
 		}
 	}
 	if full || quiet || time.Since(c.filling.opened) >= c.limits.delay(c.filling, c.options.FlushInterval) {
 		c.startFlush(writing)
 	}
+	return nil
+}
+
+// awaitFlush commits the flush that is running, unless the claim ends first.
+func (c *counter) awaitFlush(claim, writing context.Context) error {
+	select {
+	case err := <-c.flushed:
+		return c.commit(writing, err)
+	case <-claim.Done():
+		return nil
+	}
+}
+
+// changeLap starts a new window if an offset belongs to another lap than the one that is filling.
+func (c *counter) changeLap(claim, writing context.Context, offset click.Offset) error {
+	lap := c.progress.lapOf(offset)
+	if offset <= c.progress.settled || lap == c.progress.lap {
+		return nil
+	}
+	if lap > c.progress.lap {
+		c.metrics.rewinds.Inc()
+		c.options.Logger.WarnContext(claim, "the log of clicks has lost batches, and counting goes on with those that took their offsets",
+			"stream", c.stream.ID(), "offset", offset)
+	}
+	if c.flushing != nil {
+		c.flushing.urgent.Store(true)
+		if err := cmp.Or(c.awaitFlush(claim, writing), claim.Err()); err != nil {
+			return err
+		}
+	}
+	c.startFlush(writing)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.filling.stream = c.stream.ID().Lap(lap)
 	return nil
 }
 
@@ -120,11 +151,10 @@ func (c *counter) take(entry click.Entry) {
 		c.filling.opened = c.lastRead
 	}
 	c.filling.through = entry.Offset
-	if entry.Offset <= c.checkpoint.Through {
+	if entry.Offset <= c.progress.settled {
 		return
 	}
-	c.checkpoint.Through = entry.Offset
-	if !c.checkpoint.Sources.Admit(entry.Batch) {
+	if !c.progress.advance(entry) {
 		c.metrics.repeats.Inc()
 		return
 	}
@@ -168,7 +198,7 @@ func (c *counter) startFlush(ctx context.Context) {
 	if c.flushing != nil || c.filling.isEmpty() {
 		return
 	}
-	w, checkpoint := c.filling, stats.Checkpoint{Through: c.checkpoint.Through, Sources: slices.Clone(c.checkpoint.Sources)}
+	w, checkpoint := c.filling, c.progress.checkpoint()
 	c.flushing = w
 	c.open()
 	go func() { c.flushed <- c.flushUntilDone(ctx, w, checkpoint) }()
@@ -205,7 +235,7 @@ func (c *counter) commit(ctx context.Context, flushErr error) error {
 }
 
 func (c *counter) open() {
-	c.filling = newWindow(c.stream.ID())
+	c.filling = newWindow(c.stream.ID().Lap(c.progress.lap))
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.windows = append(c.windows, c.filling)

@@ -9,6 +9,7 @@ import (
 
 	"ginnel/pkg/link"
 	"ginnel/pkg/stats"
+	"ginnel/pkg/unreadable"
 )
 
 // rowsPerCall bounds one call to the store, so that other writers wait for milliseconds only.
@@ -17,11 +18,12 @@ const rowsPerCall = 512
 // flush is one attempt to store a window. The order is links, accounts, checkpoint: whatever is stored at one
 // stage implies that the stages before it are.
 type flush struct {
-	store     stats.Store
-	window    *window
-	retention link.TTL
-	now       time.Time
-	horizon   stats.Quarter
+	store      stats.Store
+	unreadable unreadable.Alarm
+	window     *window
+	retention  link.TTL
+	now        time.Time
+	horizon    stats.Quarter
 	// accounts gather over all the steps.
 	accounts drafts
 }
@@ -29,7 +31,7 @@ type flush struct {
 // draft is a row on its way from Load to Put. Until then it keeps the offset that it was loaded with.
 type draft struct {
 	stats.Row
-	changed bool
+	stored, changed bool
 }
 
 type drafts map[stats.Key]*draft
@@ -42,7 +44,9 @@ type run struct {
 }
 
 func (s *Service) flush(ctx context.Context, w *window, checkpoint stats.Checkpoint) error {
-	f := flush{store: s.options.Store, window: w, retention: s.options.Retention, now: s.options.Clock.Now(), accounts: drafts{}}
+	f := flush{
+		store: s.options.Store, unreadable: s.unreadable, window: w, retention: s.options.Retention, now: s.options.Clock.Now(), accounts: drafts{},
+	}
 	f.horizon = stats.Horizon(f.retention, f.now)
 	// In order of ID, neighbours in the store are written together.
 	ids := slices.SortedFunc(maps.Keys(w.links), func(a, b link.ID) int { return bytes.Compare(a[:], b[:]) })
@@ -124,11 +128,29 @@ func (f *flush) load(ctx context.Context, keys []stats.Key, into drafts) error {
 		if err != nil {
 			return err
 		}
+		stats.RaiseUnreadable(ctx, f.unreadable, rows)
 		for i, key := range part {
-			into[key] = &draft{Row: rows[i]}
+			if into[key], err = f.draftOf(ctx, rows[i]); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
+}
+
+// draftOf leaves a row that can't be read as it is. A spare row takes the clicks that come after its offset.
+func (f *flush) draftOf(ctx context.Context, row stats.Row) (*draft, error) {
+	counted := stats.NoOffset
+	for row.Unreadable != nil {
+		spares, err := f.store.Load(ctx, stats.Spare(row.Stream), []stats.Key{row.Key})
+		if err != nil {
+			return nil, err
+		}
+		counted, row = max(counted, row.Through), spares[0]
+	}
+	d := &draft{Row: row, stored: row.Through != stats.NoOffset}
+	d.Through = max(d.Through, counted)
+	return d, nil
 }
 
 func (f *flush) put(ctx context.Context, keys []stats.Key, from drafts) error {
@@ -136,7 +158,7 @@ func (f *flush) put(ctx context.Context, keys []stats.Key, from drafts) error {
 		writes := make([]stats.Write, 0, len(part))
 		for _, key := range part {
 			if d := from[key]; d.changed {
-				write := stats.Write{Row: d.Row, First: d.Through == stats.NoOffset, Keep: f.keep(key)}
+				write := stats.Write{Row: d.Row, First: !d.stored, Keep: f.keep(key)}
 				write.Through = f.window.through
 				writes = append(writes, write)
 			}

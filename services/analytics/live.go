@@ -44,11 +44,18 @@ func (s *Service) Read(ctx context.Context, spans []stats.Span) ([]stats.Row, er
 			if !u.span.Holds(name.key) {
 				continue
 			}
-			if _, stored := places[name]; !stored {
-				places[name] = len(rows)
-				rows = append(rows, stats.Row{Key: name.key, Stream: u.stream, Through: stats.NoOffset})
+			for counted := stats.NoOffset; ; name.stream = stats.Spare(name.stream) {
+				if _, stored := places[name]; !stored {
+					places[name] = len(rows)
+					rows = append(rows, stats.Row{Key: name.key, Stream: name.stream, Through: stats.NoOffset})
+				}
+				row := &rows[places[name]]
+				if counted = max(counted, row.Through); row.Unreadable == nil {
+					row.Through = counted
+					u.ledger.apply(row, run)
+					break
+				}
 			}
-			u.ledger.apply(&rows[places[name]], run)
 		}
 	}
 	return rows, nil

@@ -12,6 +12,7 @@ const classes = stats.InGrace + 1
 type metrics struct {
 	clicks        [classes]prometheus.Counter
 	repeats       prometheus.Counter
+	rewinds       prometheus.Counter
 	unflushed     prometheus.Gauge
 	flushDuration prometheus.Histogram
 	flushFailures prometheus.Counter
@@ -30,6 +31,9 @@ func newMetrics(registry prometheus.Registerer) metrics {
 		},
 		repeats: auto.NewCounter(prometheus.CounterOpts{
 			Name: "ginnel_analytics_repeated_batches_total", Help: "Batches skipped because their source had sent them before.",
+		}),
+		rewinds: auto.NewCounter(prometheus.CounterOpts{
+			Name: "ginnel_analytics_rewinds_total", Help: "Times that a stream gave new batches the offsets of ones that it had lost.",
 		}),
 		unflushed: auto.NewGauge(prometheus.GaugeOpts{
 			Name: "ginnel_analytics_unflushed_clicks", Help: "Clicks counted in memory and not yet stored.",

@@ -18,6 +18,7 @@ import (
 	"ginnel/pkg/clock"
 	"ginnel/pkg/link"
 	"ginnel/pkg/stats"
+	"ginnel/pkg/unreadable"
 	"ginnel/pkg/useragent"
 )
 
@@ -52,10 +53,11 @@ type Options struct {
 
 // Service counts clicks. It is also a stats.Reader and a link.ClickTotals that includes what isn't stored yet.
 type Service struct {
-	options Options
-	limits  limits
-	agents  *useragent.Classifier
-	metrics metrics
+	options    Options
+	limits     limits
+	agents     *useragent.Classifier
+	metrics    metrics
+	unreadable unreadable.Alarm
 
 	// mu guards windows and what they hold.
 	mu sync.RWMutex
@@ -77,6 +79,7 @@ func New(options Options) (*Service, error) {
 	}
 	return &Service{
 		options: options, limits: limitsFor(options.Shared), agents: agents, metrics: newMetrics(options.Registry),
+		unreadable: unreadable.NewAlarm(unreadable.Stats, options.Logger, options.Registry),
 	}, nil
 }
 

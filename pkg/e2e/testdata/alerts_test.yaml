@@ -111,3 +111,27 @@ tests:
     promql_expr_test:
       - {expr: &GinnelRegionUnreachable 'count(ALERTS{alertname="GinnelRegionUnreachable",alertstate="firing",ginnel_region="east"})', eval_time: 59m}
       - {expr: *GinnelRegionUnreachable, eval_time: 115m, exp_samples: [{value: 1}]}
+  - interval: 1m
+    input_series:
+      - {series: 'ginnel_unreadable_total{ginnel_region="east",kind="event"}', values: 0x60 1x60}
+    promql_expr_test:
+      - {expr: &GinnelUnreadableData 'count(ALERTS{alertname="GinnelUnreadableData",alertstate="firing",ginnel_region="east"})', eval_time: 59m}
+      - {expr: *GinnelUnreadableData, eval_time: 115m, exp_samples: [{value: 1}]}
+  - interval: 1m
+    input_series:
+      - {series: 'ginnel_kafka_rewinds_total{ginnel_region="east"}', values: 0x60 1x60}
+    promql_expr_test:
+      - {expr: &GinnelKafkaLostData 'count(ALERTS{alertname="GinnelKafkaLostData",alertstate="firing",ginnel_region="east"})', eval_time: 59m}
+      - {expr: *GinnelKafkaLostData, eval_time: 115m, exp_samples: [{value: 1}]}
+  - interval: 1m
+    input_series:
+      - {series: 'ginnel_analytics_rewinds_total{ginnel_region="east"}', values: 0x60 1x60}
+    promql_expr_test:
+      - {expr: &GinnelKafkaLostData 'count(ALERTS{alertname="GinnelKafkaLostData",alertstate="firing",ginnel_region="east"})', eval_time: 59m}
+      - {expr: *GinnelKafkaLostData, eval_time: 115m, exp_samples: [{value: 1}]}
+  - interval: 1m
+    input_series:
+      - {series: 'ginnel_kafka_skipped_messages_total{ginnel_region="east"}', values: 0x60 1x60}
+    promql_expr_test:
+      - {expr: &GinnelKafkaLostData 'count(ALERTS{alertname="GinnelKafkaLostData",alertstate="firing",ginnel_region="east"})', eval_time: 59m}
+      - {expr: *GinnelKafkaLostData, eval_time: 115m, exp_samples: [{value: 1}]}

@@ -1,0 +1,183 @@
+package analytics
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/prometheus/client_golang/prometheus/testutil"
+
+	"ginnel/pkg/click"
+	"ginnel/pkg/link"
+	"ginnel/pkg/stats"
+)
+
+var errEnd = errors.New("the partition has no more")
+
+// partition is a click.Rewindable whose end a test can cut off, between claims.
+type partition struct {
+	epoch           string
+	batches         []click.Batch
+	committed, next int
+}
+
+func newPartition() *partition { return &partition{epoch: link.NewID().String()} }
+
+func (p *partition) ID() click.StreamID { return click.StreamID{Region: "local", Epoch: p.epoch} }
+
+func (p *partition) Next(context.Context) (click.Entry, error) {
+	if p.next == len(p.batches) {
+		return click.Entry{}, errEnd
+	}
+	p.next++
+	return click.Entry{Offset: click.Offset(p.next - 1), Batch: p.batches[p.next-1]}, nil
+}
+
+func (p *partition) Commit(_ context.Context, offset click.Offset) error {
+	p.committed = int(offset) + 1
+	return nil
+}
+
+func (p *partition) Holds(_ context.Context, offset click.Offset, expected func(click.Batch) bool) (bool, error) {
+	return int(offset) < len(p.batches) && expected(p.batches[offset]), nil
+}
+
+func (p *partition) Rewind(offset click.Offset) error {
+	p.next = min(p.next, int(offset))
+	return nil
+}
+
+// claim lets a service count all that there is. A commit beyond the end means from the start, as in Kafka.
+func (p *partition) claim(t *testing.T, s *Service, stream click.Stream) {
+	t.Helper()
+	if p.next = p.committed; p.next > len(p.batches) {
+		p.next = 0
+	}
+	if _, err := s.count(t.Context(), t.Context(), stream); !errors.Is(err, errEnd) {
+		t.Fatal(err)
+	}
+}
+
+func (p *partition) send(from *sender, id link.ID, batches int) {
+	for range batches {
+		p.batches = append(p.batches, from.batch(visit(id)))
+	}
+}
+
+func TestClicksCountOnceAfterOffsetsStartAgain(t *testing.T) {
+	for _, after := range []int{300, 400, 500} {
+		store, log, id, from := openStore(t), newPartition(), link.NewID(), newSender()
+		s := newService(t, Options{Store: store})
+		log.send(from, id, 400)
+		log.claim(t, s, log)
+		// The last batch is sent again, as if its answer had been lost with the data.
+		log.batches = log.batches[399:]
+		log.send(from, id, after)
+		for range 2 {
+			log.claim(t, s, log)
+			if total := totalOf(t, store, id); total != int64(400+after) {
+				t.Errorf("counted %d of %d", total, 400+after)
+			}
+			log.committed = 0
+		}
+		if rewinds := testutil.ToFloat64(s.metrics.rewinds); rewinds != 1 {
+			t.Errorf("the metric shows %v losses", rewinds)
+		}
+	}
+}
+
+// A reader that isn't told of losses goes by the offsets of lap 0 alone.
+func TestClicksThatAnotherReaderTookForReplaysAreCounted(t *testing.T) {
+	store, log, id, from := openStore(t), newPartition(), link.NewID(), newSender()
+	s, unaware := newService(t, Options{Store: store}), struct{ click.Stream }{log}
+	for _, step := range []struct {
+		lose    bool
+		batches int
+		reader  click.Stream
+		total   int64
+	}{
+		{false, 40, unaware, 40}, {true, 10, unaware, 40}, {false, 10, log, 60},
+		{false, 10, unaware, 60}, {false, 20, log, 90}, {false, 10, unaware, 100}, {false, 1, log, 101},
+	} {
+		if step.lose {
+			log.batches = nil
+		}
+		log.send(from, id, step.batches)
+		log.claim(t, s, step.reader)
+		if total := totalOf(t, store, id); total != step.total {
+			t.Fatalf("counted %d, want %d", total, step.total)
+		}
+	}
+}
+
+func TestAReplayOfForgottenSourcesIsNoLoss(t *testing.T) {
+	store, log, id := openStore(t), newPartition(), link.NewID()
+	s := newService(t, Options{Store: store})
+	for range stats.MaxSources + 50 {
+		log.send(newSender(), id, 1)
+	}
+	log.claim(t, s, log)
+	log.committed = 0
+	log.claim(t, s, log)
+	if total := totalOf(t, store, id); total != stats.MaxSources+50 {
+		t.Errorf("counted %d of %d", total, stats.MaxSources+50)
+	}
+}
+
+func TestLossesNeverChangeACount(t *testing.T) {
+	for seed := range uint64(3) {
+		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) { survivesLosses(t, openStore(t), seed) })
+	}
+}
+
+// survivesLosses cuts a partition at random, each time after it has been counted, and replays it at random.
+func survivesLosses(t *testing.T, store stats.Store, seed uint64) {
+	random := rand.New(rand.NewPCG(seed, 1))
+	tr, log := newTraffic(random), newPartition()
+	s := newService(t, Options{Store: store})
+	var last []click.Batch
+	for batches := range slices.Chunk(tr.unique, 12) {
+		// A source sends again only the batch that it had no answer to.
+		log.batches = append(append(log.batches, last...), batches...)
+		last = batches[len(batches)-random.IntN(2):]
+		if random.IntN(2) == 0 {
+			// A worker stores its rows, and dies before each checkpoint.
+			committed := log.committed
+			log.claim(t, newService(t, Options{Store: firstFlushOnly{Store: store, dead: new(bool)}}), log)
+			log.committed = committed
+		}
+		log.claim(t, s, log)
+		switch random.IntN(4) {
+		case 0:
+			log.batches = nil
+		case 1:
+			log.batches = log.batches[:random.IntN(len(log.batches))]
+		case 2:
+			log.committed = 0
+		}
+	}
+	if total := totalOf(t, store, tr.links...); total != tr.people {
+		t.Errorf("the totals add up to %d, want %d", total, tr.people)
+	}
+}
+
+// firstFlushOnly drops the first checkpoint, and every write after it.
+type firstFlushOnly struct {
+	stats.Store
+	dead *bool
+}
+
+func (f firstFlushOnly) Put(ctx context.Context, writes []stats.Write) error {
+	if *f.dead {
+		return nil
+	}
+	return f.Store.Put(ctx, writes)
+}
+
+func (f firstFlushOnly) PutCheckpoint(context.Context, click.StreamID, stats.Checkpoint) error {
+	*f.dead = true
+	return nil
+}

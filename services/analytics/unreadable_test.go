@@ -1,0 +1,58 @@
+package analytics
+
+import (
+	"database/sql"
+	"path/filepath"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/prometheus/client_golang/prometheus/testutil"
+
+	"ginnel/pkg/click"
+	"ginnel/pkg/link"
+	"ginnel/pkg/sqlite"
+	"ginnel/pkg/stats"
+)
+
+func TestCountingGoesOnPastRowsThatCannotBeRead(t *testing.T) {
+	dir := t.TempDir()
+	db := must(sqlite.Open(t.Context(), sqlite.Options{Dir: dir}))(t)
+	defer db.Close()
+	countsPastUnreadableRows(t, db.Stats(), func(id link.ID, _ click.StreamID, data []byte) {
+		raw := must(sql.Open("sqlite", filepath.Join(dir, "ginnel.db")))(t)
+		defer raw.Close()
+		must(raw.ExecContext(t.Context(), `UPDATE click_tallies SET tally = ? WHERE subject = ?`, data, id[:]))(t)
+		must(raw.ExecContext(t.Context(), `UPDATE click_streams SET sources = ?`, data))(t)
+	})
+}
+
+// countsPastUnreadableRows is given a way to overwrite a link's stored tallies, and a stream's sources.
+func countsPastUnreadableRows(t *testing.T, store stats.Store, spoil func(link.ID, click.StreamID, []byte)) {
+	log, from, spoilt, sound := newPartition(), newSender(), link.NewID(), link.NewID()
+	s := newService(t, Options{Store: store})
+	log.send(from, spoilt, 3)
+	log.send(from, sound, 3)
+	log.claim(t, s, log)
+	key := stats.LinkTotal.Key(stats.Subject(spoilt), 0)
+	before := must(store.Load(t.Context(), log.ID(), []stats.Key{key}))(t)[0]
+
+	spoil(spoilt, log.ID(), []byte("\x02from a newer release"))
+	log.send(from, spoilt, 2)
+	log.send(from, sound, 2)
+	for range 2 {
+		log.committed = 0
+		log.claim(t, s, log)
+	}
+	if diff := cmp.Diff([]int64{2, 5}, must(store.Totals(t.Context(), []link.ID{spoilt, sound}))(t)); diff != "" {
+		t.Errorf("the totals: %s", diff)
+	}
+	if report := must(reporterOn(s).Link(t.Context(), spoilt, stats.Query{}))(t); report.Clicks != 2 {
+		t.Errorf("the report has %d clicks, want the 2 that can be read", report.Clicks)
+	}
+	if after := must(store.Load(t.Context(), log.ID(), []stats.Key{key}))(t)[0]; after.Unreadable == nil || after.Through != before.Through {
+		t.Errorf("the row was rewritten: %+v", after)
+	}
+	if testutil.ToFloat64(s.unreadable) == 0 {
+		t.Error("no alarm was raised")
+	}
+}
