@@ -50,7 +50,7 @@ func TestAFailureIsNeverA404NorALooserMatch(t *testing.T) {
 			f.add("sale")
 			f.expect("/sale", to("sale"))
 			f.expect("/none", "404")
-			f.clock.Advance(link.Year)
+			f.clock.Advance(linkcache.DefaultFreshFor)
 			f.store.set(fault)
 			var visitors sync.WaitGroup
 			for target, want := range map[string]string{
@@ -108,7 +108,7 @@ func TestAStaleEntryIsServedWhileItsReadGoesOn(t *testing.T) {
 	f.add("sale")
 	f.expect("/sale", to("sale"))
 	f.edit("sale", moved)
-	f.clock.Advance(time.Minute)
+	f.clock.Advance(linkcache.DefaultFreshFor)
 	hold, release := held()
 	f.store.set(hold)
 	f.expect("/sale", to("sale"))

@@ -43,21 +43,27 @@ func (s *search) find(key link.Key) (*link.Target, error) {
 	return answer.target, nil
 }
 
-// read asks this region, and then the key's home if need be. Beside an error it gives the newest state known.
+// read asks this region, and then the key's home if need be. Beside an error it gives what may be served instead.
 func (s *search) read(ref link.Ref, held *link.Target) answer {
+	local, nearby := s.service.options.Local, s.service.nearby
 	answer, cached := s.service.readShared(ref, s.now)
 	if !cached {
-		answer = s.service.nearby.await(ref, held != nil)
+		answer = nearby.await(ref, held != nil && local.CanOutlast(ref, nearby.outage(s.now)))
 	}
-	if answer.askHome {
-		held = newest(held, answer.target)
-		if answer.err = s.limit("miss", link.Rate{PerSecond: homeMissesPerSecond, Burst: homeMissBurst}); answer.err == nil {
-			answer = s.service.home.await(ref, held != nil)
-		}
+	if answer.err != nil {
+		answer.target = local.Outlast(ref, nearby.outage(s.now), s.service.options.Clock.Now())
+	}
+	if !answer.askHome {
+		return answer
+	}
+	// This region has just answered, so no change that has reached it is missing from what is held.
+	held = newest(held, answer.target)
+	if answer.err = s.limit("miss", link.Rate{PerSecond: homeMissesPerSecond, Burst: homeMissBurst}); answer.err == nil {
+		answer = s.service.home.await(ref, held != nil)
 	}
 	if answer.err != nil {
 		// A write, or another request's read, may have arrived during the wait.
-		latest, _ := s.service.options.Local.Lookup(ref, s.now, new(link.Target))
+		latest, _ := local.Lookup(ref, s.now, new(link.Target))
 		answer.target = newest(held, latest)
 	}
 	return answer

@@ -51,6 +51,7 @@ type lane struct {
 	answers atomic.Uint64
 	// stalledUntil is in Unix nanoseconds of real time.
 	stalledUntil atomic.Int64
+	failures     atomic.Pointer[failures]
 
 	mu      sync.Mutex
 	flights map[link.Ref]*flight
@@ -66,13 +67,6 @@ func newLane(options Options, reach link.Reach, turns int, read readFunc) *lane 
 }
 
 func (l *lane) stalled() bool { return time.Now().UnixNano() < l.stalledUntil.Load() }
-
-// noteFailure marks the store as stalled, unless it has given any answer since the failed read began.
-func (l *lane) noteFailure(answersBefore uint64) {
-	if l.answers.Load() == answersBefore {
-		l.stalledUntil.Store(time.Now().Add(stallMemory).UnixNano())
-	}
-}
 
 // await reads a key. Only a stalled store cuts the wait short: a slow one may know that the old answer was taken down.
 func (l *lane) await(ref link.Ref, hasStale bool) answer {

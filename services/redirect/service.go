@@ -74,7 +74,7 @@ func New(options Options) *Service {
 	return s
 }
 
-// Run fills the shared cache, and warms it after an outage, until the context ends.
+// Run fills the shared cache, warms it after an outage and watches the store behind it, until the context ends.
 func (s *Service) Run(ctx context.Context) {
 	if s.shared == nil {
 		<-ctx.Done()
@@ -82,6 +82,7 @@ func (s *Service) Run(ctx context.Context) {
 	}
 	var loops sync.WaitGroup
 	loops.Go(func() { s.shared.watch(ctx) })
+	loops.Go(func() { s.nearby.watch(ctx) })
 	s.shared.fill(ctx)
 	loops.Wait()
 }

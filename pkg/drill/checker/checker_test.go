@@ -216,17 +216,14 @@ func TestOnlyUnreplicatedWritesOfALostRegionAreExcused(t *testing.T) {
 	}
 }
 
-func TestOnlyADyingRegionMayServeAnswersOfAnyAge(t *testing.T) {
+func TestEvenADyingRegionMayNotUndoAnEarlierChange(t *testing.T) {
 	for name, test := range map[string]struct {
-		seconds float64
-		region  link.Region
-		stale   bool
-	}{
-		"as it dies": {501, west, false}, "the survivor": {501, east, true}, "before": {499, west, true}, "once it is back": {590, west, true},
-	} {
-		old := visit(test.seconds, http.StatusFound, first)
-		old.Region = test.region
-		record := visited(ending(state(1, 2, second), write(Create, 1, state(1, 1, first)), write(Edit, 2, state(1, 2, second))), old)
+		edited float64
+		stale  bool
+	}{"an edit long before": {2, true}, "an edit as it dies": {500, false}} {
+		old := visit(502, http.StatusFound, first)
+		old.Region = west
+		record := visited(ending(state(1, 2, second), write(Create, 1, state(1, 1, first)), write(Edit, test.edited, state(1, 2, second))), old)
 		record.Phases = []Phase{{Name: "loss", Span: between(500, 600), Held: between(503, 560), Lost: west}}
 		if got := slices.ContainsFunc(checker.Check(record).Violations(), func(f checker.Finding) bool { return f.Kind == checker.StaleAnswer }); got != test.stale {
 			t.Errorf("%s: stale is %t, want %t", name, got, test.stale)

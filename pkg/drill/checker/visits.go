@@ -1,7 +1,6 @@
 package checker
 
 import (
-	"math"
 	"net/http"
 	"slices"
 	"time"
@@ -68,10 +67,6 @@ func (h *history) bound(write ledger.Write, visit ledger.Visit) time.Duration {
 	for _, phase := range h.phases {
 		if phase.Healthy && phase.Has(write.Start) && phase.Has(visit.End) {
 			return HealthyBound
-		}
-		// A region whose store is down serves what it has, however old.
-		if phase.Lost == visit.Region && visit.End.After(phase.Start) && visit.Start.Before(phase.Held.Start) {
-			return math.MaxInt64
 		}
 	}
 	return FaultBound
