@@ -145,10 +145,7 @@ func (s *Server) startRedirect(_ context.Context, b *backend, running *services)
 	options := redirect.Options{
 		Local: b.processCache, Shared: b.sharedCache, Store: b.store, Sites: running.sites, Lifecycle: s.settings.Lifecycle,
 		Spender: b.store, Passwords: running.passwords, Clicks: clicks, Clients: running.clients, CountryHeader: s.settings.CountryHeader, Edge: s.settings.Edge,
-		Clock: s.clock, Logger: s.logger, Registry: s.registry,
-	}
-	if s.settings.RateLimit > 0 {
-		options.Limiter = b.limiter
+		Memos: b.memos, Limiter: b.limiter, AllowScans: s.settings.RateLimit == 0, Clock: s.clock, Logger: s.logger, Registry: s.registry,
 	}
 	running.redirect = redirect.New(options)
 	s.parts.run(running.redirect.Run)

@@ -102,7 +102,7 @@ func accessSettings(c *Config) []setting {
 		{name: "secret", secret: true, unset: "embedded: made and kept", example: "$(openssl rand -hex 32)", parse: into(&c.Secrets, listOf(parseSecret)),
 			usage: "what a cluster's processes share for keygen's token, sessions and the visitor salt; the first listed is used, and all are accepted"},
 		{name: "rate_limit", fallback: "200", parse: into(&c.RateLimit, numberFrom(0, 1_000_000)),
-			usage: "API requests a second for each key; 0 turns every rate limit off"},
+			usage: "API requests a second for each key; 0 turns every rate limit off but that on wrong passwords"},
 		{name: "client_rate_limit", unset: "five times the limit for a key", example: "1000", parse: into(&c.ClientRateLimit, numberFrom(1, 10_000_000)),
 			usage: "API requests a second for each client address"},
 		{name: "quota", fallback: "0", example: "10000", parse: into(&c.Quota, numberFrom(0, 2_000_000_000)),

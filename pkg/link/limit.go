@@ -18,4 +18,6 @@ type Bucket string
 type Limiter interface {
 	// Take spends one token and returns 0, or spends none and returns how long until there is one.
 	Take(ctx context.Context, bucket Bucket, rate Rate) (retryAfter time.Duration)
+	// Refund gives back a token that was taken. A full bucket stays as it is.
+	Refund(ctx context.Context, bucket Bucket, rate Rate)
 }

@@ -56,6 +56,13 @@ func (l *Limiter) Take(_ context.Context, name link.Bucket, allowed link.Rate) t
 	return time.Duration(max(1, min(wait, float64(maxRetryAfter))))
 }
 
+// Refund gives back a token that was taken.
+func (l *Limiter) Refund(_ context.Context, name link.Bucket, allowed link.Rate) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.use(name, allowed).AllowN(l.clock.Now(), -1)
+}
+
 func (l *Limiter) use(name link.Bucket, allowed link.Rate) *rate.Limiter {
 	if known := l.byName[name]; known != nil {
 		l.byUse.MoveToFront(known)

@@ -27,16 +27,27 @@ type limiter struct {
 }
 
 func (l limiter) Take(ctx context.Context, bucket link.Bucket, rate link.Rate) time.Duration {
+	wait, err := l.charge(ctx, bucket, rate, 1)
+	if err != nil {
+		return l.fallback.Take(ctx, bucket, rate)
+	}
+	return wait
+}
+
+func (l limiter) Refund(ctx context.Context, bucket link.Bucket, rate link.Rate) {
+	if _, err := l.charge(ctx, bucket, rate, -1); err != nil {
+		l.fallback.Refund(ctx, bucket, rate)
+	}
+}
+
+func (l limiter) charge(ctx context.Context, bucket link.Bucket, rate link.Rate, tokens int) (time.Duration, error) {
 	// The hash bounds the key's length, and keeps a client's address out of it.
 	name := sha256.Sum256([]byte(bucket))
 	key := l.redis.key("rate:" + hex.EncodeToString(name[:16]))
 	var micros int64
 	err := l.redis.call(ctx, "rate_limit", l.redis.options.Timeout, func(ctx context.Context) (err error) {
-		micros, err = l.script.Run(ctx, l.redis.client, []string{key}, rate.PerSecond, rate.Burst).Int64()
+		micros, err = l.script.Run(ctx, l.redis.client, []string{key}, rate.PerSecond, rate.Burst, tokens).Int64()
 		return err
 	})
-	if err != nil {
-		return l.fallback.Take(ctx, bucket, rate)
-	}
-	return time.Duration(micros) * time.Microsecond
+	return time.Duration(micros) * time.Microsecond, err
 }

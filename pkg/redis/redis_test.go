@@ -50,7 +50,7 @@ func newTarget(version link.Version) link.Target {
 }
 
 // refusing is a fallback whose answer can be told from Redis's.
-type refusing struct{}
+type refusing struct{ link.Limiter }
 
 func (refusing) Take(context.Context, link.Bucket, link.Rate) time.Duration { return link.Year }
 

@@ -28,6 +28,16 @@ func Limiter(t *testing.T, limiter link.Limiter) {
 		}
 		wantSame(t, "the wait in another bucket", limiter.Take(t.Context(), bucket+"x", slow), 0)
 	})
+	t.Run("a refund gives one token back, up to the burst", func(t *testing.T) {
+		bucket := newBucket()
+		for _, tokens := range []int{slow.Burst, 1} {
+			limiter.Refund(t.Context(), bucket, slow)
+			for range tokens {
+				wantSame(t, "the wait for a token that is there", limiter.Take(t.Context(), bucket, slow), 0)
+			}
+			wantSame(t, "whether one more is refused", limiter.Take(t.Context(), bucket, slow) > 0, true)
+		}
+	})
 	t.Run("racers share one burst", func(t *testing.T) {
 		bucket := newBucket()
 		waits := race(func(int) time.Duration { return limiter.Take(t.Context(), bucket, slow) })

@@ -17,7 +17,6 @@ import (
 	"ginnel/pkg/clientip"
 	"ginnel/pkg/destination"
 	"ginnel/pkg/link"
-	"ginnel/pkg/memory"
 )
 
 func controlled(controls link.Controls) func(*link.Link) {
@@ -33,10 +32,7 @@ func (f *fixture) withPassword(text string) func(*link.Link) {
 }
 
 func (f *fixture) post(target, password string, headers ...string) *fasthttp.Response {
-	request := parse(f.t, "POST", target, append(headers, "Content-Length: 0")...)
-	request.Request.SetBodyString("password=" + url.QueryEscape(password))
-	f.Handle(request)
-	return &request.Response
+	return f.submit(target, "password="+url.QueryEscape(password), headers...)
 }
 
 func (f *fixture) wantAnswer(response *fasthttp.Response, status int, location, caching string) {
@@ -55,7 +51,7 @@ func (f *fixture) wantSecret(response *fasthttp.Response, status int) {
 }
 
 func limited(options *Options) {
-	options.Limiter = memory.NewLimiter(options.Clock)
+	options.AllowScans = false
 	options.Clients = clientip.NewResolver([]netip.Prefix{netip.MustParsePrefix("192.0.2.1/32")})
 }
 
@@ -80,7 +76,7 @@ func TestALinkOpensAndClosesByTheClock(t *testing.T) {
 	f.expect("/deleted", "410")
 	f.expect("/blocked", "410")
 	f.clock.Advance(link.Day)
-	f.expect("/sale", "410")
+	f.expect("/sale", "https://example.com/over")
 	if visits := f.visits.visits; visits[0].InGrace || !visits[1].InGrace {
 		t.Errorf("recorded %+v", visits)
 	}
@@ -135,6 +131,17 @@ func TestThePreviewShowsOnlyAnOpenDestination(t *testing.T) {
 	}
 	f.expect("/limited", to("limited"))
 	f.expect("/limited+", "410")
+}
+
+func TestThePreviewNamesTheRegisteredDomain(t *testing.T) {
+	for host, want := range map[string]string{
+		"bank.example.com.stranger.co.uk": "stranger.co.uk", "www.someone.github.io": "someone.github.io",
+		"intranet": "intranet", "192.0.2.1": "192.0.2.1", "[2001:db8::1]": "[2001:db8::1]", "": "",
+	} {
+		if got := registeredDomain(host); got != want {
+			t.Errorf("%s is shown as %s", host, got)
+		}
+	}
 }
 
 func TestPreviewRobotsNeitherSpendNorLearn(t *testing.T) {

@@ -10,7 +10,6 @@ import (
 
 	"ginnel/pkg/link"
 	"ginnel/pkg/linkcache"
-	"ginnel/pkg/memory"
 )
 
 // held returns a fault that holds reads until release is called, however long that takes.
@@ -115,11 +114,12 @@ func TestAStaleEntryIsServedWhileItsReadGoesOn(t *testing.T) {
 	if !f.nearby.stalled() {
 		t.Error("the next visitor would wait as long")
 	}
-	release()
-	f.await(t, "/sale", to("moved"))
+	f.expect("/sale", to("sale"))
 	if got := f.store.reads.Load(); got != 2 {
 		t.Errorf("%d reads, want 2", got)
 	}
+	release()
+	f.await(t, "/sale", to("moved"))
 }
 
 func TestConcurrentMissesShareOneRead(t *testing.T) {
@@ -260,7 +260,7 @@ func TestKeysHomedElsewhere(t *testing.T) {
 }
 
 func TestAClientsReadsInOtherRegionsAreLimited(t *testing.T) {
-	f := newFixture(t, func(o *Options) { o.Limiter = memory.NewLimiter(o.Clock) })
+	f := newFixture(t, limited)
 	f.add("copied")
 	f.store.home = openStore(t)
 	f.writeTo(f.store.home, linkcache.New(linkcache.Options{}))

@@ -18,6 +18,7 @@ import (
 	"ginnel/pkg/destination"
 	"ginnel/pkg/link"
 	"ginnel/pkg/linkcache"
+	"ginnel/pkg/memory"
 	"ginnel/pkg/password"
 	"ginnel/pkg/sqlite"
 )
@@ -114,13 +115,15 @@ type fixture struct {
 	writer *change.Writer
 }
 
-func openStore(t testing.TB) link.Store {
-	db, err := sqlite.Open(t.Context(), sqlite.Options{Dir: t.TempDir()})
+func openStore(t testing.TB) link.Store { return openDB(t, clock.System{}).Links() }
+
+func openDB(t testing.TB, now clock.Clock) *sqlite.DB {
+	db, err := sqlite.Open(t.Context(), sqlite.Options{Dir: t.TempDir(), Clock: now})
 	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = db.Close() })
-	return db.Links()
+	return db
 }
 
 func sites(t testing.TB, first link.Site, others ...link.Site) *link.Sites {
@@ -133,13 +136,12 @@ func sites(t testing.TB, first link.Site, others ...link.Site) *link.Sites {
 
 // newFixture starts a service whose caches hear nothing of the fixture's writes, as in a cluster.
 func newFixture(t testing.TB, adjust func(*Options)) *fixture {
-	f := &fixture{
-		t: t, clock: clock.NewManual(time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)),
-		store: &faultyStore{nearby: openStore(t)}, visits: &visitLog{},
-	}
+	now := clock.NewManual(time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC))
+	db := openDB(t, now)
+	f := &fixture{t: t, clock: now, store: &faultyStore{nearby: db.Links()}, visits: &visitLog{}}
 	options := Options{
 		Local: linkcache.New(linkcache.Options{}), Store: f.store, Sites: sites(t, link.Site{Host: "go.example"}),
-		Spender: f.store, Passwords: password.NewHasher(),
+		Spender: f.store, Memos: db.Memos(), Passwords: password.NewHasher(), Limiter: memory.NewLimiter(now), AllowScans: true,
 		Lifecycle: link.Lifecycle{Grace: link.Day}, Clicks: f.visits, Clock: f.clock,
 	}
 	if adjust != nil {

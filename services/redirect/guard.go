@@ -2,9 +2,6 @@ package redirect
 
 import (
 	"bytes"
-	"context"
-	"io"
-	"net/url"
 
 	"github.com/valyala/fasthttp"
 
@@ -12,40 +9,44 @@ import (
 	"ginnel/pkg/useragent"
 )
 
-const (
-	// maxFormBytes holds the longest password with every byte escaped.
-	maxFormBytes = 4096
-	// One client may try a link's password clientGuessBurst times, and then once in 6 seconds. All clients
-	// together may try it linkGuessesPerSecond.
-	clientGuessesPerSecond = 1.0 / 6
-	clientGuessBurst       = 10
-	linkGuessesPerSecond   = 5
-	linkGuessBurst         = 100
-)
-
 // admit answers for a live link that has a password, a click limit or both.
-func (s *search) admit(target *link.Target) outcome {
+func (s *search) admit(target *link.Target, sent form) outcome {
 	request, controls := s.request, target.Controls
 	switch {
-	case request.IsPost() && controls.Password != "":
-		if result, right := s.checkPassword(target); !right {
+	case controls.Password != "" && (!request.IsPost() || (sent.ticket != "" && sent.password == "")):
+		// A button's page may have been shown before the link got its password.
+		return s.holdBack(target, passwordPage)
+	case controls.Password != "":
+		if result, right := s.checkPassword(target, sent.password); !right {
 			return result
 		}
 	case request.IsPost():
-	case controls.Password != "":
-		return s.holdBack(target, passwordPage)
 	case request.IsHead() || isUnattended(&request.Request.Header):
 		return s.holdBack(target, confirmPage)
 	}
 	if controls.MaxClicks > 0 {
-		if result, err := s.service.spender.spend(target, 1); err != nil {
+		switch result, repeated, err := s.spend(target, sent); {
+		case err != nil:
 			return fail(request, err)
-		} else if result.Granted == 0 {
+		case repeated:
+			return s.redirectForm(target)
+		case result.Granted == 0:
 			return gone(request)
 		}
 	}
 	s.record(target, false)
+	if request.IsPost() {
+		return s.redirectForm(target)
+	}
 	return s.redirect(target, "")
+}
+
+func (s *search) spend(target *link.Target, sent form) (result link.Spending, repeated bool, err error) {
+	if sent.ticket != "" {
+		return s.service.spendOnce(target, sent.ticket)
+	}
+	result, err = s.service.spender.spend(target, 1)
+	return result, false, err
 }
 
 // isUnattended reports whether no person has asked for the link yet. One who is taken for a robot gets a button.
@@ -67,39 +68,19 @@ func (s *search) holdBack(target *link.Target, page string) outcome {
 			return gone(s.request)
 		}
 	}
-	sendPage(s.request, fasthttp.StatusOK, page)
+	sendPage(s.request, fasthttp.StatusOK, withTicket(page))
 	return outcomeHeld
 }
 
 // checkPassword answers the request unless the password is right.
-func (s *search) checkPassword(target *link.Target) (result outcome, right bool) {
+func (s *search) checkPassword(target *link.Target, guess string) (result outcome, right bool) {
 	purpose := "password:" + target.ID.String()
-	err := s.limit(purpose, link.Rate{PerSecond: clientGuessesPerSecond, Burst: clientGuessBurst})
-	if err == nil {
-		err = s.service.limit(link.Bucket(purpose), link.Rate{PerSecond: linkGuessesPerSecond, Burst: linkGuessBurst})
-	}
-	if err == nil {
-		right, err = s.service.options.Passwords.Matches(context.Background(), target.Controls.Password, postedPassword(s.request))
-	}
+	right, err := s.service.guesses.check(s.bucket(purpose), link.Bucket(purpose), target.Controls.Password, guess)
 	if err != nil {
 		return fail(s.request, err), false
 	}
 	if !right {
-		sendPage(s.request, fasthttp.StatusForbidden, wrongPasswordPage)
+		sendPage(s.request, fasthttp.StatusForbidden, withTicket(wrongPasswordPage))
 	}
 	return outcomeHeld, right
-}
-
-// postedPassword is empty for a form that can't be read, and no link has that password.
-func postedPassword(request *fasthttp.RequestCtx) string {
-	stream := request.RequestBodyStream()
-	if stream == nil {
-		stream = bytes.NewReader(request.PostBody())
-	}
-	body, err := io.ReadAll(io.LimitReader(stream, maxFormBytes))
-	if err != nil {
-		return ""
-	}
-	form, _ := url.ParseQuery(string(body)) // It keeps the fields that are sound.
-	return form.Get("password")
 }

@@ -27,19 +27,27 @@ func (s *search) redirect(target *link.Target, typed string) outcome {
 		sendTo(s.request, target.URL)
 		return outcomeRedirected
 	}
-	controls, location := cmp.Or(target.Controls, &link.Controls{}), target.URL
-	if controls.ForwardQuery {
-		location = withQuery(location, s.request.URI().QueryString())
-	}
-	sendTo(s.request, location)
+	controls := cmp.Or(target.Controls, &link.Controls{})
+	sendTo(s.request, s.location(target))
 	s.request.SetStatusCode(controls.RedirectStatus.Code())
 	if !controls.Guarded() {
 		s.allowCaching(target, typed, controls.RedirectStatus)
-	} else if s.request.IsPost() {
-		// 307 and 308 would post the password on to the destination.
-		s.request.SetStatusCode(fasthttp.StatusSeeOther)
 	}
 	return outcomeRedirected
+}
+
+// redirectForm answers one of our forms. 307 and 308 would post the password on to the destination.
+func (s *search) redirectForm(target *link.Target) outcome {
+	sendTo(s.request, s.location(target))
+	s.request.SetStatusCode(fasthttp.StatusSeeOther)
+	return outcomeRedirected
+}
+
+func (s *search) location(target *link.Target) destination.URL {
+	if target.Controls != nil && target.Controls.ForwardQuery {
+		return withQuery(target.URL, s.request.URI().QueryString())
+	}
+	return target.URL
 }
 
 func (s *search) allowCaching(target *link.Target, typed string, status link.RedirectStatus) {

@@ -2,6 +2,7 @@ package redirect
 
 import (
 	"context"
+	"sync"
 	"testing"
 	"time"
 
@@ -37,9 +38,11 @@ func TestAnOutageUndoesNoEarlierChange(t *testing.T) {
 			f.store.set(test.fault)
 			f.expect("/none", "503")
 			f.clock.Advance(test.after)
+			var visitors sync.WaitGroup
 			for _, target := range []string{"/edited", "/locked", "/deleted", "/blocked"} {
-				f.expect(target, "503")
+				visitors.Go(func() { f.expect(target, "503") })
 			}
+			visitors.Wait()
 		})
 	}
 }

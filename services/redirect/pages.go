@@ -23,9 +23,11 @@ button, .button { border-color: #0f766e; background: #0f766e; color: #fff; text-
 	pageText    = "</h1>\n<p>"
 	pageEnd     = "</p>\n</main>\n</html>\n"
 
+	// ticketField is where withTicket puts one.
+	ticketField = "<!--ticket-->"
 	// A form with no action is posted to the page's own address, query included.
 	passwordForm = `</p>
-<form method="post">
+<form method="post">` + ticketField + `
 <label for="password">Password</label>
 <input id="password" name="password" type="password" autocomplete="off" required autofocus>
 <button>Open the link</button>
@@ -37,7 +39,7 @@ button, .button { border-color: #0f766e; background: #0f766e; color: #fff; text-
 		"Please try again. Capital and small letters differ." + passwordForm
 	confirmPage = pageStart + "Limited link" + pageHeading + "This link opens a limited number of times" + pageText +
 		`Opening it uses one of them.</p>
-<form method="post"><button>Open the link</button></form>
+<form method="post">` + ticketField + `<button>Open the link</button></form>
 <p>` + pageEnd
 
 	rootPage = pageStart + "Short links" + pageHeading + "This address serves short links" + pageText +

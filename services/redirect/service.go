@@ -23,21 +23,24 @@ import (
 	"ginnel/pkg/password"
 )
 
-// Options are what a Service needs. Local, Store, Spender, Passwords, Sites and Clicks are required.
+// Options are what a Service needs. Local, Store, Spender, Memos, Passwords, Limiter, Sites and Clicks are required.
 type Options struct {
 	Local *linkcache.Cache
 	// Shared is nil where there is only one process.
 	Shared    link.Cache
 	Store     link.Reader
 	Spender   link.Spender
+	Memos     link.Memos
 	Passwords *password.Hasher
 	Sites     *link.Sites
 	Lifecycle link.Lifecycle
 	Clicks    click.Recorder
 	Edge      cdn.Edge
-	// Limiter bounds each client's unknown links, reads in other regions and passwords. Nil turns those limits off.
+	// Limiter bounds each client's unknown links, reads in other regions and wrong passwords.
 	Limiter link.Limiter
-	Clients *clientip.Resolver
+	// AllowScans lifts the first two of those limits.
+	AllowScans bool
+	Clients    *clientip.Resolver
 	// CountryHeader names the header in which a trusted proxy gives the visitor's country, or is empty.
 	CountryHeader string
 	Clock         clock.Clock
@@ -53,6 +56,7 @@ type Service struct {
 	nearby  *lane
 	home    *lane
 	spender *spender
+	guesses *guesses
 	// paused counts the scanners' requests that are being held back.
 	paused      atomic.Int64
 	previewPage *template.Template
@@ -65,6 +69,7 @@ func New(options Options) *Service {
 	options.Clock = cmp.Or[clock.Clock](options.Clock, clock.System{})
 	options.Logger = cmp.Or(options.Logger, slog.New(slog.DiscardHandler))
 	s := &Service{options: options, metrics: newMetrics(options.Registry), spender: newSpender(options.Spender), previewPage: newPreviewPage()}
+	s.guesses = newGuesses(options.Limiter, options.Passwords)
 	s.buffers.New = func() any { return new([maxPathBytes]byte) }
 	s.nearby = newLane(options, link.Nearby, nearbyReads, s.readNearby)
 	s.home = newLane(options, link.AtHome, homeReads, s.readAtHome)

@@ -25,7 +25,9 @@ func (s *search) visit(typed string) outcome {
 	request := s.request
 	typed, wantsPreview := strings.CutSuffix(typed, "+")
 	target, err := s.match(typed)
-	isRead := request.IsGet() || request.IsHead()
+	// Our own form is a visit, whatever has become of the link since it was shown.
+	sent := readForm(request)
+	isRead := request.IsGet() || request.IsHead() || sent.isOurs
 	switch {
 	case err != nil:
 		return fail(request, err)
@@ -45,9 +47,12 @@ func (s *search) visit(typed string) outcome {
 	case wantsPreview:
 		return s.preview(target)
 	case target.Controls != nil && target.Controls.Guarded():
-		return s.admit(target)
+		return s.admit(target, sent)
 	}
 	s.record(target, false)
+	if sent.isOurs {
+		return s.redirectForm(target)
+	}
 	return s.redirect(target, typed)
 }
 
@@ -87,17 +92,21 @@ func (s *search) slowScanner() (answered bool) {
 
 // limit spends one of the client's tokens for a purpose.
 func (s *search) limit(purpose string, rate link.Rate) error {
-	client, _ := s.service.options.Clients.Client(s.request)
-	return s.service.limit(clientip.Bucket(purpose, client), rate)
-}
-
-func (s *Service) limit(bucket link.Bucket, rate link.Rate) error {
-	if s.options.Limiter == nil {
+	if s.service.options.AllowScans {
 		return nil
 	}
+	return take(s.service.options.Limiter, s.bucket(purpose), rate)
+}
+
+func (s *search) bucket(purpose string) link.Bucket {
+	client, _ := s.service.options.Clients.Client(s.request)
+	return clientip.Bucket(purpose, client)
+}
+
+func take(limiter link.Limiter, bucket link.Bucket, rate link.Rate) error {
 	ctx, cancel := context.WithTimeout(context.Background(), sharedTimeout)
 	defer cancel()
-	if wait := s.options.Limiter.Take(ctx, bucket, rate); wait > 0 {
+	if wait := limiter.Take(ctx, bucket, rate); wait > 0 {
 		return &link.Error{Kind: link.ErrRateLimited, Message: "too many requests", RetryAfter: wait}
 	}
 	return nil
