@@ -63,6 +63,7 @@ func (g *gauges) read() (vitals console.Vitals) {
 	if g.running.expiration != nil {
 		vitals.ExpiryLag = new(g.running.expiration.Lag())
 	}
+	vitals.UnlistedProxy = g.running.clients.Unlisted(time.Now())
 	return vitals
 }
 
@@ -77,13 +78,13 @@ func (b *backend) vitalsBoard() *redis.Board {
 // shareVitals reports this process's figures to the region's consoles, which may run elsewhere.
 func (s *Server) shareVitals(b *backend, running *services) {
 	board := b.vitalsBoard()
-	if board == nil || (running.redirect == nil && running.expiration == nil) {
+	if board == nil || (running.redirect == nil && running.expiration == nil && running.api == nil) {
 		return
 	}
 	own, process := s.startGauges(running), rand.Text()
 	s.parts.run(func(ctx context.Context) {
 		for clock.Sleep(ctx, vitalsInterval) {
-			note, _ := json.Marshal(own.read()) // Integers always encode.
+			note, _ := json.Marshal(own.read()) // Integers and addresses always encode.
 			if err := board.Pin(ctx, process, string(note)); err != nil {
 				s.logger.WarnContext(ctx, "this process's figures could not be shared", "error", err)
 			}

@@ -1,6 +1,8 @@
 package console
 
 import (
+	"net/netip"
+	"slices"
 	"time"
 
 	"ginnel/pkg/api"
@@ -16,6 +18,8 @@ const LookupWindow = 5 * time.Minute
 type Vitals struct {
 	Lookups   *Lookups       `json:"lookups,omitzero"`
 	ExpiryLag *time.Duration `json:"expiry_lag,omitzero"`
+	// UnlistedProxy is a private peer that has lately sent forwarding headers and isn't trusted, or zero.
+	UnlistedProxy netip.Addr `json:"unlisted_proxy,omitzero"`
 }
 
 // Lookups counts a redirect service's look-ups by the tier that answered.
@@ -38,8 +42,9 @@ type regionVitals struct {
 	Lookups
 	Redirectors int
 	// Lag is that of the worker that is furthest behind.
-	Lag     time.Duration
-	Workers int
+	Lag             time.Duration
+	Workers         int
+	UnlistedProxies []netip.Addr
 }
 
 func sumVitals(processes []Vitals) (sum regionVitals) {
@@ -54,6 +59,9 @@ func sumVitals(processes []Vitals) (sum regionVitals) {
 		if process.ExpiryLag != nil {
 			sum.Workers++
 			sum.Lag = max(sum.Lag, *process.ExpiryLag)
+		}
+		if proxy := process.UnlistedProxy; proxy.IsValid() && !slices.Contains(sum.UnlistedProxies, proxy) {
+			sum.UnlistedProxies = append(sum.UnlistedProxies, proxy)
 		}
 	}
 	return sum
