@@ -16,7 +16,7 @@ import (
 const shownOnce = "Keep the API key now: it is not shown again."
 
 func (p *program) keys() *cobra.Command {
-	return parent("keys", "Make, list and revoke API keys", p.createKey(), p.listKeys(), p.revokeKey(), p.recoverKey())
+	return parent("keys", "Make, list and revoke API keys", p.createKey(), p.listKeys(), p.revokeKey(), p.firstKey(), p.recoverKey())
 }
 
 func scopesFlag(command *cobra.Command, otherwise string) func() []link.Scope {

@@ -21,6 +21,7 @@ var keyPattern = regexp.MustCompile(`gnl_\w{40}`)
 func TestEmbeddedFirstKeyStaysOutOfTheLogAndCanBeReplaced(t *testing.T) {
 	t.Parallel()
 	i := newInstall(t, "GINNEL_ADMIN_KEY=")
+	run(t, i.settings, "", "keys", "first").want(t, 1, "keys recover")
 	s := i.serve()
 	file := filepath.Join(i.dataDir, "admin-key")
 	if keyPattern.MatchString(s.Output()) || !strings.Contains(s.Output(), file) {
@@ -30,7 +31,7 @@ func TestEmbeddedFirstKeyStaysOutOfTheLogAndCanBeReplaced(t *testing.T) {
 		t.Errorf("admin-key has mode %v", mode)
 	}
 	run(t, []string{"GINNEL_SERVER=" + s.URL, "GINNEL_API_KEY_FILE=" + file}, "", "accounts", "list").want(t, 0)
-	key := link.Token(strings.TrimSpace(string(must(os.ReadFile(file))(t))))
+	key := link.Token(run(t, i.settings, "", "keys", "first").want(t, 0))
 	if !strings.Contains(s.Output(), "curl "+s.URL+"/api/v1/links") {
 		t.Errorf("no command to try in:\n%s", s.Output())
 	}
