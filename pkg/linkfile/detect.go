@@ -133,7 +133,7 @@ func (r *Reader) openTable(lines []headLine, delimiter byte, words vocabulary) e
 	for header[len(header)-1] == "" {
 		header = header[:len(header)-1]
 	}
-	if r.src.disarmed = header[0] == reasonColumn; r.src.disarmed {
+	if r.src.disarmed = slices.ContainsFunc(header, func(name string) bool { return fold(name) == fold(reasonColumn) }); r.src.disarmed {
 		r.header = rearm(r.header)
 	}
 	r.detected.Format, r.detected.Delimiter = CSV, string(delimiter)

@@ -3,6 +3,7 @@ package linkfile
 import (
 	"regexp"
 	"strings"
+	"unicode/utf8"
 )
 
 // disarmedNote does for a list of rejected lines what reasonColumn does for a table: it says to undo disarm.
@@ -27,7 +28,10 @@ func disarm(record string, delimiter byte) string {
 		}
 		insideQuotes := len(cells.spans) > 0 && cells.spans[0].quoted && cells.spans[0].start <= start &&
 			strings.TrimSpace(record[cells.spans[0].start:marks]) != ""
-		if marks < formula || !insideQuotes {
+		// A URL is left as it is if it can be, such as a map's with ",-0.12", since the file may lose its mark when it is mended.
+		startsCell := strings.Trim(record[:marks], " \"") == "" || strings.ContainsAny(record[start:marks], string(delimiter)+"\r\n")
+		mayRun := record[formula] == '=' || record[formula] >= utf8.RuneSelf || strings.ContainsAny(record[formula:], "(|")
+		if marks < formula || (!insideQuotes && (startsCell || mayRun)) {
 			out.WriteString(record[done:marks] + "'")
 			done = marks
 		}

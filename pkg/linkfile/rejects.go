@@ -68,7 +68,7 @@ func (w *RejectWriter) Write(rec Record, reason string) error {
 }
 
 func (w *RejectWriter) listLine(raw string) string {
-	line := disarm(raw, ',')
+	line := disarm(raw, '\t')
 	if line != raw && !w.disarming {
 		line, w.disarming = disarmedNote+"\n"+line, true
 	}

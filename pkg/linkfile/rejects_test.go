@@ -63,11 +63,12 @@ func TestRejectedRowCanBeFixed(t *testing.T) {
 func TestRejectedRowsHoldNoLiveFormula(t *testing.T) {
 	const quotedURL = `"https://maps.test/@1.5,-2.5z"`
 	for file, want := range map[string]string{
-		"title,url,=head\n=1+1," + quotedURL + ",\" @SUM(1)\"\n": `,'=head` + "\n" + `"line 2: taken; ""twice"", too",'=1+1,` + quotedURL + `," '@SUM(1)"`,
-		"title,url\n'=1+1,https://a.test/;-1\n":                  `,''=1+1,https://a.test/;'-1`,
-		"title,url\n'tis,\"https://a.test/,'+\"\n":               `,'tis,"https://a.test/,''+"`,
-		"url\ttitle\n\"https://a.test/\t+1\n":                    "\t\"https://a.test/\t'+1",
-		"https://a.test/1\n=A1.B2\nhttps://a.test/?a,=b\n":       "\n'=A1.B2\nhttps://a.test/?a,'=b\n",
+		"title,url,=head\n=1+1," + quotedURL + ",\" @SUM(1)\"\n":  `,'=head` + "\n" + `"line 2: taken; ""twice"", too",'=1+1,` + quotedURL + `," '@SUM(1)"`,
+		"title,url\n'=1+1,https://a.test/;-1;=2\n":                `,''=1+1,https://a.test/;-1;'=2`,
+		"title,url\n'tis,\"https://a.test/,'+\"\n":                `,'tis,"https://a.test/,''+"`,
+		"https://maps.test/@1.5,-2.5z\nhttps://a.test/,-SUM(1)\n": "/@1.5,-2.5z\n# The apostrophes before formulas are removed on import.\nhttps://a.test/,'-SUM(1)",
+		"url\ttitle\n\"https://a.test/\t+1\n":                     "\t\"https://a.test/\t'+1",
+		"https://a.test/1\n=A1.B2\nhttps://a.test/?a,=b\n":        "\n'=A1.B2\nhttps://a.test/?a,'=b\n",
 	} {
 		r, before := read(t, file, linkfile.Options{})
 		rejected := reject(t, r, before)
@@ -82,4 +83,8 @@ func TestRejectedRowsHoldNoLiveFormula(t *testing.T) {
 			rejected = reject(t, r, after)
 		}
 	}
+}
+
+func TestRejectedRowsAreKnownByTheirColumnWhereverItIs(t *testing.T) {
+	wantRows(t, "Title,URL,Import Error\n'=1+1,"+site+"1,taken\n", row{Destination: site + "1", Title: "=1+1"})
 }
