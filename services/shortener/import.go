@@ -3,16 +3,11 @@ package shortener
 import (
 	"bufio"
 	"encoding/json"
-	"errors"
-	"fmt"
-	"io"
 	"net/http"
-	"os"
 	"strconv"
 
 	"ginnel/pkg/api"
 	"ginnel/pkg/link"
-	"ginnel/pkg/scratch"
 	"ginnel/pkg/web"
 	"ginnel/services/shortener/core"
 )
@@ -28,10 +23,7 @@ func (s *Service) transferRoutes() []route {
 	}
 }
 
-// importFile receives the whole file before it answers. Many clients and proxies read no answer until they have
-// sent everything, or stop sending once they have one. It also means that a broken upload stores nothing.
 func (s *Service) importFile(r *request) error {
-	ctx := r.gin.Request.Context()
 	options := api.ImportOptions{
 		DateOrder: r.query.Get("date_order"), Timezone: r.query.Get("timezone"),
 		Domain: r.query.Get("domain"), Account: r.query.Get("account"),
@@ -43,58 +35,8 @@ func (s *Service) importFile(r *request) error {
 			return link.Invalidf(name, "must be true or false")
 		}
 	}
-	if err := r.caller.Require(link.ScopeWrite); err != nil {
-		return err
-	}
-	leave, err := s.uploads.Enter(ctx)
-	if err != nil {
-		return err
-	}
-	defer leave()
-	file, err := scratch.Create(s.scratchDir)
-	if err != nil {
-		return noRoom(err)
-	}
-	defer file.Close()
-	body := &upload{from: r.gin.Request, to: file}
-	if err := s.rules.CheckImport(ctx, r.caller, body, options); err != nil {
-		return err
-	}
-	if _, err := io.Copy(io.Discard, body); err != nil {
-		return err
-	}
-	summary, err := s.rules.Import(ctx, r.caller, io.NewSectionReader(file, 0, body.bytes), options, report.receiver())
-	return report.finish(summary, err)
-}
-
-func noRoom(cause error) error {
-	return link.Wrap(link.ErrUnavailable, "the server has no room on its disk for the file", cause)
-}
-
-// upload keeps a copy of a request's body as that is read.
-type upload struct {
-	from  *http.Request
-	to    io.Writer
-	bytes int64
-}
-
-func (u *upload) Read(into []byte) (int, error) {
-	n, err := u.from.Body.Read(into)
-	if u.bytes += int64(n); max(u.bytes, u.from.ContentLength) > api.MaxImportBytes {
-		message := fmt.Sprintf("is over the limit of %d GiB; split the file", api.MaxImportBytes>>30)
-		return 0, &link.Error{Kind: link.ErrTooLarge, Field: "body", Message: message}
-	}
-	if _, err := u.to.Write(into[:n]); err != nil {
-		return 0, noRoom(err)
-	}
-	if err == nil || errors.Is(err, io.EOF) {
-		return n, err
-	}
-	message := "was cut off, so nothing was imported"
-	if errors.Is(err, os.ErrDeadlineExceeded) {
-		message = "arrived too slowly, so nothing was imported"
-	}
-	return n, &link.Error{Kind: link.ErrInvalid, Field: "body", Message: message, Cause: err}
+	upload := core.Upload{Body: r.gin.Request.Body, Size: r.gin.Request.ContentLength}
+	return report.finish(s.rules.Import(r.gin.Request.Context(), r.caller, upload, options, report.receiver()))
 }
 
 // importStream writes an import's report, one api.ImportEvent a line.

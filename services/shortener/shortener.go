@@ -31,9 +31,6 @@ type Service struct {
 	engine *gin.Engine
 	// heavy admits the requests that hold or change many links.
 	heavy *core.Gate
-	// uploads admits the imports that have a file in scratchDir.
-	uploads    *core.Gate
-	scratchDir string
 }
 
 // New returns the service. It has no background work.
@@ -53,7 +50,6 @@ func New(options Options) (*Service, error) {
 		return nil, err
 	}
 	s := &Service{engine: engine, heavy: core.NewGate(maxHeavy, heavyPatience), rules: core.New(options.Options)}
-	s.uploads, s.scratchDir = core.NewGate(core.MaxImports, core.TransferPatience), options.ScratchDir
 
 	v1 := engine.Group(api.Prefix)
 	s.mount(v1, s.anyone, documentRoutes(document))

@@ -58,7 +58,7 @@ type findings struct {
 
 // scan turns a position in a list, which the store can't seek to, into a walk through the caller's links.
 func (t translator) scan(c call, wanted listing) (found findings, err error) {
-	leave, err := t.scans.Enter(c.ctx)
+	leave, err := t.scans.EnterAs(c.ctx, c.caller)
 	if err != nil {
 		return found, err
 	}

@@ -58,7 +58,7 @@ func TestASignOutStopsARunningExport(t *testing.T) {
 	go func() {
 		defer close(ended)
 		defer func() { _ = recover() }() // An export that has begun ends by breaking its connection.
-		copied.get("export?format=jsonl")
+		copied.get("export?format=install")
 	}()
 	select {
 	case <-begun:

@@ -1,6 +1,7 @@
 package console
 
 import (
+	"cmp"
 	"encoding/base64"
 	"html/template"
 	"io"
@@ -24,13 +25,14 @@ const (
 	maxRejects = 4 << 20
 	// maxDrain is how much of a refused upload is read away. A browser shows no answer until it has sent it all.
 	maxDrain = 256 << 20
+	// wholeInstall is a choice beside the formats, because only JSON Lines can hold accounts and keys.
+	wholeInstall = "install"
 )
 
 type transferPage struct {
 	frame
 	Import, Export form
 	Domains        []choice
-	AccountID      link.AccountID
 	Result         *importResult
 }
 
@@ -122,9 +124,9 @@ func (c *Console) showTransfer(r *request) error { return c.renderTransfer(r, ni
 func (c *Console) renderTransfer(r *request, result *importResult) error {
 	p := transferPage{
 		frame: c.frame(r, "Import and export"), Import: r.form("import", nil), Result: result,
-		Export: form{Action: "export", values: url.Values{"format": {"csv"}, "account": {r.caller.Account.ID.String()}}},
+		Export: form{Action: "export", values: url.Values{"format": {"csv"}}},
 	}
-	p.AccountID, p.Domains = r.caller.Account.ID, c.ownDomains(r)
+	p.Domains = c.ownDomains(r)
 	if r.refusal != nil && !p.CanWrite {
 		return r.refusal
 	}
@@ -146,9 +148,9 @@ func (c *Console) importFile(r *request) error {
 		DryRun: r.query.Get("run") != "import", DateOrder: r.posted.Get("date_order"),
 		Timezone: r.posted.Get("timezone"), Domain: r.posted.Get("domain"),
 	}
-	result := &importResult{}
+	result, upload := &importResult{}, core.Upload{Body: r.file, Size: r.gin.Request.ContentLength}
 	// An import has no deadline but the browser's patience.
-	result.ImportSummary, result.Err = c.rules.Import(r.gin.Request.Context(), r.caller, r.file, options,
+	result.ImportSummary, result.Err = c.rules.Import(r.gin.Request.Context(), r.caller, upload, options,
 		core.ImportReport{Row: result.addRow, Rejects: &result.Rejects})
 	if result.Err != nil {
 		r.note(result.Err)
@@ -158,7 +160,14 @@ func (c *Console) importFile(r *request) error {
 }
 
 func (c *Console) downloadExport(r *request) error {
-	export, err := c.rules.OpenExport(r.ctx, r.caller, api.ExportOptions{Format: r.query.Get("format"), Account: r.query.Get("account")})
+	options := api.ExportOptions{Format: r.query.Get("format"), Account: cmp.Or(r.query.Get("account"), r.caller.Account.ID.String())}
+	if options.Format == wholeInstall {
+		if err := r.caller.Require(link.ScopeAdmin); err != nil {
+			return err
+		}
+		options = api.ExportOptions{Format: string(linkfile.JSONLines)}
+	}
+	export, err := c.rules.OpenExport(r.ctx, r.caller, options)
 	if err != nil {
 		return err
 	}

@@ -51,8 +51,15 @@ func (c *callerCache) knows(hash link.TokenHash) bool {
 func (c *callerCache) invalidate() { c.epoch.Add(1) }
 
 func (c *callerCache) get(ctx context.Context, hash link.TokenHash, load func(context.Context, link.TokenHash) (Caller, error)) (Caller, error) {
+	return c.within(ctx, callerFreshness, hash, load)
+}
+
+// within returns a caller that was read no longer ago than freshness.
+func (c *callerCache) within(
+	ctx context.Context, freshness time.Duration, hash link.TokenHash, load func(context.Context, link.TokenHash) (Caller, error),
+) (Caller, error) {
 	now, epoch := c.clock.Now(), c.epoch.Load()
-	if entry, found := c.entries.GetIfPresent(hash); found && entry.epoch == epoch && now.Sub(entry.readAt).Abs() < callerFreshness {
+	if entry, found := c.entries.GetIfPresent(hash); found && entry.epoch == epoch && now.Sub(entry.readAt).Abs() < freshness {
 		return entry.caller, nil
 	}
 	loaded, err, _ := c.loads.Do(fmt.Sprintf("%d:%x", epoch, hash), func() (any, error) {

@@ -1,6 +1,7 @@
 package core
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -57,6 +58,7 @@ type importer struct {
 	// domain stands for the default one.
 	domain link.Domain
 
+	upload  *intake
 	file    *countingReader
 	reader  *linkfile.Reader
 	report  ImportReport
@@ -70,19 +72,33 @@ type importer struct {
 	lookFirst bool
 	// pretended counts the links that a dry run has set against the quota.
 	pretended int64
+	// ended counts the account's expired and deleted links, from when countsEnded is set.
+	ended       int64
+	countsEnded bool
 }
 
 // Import reads a file of links, and stores those that aren't there yet. Bad rows are not an error: they are
 // reported, and the rest go in. After an error the summary counts what was done, and another run finishes.
+//
+// It receives the whole file before it reports. Many clients and proxies read no answer until they have sent
+// everything, or stop sending once they have one. It also means that a broken upload stores nothing.
 func (s *Service) Import(
-	ctx context.Context, caller Caller, file io.Reader, options api.ImportOptions, report ImportReport,
+	ctx context.Context, caller Caller, upload Upload, options api.ImportOptions, report ImportReport,
 ) (api.ImportSummary, error) {
-	leave, err := s.imports.Enter(ctx)
+	if err := caller.Require(link.ScopeWrite); err != nil {
+		return api.ImportSummary{}, err
+	}
+	leave, err := s.imports.EnterAs(ctx, caller)
 	if err != nil {
 		return api.ImportSummary{}, err
 	}
 	defer leave()
-	im, err := s.newImporter(ctx, caller, file, options)
+	file, err := scratch.Create(s.options.ScratchDir)
+	if err != nil {
+		return api.ImportSummary{}, noRoom(err)
+	}
+	defer file.Close()
+	im, err := s.receive(ctx, caller, &intake{Upload: upload, to: file, allowed: func() error { return s.recheck(ctx, caller) }}, options)
 	if err != nil {
 		return api.ImportSummary{}, err
 	}
@@ -102,16 +118,22 @@ func (s *Service) Import(
 	return im.summary, err
 }
 
-// CheckImport reads only the start of a file, and fails as Import would at its start.
-func (s *Service) CheckImport(ctx context.Context, caller Caller, file io.Reader, options api.ImportOptions) error {
-	_, err := s.newImporter(ctx, caller, file, options)
-	return err
+// receive returns an importer of the upload's copy. It refuses bad options, or a file with a bad start, before the rest is sent.
+func (s *Service) receive(ctx context.Context, caller Caller, upload *intake, options api.ImportOptions) (*importer, error) {
+	if _, err := s.newImporter(ctx, caller, upload, options); err != nil {
+		return nil, err
+	}
+	if _, err := io.Copy(io.Discard, upload); err != nil {
+		return nil, err
+	}
+	im, err := s.newImporter(ctx, caller, io.NewSectionReader(upload.to, 0, upload.bytes), options)
+	if err == nil {
+		im.upload = upload
+	}
+	return im, err
 }
 
 func (s *Service) newImporter(ctx context.Context, caller Caller, file io.Reader, options api.ImportOptions) (im *importer, err error) {
-	if err := caller.Require(link.ScopeWrite); err != nil {
-		return nil, err
-	}
 	im = &importer{
 		Service: s, caller: caller, dryRun: options.DryRun, rebuilds: caller.isAdmin() && options.Account == "",
 		file: &countingReader{from: file}, summary: api.ImportSummary{DryRun: options.DryRun},
@@ -196,8 +218,8 @@ func (im *importer) prepare(ctx context.Context, size int) (b batch) {
 	ctx, cancel := context.WithTimeout(ctx, batchTimeout)
 	defer cancel()
 	b.entries = make([]*entry, 0, size)
-	// An import can outlast its key.
-	_, b.err = im.callers.get(ctx, im.caller.Key.Hash, im.loadCaller)
+	// The links, and the table of what has been seen, grow on the same disk.
+	b.err = im.upload.requireFree(im.upload.bytes)
 	for limit := im.file.bytes + maxBatchBytes; b.err == nil && !b.last && b.records < size && im.file.bytes < limit; b.records++ {
 		record, err := im.reader.Next()
 		switch {
@@ -210,7 +232,7 @@ func (im *importer) prepare(ctx context.Context, size int) (b batch) {
 		}
 		if record.Account != nil || record.APIKey != nil {
 			// These are written here, one at a time, so a batch holds few.
-			size = minBatchRecords
+			size, b.err = minBatchRecords, cmp.Or(b.err, im.recheck(ctx, im.caller))
 		}
 	}
 	b.end = im.file.bytes
@@ -221,10 +243,13 @@ func (im *importer) store(ctx context.Context, entries []*entry) error {
 	if err := ctx.Err(); err != nil {
 		return link.Wrap(link.ErrUnavailable, "the import was stopped", err)
 	}
+	if err := im.recheck(ctx, im.caller); err != nil {
+		return err
+	}
 	// A batch that has begun is finished, so that a link isn't left without its takedown.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), batchTimeout)
 	defer cancel()
-	return im.settleLinks(ctx, entries)
+	return cmp.Or(im.settleLinks(ctx, entries), im.followTakedown(ctx, entries))
 }
 
 type countingReader struct {

@@ -30,6 +30,9 @@ func openEntries(entries []*entry) []*entry {
 // settleLinks gives every entry an outcome, as if they had been sent one by one.
 func (im *importer) settleLinks(ctx context.Context, entries []*entry) error {
 	links := openEntries(entries)
+	if err := im.countEnded(ctx, links); err != nil {
+		return err
+	}
 	for open := links; len(open) > 0; open = openEntries(open) {
 		err := im.round(ctx, open)
 		exhausted := slices.ContainsFunc(open, func(e *entry) bool { return e.outcome == "" && e.tries >= maxImportTries })
@@ -56,6 +59,7 @@ func (im *importer) settleLinks(ctx context.Context, entries []*entry) error {
 }
 
 func (im *importer) round(ctx context.Context, open []*entry) error {
+	defer im.addEnded(open)
 	free, err := im.look(ctx, open)
 	if err != nil {
 		return err
@@ -174,37 +178,6 @@ func (im *importer) codeTaken(e *entry, holder link.Link) error {
 	return link.Errorf(link.ErrConflict, "the code %q %s", e.link.Key, why)
 }
 
-func (e *entry) needsRoom() bool { return !e.exempt && e.link.Status == link.StatusActive }
-
-// withinQuota returns the entries that there is room for. The rest are refused only when there is none:
-// until then one may repeat an entry that is about to be written.
-func (im *importer) withinQuota(ctx context.Context, free []*entry) (admitted []*entry, release func(), err error) {
-	wanted := 0
-	for _, e := range free {
-		if e.needsRoom() {
-			wanted++
-		}
-	}
-	room, release, err := im.quotas.reserve(ctx, im.account, wanted)
-	if err != nil || room == wanted {
-		return free, release, err
-	}
-	full := room == 0
-	for _, e := range free {
-		switch {
-		case !e.needsRoom():
-			admitted = append(admitted, e)
-		case full:
-			e.refuse(quotaFull(im.account))
-		case room == 0:
-			return admitted, release, nil
-		default:
-			admitted, room = append(admitted, e), room-1
-		}
-	}
-	return admitted, release, nil
-}
-
 // write stores the entries. One that loses its key, or whose outcome is unknown, stays open.
 func (im *importer) write(ctx context.Context, free []*entry) (failure error) {
 	var fresh []*entry
@@ -263,8 +236,8 @@ func (im *importer) pretend(ctx context.Context, free []*entry) (err error) {
 		case earlier != 0 && !e.codeless:
 			e.refuse(im.codeTaken(e, link.Link{Owner: e.link.Owner}))
 			continue
-		case e.needsRoom() && im.account.Quota > 0 && active+im.pretended >= im.account.Quota:
-			e.refuse(quotaFull(im.account))
+		case e.needsRoom() && im.account.Quota > 0 && active+im.ended+im.pretended >= im.account.Quota:
+			e.refuse(im.quotaFull())
 			continue
 		case e.needsRoom():
 			im.pretended++

@@ -2,6 +2,7 @@ package core
 
 import (
 	"context"
+	"fmt"
 	"sync"
 	"time"
 
@@ -16,11 +17,12 @@ func busy(cause error) error {
 type Gate struct {
 	places   chan struct{}
 	patience time.Duration
+	shares   turns[link.AccountID]
 }
 
 // NewGate returns a gate with so many places, at which nobody waits longer than patience.
 func NewGate(places int, patience time.Duration) *Gate {
-	return &Gate{places: make(chan struct{}, places), patience: patience}
+	return &Gate{places: make(chan struct{}, places), patience: patience, shares: turns[link.AccountID]{width: places / 2}}
 }
 
 // Enter takes a place until leave is called, or fails with ErrUnavailable.
@@ -37,8 +39,31 @@ func (g *Gate) Enter(ctx context.Context) (leave func(), err error) {
 	}
 }
 
+// EnterAs is Enter, but gives one account at most half of the places, unless the caller is an admin.
+func (g *Gate) EnterAs(ctx context.Context, caller Caller) (leave func(), err error) {
+	if caller.isAdmin() {
+		return g.Enter(ctx)
+	}
+	waiting, cancel := context.WithTimeout(ctx, g.patience)
+	defer cancel()
+	done, err := g.shares.take(waiting, caller.Account.ID)
+	if err != nil {
+		message := fmt.Sprintf("an account can run %d of these at once; wait for one to end", g.shares.width)
+		return nil, &link.Error{Kind: link.ErrRateLimited, Message: message, RetryAfter: g.patience}
+	}
+	free, err := g.Enter(ctx)
+	if err != nil {
+		done()
+		return nil, err
+	}
+	return func() { free(); done() }, nil
+}
+
 // turns is a lock for each name. It holds memory only for names that are in use.
 type turns[Name comparable] struct {
+	// width, if above 1, lets that many hold a name at once.
+	width int
+
 	mu     sync.Mutex
 	queues map[Name]*queue
 }
@@ -71,7 +96,7 @@ func (t *turns[Name]) join(name Name) *queue {
 	}
 	q := t.queues[name]
 	if q == nil {
-		q = &queue{head: make(chan struct{}, 1)}
+		q = &queue{head: make(chan struct{}, max(t.width, 1))}
 		t.queues[name] = q
 	}
 	q.length++
