@@ -5,7 +5,9 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"io/fs"
 	"net/url"
+	"os"
 	"path/filepath"
 	"strings"
 	"time"
@@ -33,6 +35,8 @@ type dataFile struct {
 	// private keeps the log's index in memory, where it needs no room on the disk, and so shuts other
 	// processes out.
 	private bool
+	// readOnly leaves the log as it is, where the last connection to close would apply and remove it.
+	readOnly bool
 }
 
 // open never creates the file.
@@ -41,6 +45,9 @@ func (f dataFile) open(pragmas ...string) (*sql.DB, error) {
 		"mode":          {"rw"},
 		"_busy_timeout": {fmt.Sprint(busyTimeout.Milliseconds())},
 		"_pragma":       append(pragmas, "temp_store(MEMORY)"),
+	}
+	if f.readOnly {
+		query.Set("mode", "ro")
 	}
 	if f.private {
 		query.Set("vfs", "unix-excl")
@@ -86,6 +93,21 @@ func (f dataFile) connect(ctx context.Context, pragmas ...string) (connection, e
 		return connection{}, errors.Join(err, c.Close())
 	}
 	return c, nil
+}
+
+var errNoDatabase = errors.New("the database is missing or empty")
+
+// peek connects to read a database that may be damaged, and keeps its log for whoever would mend it.
+func peek(ctx context.Context, path string) (connection, error) {
+	// SQLite deletes the log of an empty database, and takes a file of one byte for empty.
+	if info, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) || (err == nil && info.Size() <= 1) {
+		return connection{}, errNoDatabase
+	}
+	conn, err := dataFile{path: path, readOnly: hasContent(path + walSuffix)}.connect(ctx)
+	if isOutOfRoom(err) {
+		return dataFile{path: path, private: true}.connect(ctx)
+	}
+	return conn, err
 }
 
 func (f dataFile) connectWriter(ctx context.Context) (connection, error) {
