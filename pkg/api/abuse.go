@@ -35,6 +35,8 @@ type Report struct {
 	// URL and TakenDown are the link's present state. URL is empty if it has been erased or couldn't be read.
 	URL       destination.URL `json:"url"`
 	TakenDown bool            `json:"taken_down"`
+	// DestinationChanged says that the link leads elsewhere than when it was reported, now or after its expiry.
+	DestinationChanged bool `json:"destination_changed"`
 }
 
 // ReportPage is the answer to GET /reports. A page may be short or empty and still have a cursor.
@@ -47,7 +49,8 @@ type ReportPage struct {
 type Verdict struct {
 	// Status is dismissed or taken_down.
 	Status review.Status `json:"status"`
-	// Reason is that of the takedown, which the link's owner sees. It is the report's category when empty.
+	// Reason is that of the takedown, which the link's owner sees. When it is empty, a link that is
+	// down keeps its reason, and any other gets the report's category.
 	Reason string `json:"reason,omitzero"`
 }
 

@@ -147,21 +147,28 @@ type Takedown struct {
 type Selection struct {
 	Account string `json:"account,omitzero"`
 	Tag     string `json:"tag,omitzero"`
-	Cursor  Cursor `json:"cursor,omitzero"`
-	DryRun  bool   `json:"dry_run,omitzero"`
+	// Status and Text narrow the selection as they do a list.
+	Status string `json:"status,omitzero"`
+	Text   string `json:"q,omitzero"`
+	Cursor Cursor `json:"cursor,omitzero"`
+	DryRun bool   `json:"dry_run,omitzero"`
 }
 
 // BulkExtend is the body of POST /bulk/extend.
 type BulkExtend struct {
 	Selection
 	Lifetime
+	// Revive also brings back links that have expired.
+	Revive bool `json:"revive,omitzero"`
 }
 
 // BulkResult is one step of a bulk change. Send the request again with NextCursor until that is empty.
 type BulkResult struct {
 	// Matched links were selected. Of those, Changed were changed, or in a dry run would be.
-	Matched    int           `json:"matched"`
-	Changed    int           `json:"changed"`
+	Matched int `json:"matched"`
+	Changed int `json:"changed"`
+	// Expired links were left so by an extension that wasn't asked to revive them.
+	Expired    int           `json:"expired,omitzero"`
 	Failures   []BulkFailure `json:"failures"`
 	DryRun     bool          `json:"dry_run"`
 	NextCursor Cursor        `json:"next_cursor"`

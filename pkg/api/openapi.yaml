@@ -301,6 +301,8 @@ paths:
               properties: &selection
                 account: {$ref: "#/components/schemas/ID"}
                 tag: {type: string, maxLength: 64, description: "Within the account, which is the caller's unless named."}
+                status: {type: string, enum: [active, expired, deleted, all], description: Active and expired links when left out.}
+                q: {type: string, maxLength: 2048, description: "Part of the key, URL or title, in any case."}
                 cursor: {$ref: "#/components/schemas/Cursor"}
                 dry_run: {type: boolean, description: Count and change nothing.}
       responses:
@@ -313,8 +315,8 @@ paths:
       tags: [Many links]
       summary: Extend links by account or tag
       description: >-
-        Needs the write scope, and ttl or expires_at. It selects as /bulk/delete does, revives expired links,
-        and leaves alone those that already live longer.
+        Needs the write scope, and ttl or expires_at. It selects as /bulk/delete does. It leaves alone links that
+        already live longer, deleted ones and, without revive, expired ones.
       requestBody:
         required: true
         content:
@@ -324,6 +326,7 @@ paths:
               additionalProperties: false
               properties:
                 <<: *selection
+                revive: {type: boolean, description: Also bring back links that have expired.}
                 ttl: {$ref: "#/components/schemas/TTL"}
                 expires_at: {$ref: "#/components/schemas/Expiry"}
       responses:
@@ -513,7 +516,9 @@ paths:
       operationId: resolveReport
       tags: [Abuse]
       summary: Dismiss a report, or take its link down
-      description: Needs the admin scope. Dismissing a report lifts no takedown.
+      description: >-
+        Needs the admin scope. Dismissing a report lifts no takedown. The first verdict stands: the same one again
+        changes nothing, and another is 409.
       requestBody:
         required: true
         content:
@@ -524,7 +529,7 @@ paths:
               required: [status]
               properties:
                 status: {type: string, enum: [dismissed, taken_down]}
-                reason: {type: string, maxLength: 512, description: The link's owner sees it. By default the report's category.}
+                reason: {type: string, maxLength: 512, description: "The link's owner sees it. By default the reason that it is down for already, or the report's category."}
               example: {status: taken_down}
       responses:
         "200":
@@ -1106,6 +1111,7 @@ components:
       properties:
         matched: {type: integer}
         changed: {type: integer, description: "Or, in a dry run, would be."}
+        expired: {type: integer, description: "Links that an extension left expired, for lack of revive. Left out when 0."}
         failures:
           type: array
           items:
@@ -1148,7 +1154,7 @@ components:
     AbuseReport:
       type: object
       additionalProperties: false
-      required: [id, created_at, source, category, details, contact, status, key, domain, short_url, account, url, taken_down]
+      required: [id, created_at, source, category, details, contact, status, key, domain, short_url, account, url, destination_changed, taken_down]
       properties:
         id: {$ref: "#/components/schemas/ID"}
         created_at: {type: string, format: date-time}
@@ -1162,6 +1168,7 @@ components:
         short_url: {type: string}
         account: {$ref: "#/components/schemas/ID"}
         url: {type: string, description: "Where the link leads now. Empty if it has been erased, or can't be read."}
+        destination_changed: {type: boolean, description: Whether url or expired_url differs from when the link was reported.}
         taken_down: {type: boolean, description: Whether the link is taken down now.}
     AuditEntry:
       type: object

@@ -39,7 +39,7 @@ func (p *program) takeDownAccount() *cobra.Command {
 
 func (p *program) reports() *cobra.Command {
 	takeDown := &cobra.Command{Use: "takedown ID", Short: "Take the reported link down, and close the report (admin)"}
-	reason := takeDown.Flags().String("reason", "", "why; the link's owner sees it (default: the report's category)")
+	reason := takeDown.Flags().String("reason", "", "why; the link's owner sees it (default: the reason it is down for, or the report's category)")
 	allowEmpty(takeDown, "reason")
 	dismiss := &cobra.Command{Use: "dismiss ID", Short: "Close a report, and leave its link as it is (admin)"}
 	return parent("reports", "Report a link, and work through the review queue",
@@ -64,7 +64,11 @@ func reportHeader() []string {
 }
 
 func reportRow(r api.Report) []string {
-	return []string{r.ID.String(), string(r.Status), string(r.Category), r.ShortURL, string(r.URL), r.Details}
+	leadsTo := string(r.URL)
+	if r.DestinationChanged {
+		leadsTo = "(changed since the report) " + leadsTo
+	}
+	return []string{r.ID.String(), string(r.Status), string(r.Category), r.ShortURL, leadsTo, r.Details}
 }
 
 func (p *program) listReports() *cobra.Command {

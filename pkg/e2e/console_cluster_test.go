@@ -56,3 +56,14 @@ func TestClusterConsoleSharesSessionsAndShowsOtherProcessesFigures(t *testing.T)
 	expiration.Kill()
 	eventually(t, "the lag with no worker", "Unknown", func() string { return figure("lag") })
 }
+
+func TestClusterConsoleFormsAndSignOutsHoldAcrossProcesses(t *testing.T) {
+	i := newClusterInstall(t)
+	one, other := i.serve("GINNEL_SERVICES=shortener,keygen"), i.serve("GINNEL_SERVICES=shortener,keygen")
+	consoleFormsAcross(t, one, other)
+	signOutEndsCopies(t, one, func() *server { return other })
+	signOutEndsCopies(t, one, func() *server {
+		one.Kill()
+		return i.serve("GINNEL_SERVICES=shortener,keygen")
+	})
+}

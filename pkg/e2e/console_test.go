@@ -88,9 +88,7 @@ func TestConsoleTakesALinkThroughItsLife(t *testing.T) {
 	b.click("#edit summary")
 	b.fill("#edit-url", "https://example.com/spring")
 	b.follow("#edit button")
-	b.sees("main", "Someone else changed", "Changed meanwhile")
-	wantVisit(t, local, found("https://example.com/menu"))
-	b.follow("#edit button")
+	b.sees("main", "Your changes are saved", "Changed meanwhile")
 	wantVisit(t, local, found("https://example.com/spring"))
 
 	b.click("#expiry summary")

@@ -3,6 +3,7 @@ package review
 
 import (
 	"context"
+	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"time"
@@ -65,14 +66,21 @@ type Report struct {
 	Details   string         `json:"details,omitzero"`
 	Contact   string         `json:"contact,omitzero"`
 	Status    Status         `json:"status"`
+	// Destinations is a hash of where the link led. It is empty in a report from before those were kept.
+	Destinations string `json:"destinations,omitzero"`
 }
 
 // About returns an open report on a link.
 func About(l link.Link, source Source, category Category, now time.Time) Report {
 	return Report{
 		ID: link.NewEntryID(), CreatedAt: link.Instant(now), Domain: l.Domain, Key: l.Key, Link: l.ID, Owner: l.Owner,
-		Source: source, Category: category, Status: Open,
+		Source: source, Category: category, Status: Open, Destinations: Destinations(l),
 	}
+}
+
+// Destinations returns a hash of where a link leads, before and after its expiry.
+func Destinations(l link.Link) string {
+	return fmt.Sprintf("%.16x", sha256.Sum256(fmt.Appendf(nil, "%s %q %q", l.ID, l.URL, l.Controls.ExpiredURL)))
 }
 
 // Ref names the link.

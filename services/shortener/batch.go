@@ -98,7 +98,7 @@ func (s *Service) bulkExtend(r *request) error {
 }
 
 func (r *request) replyBulk(result core.BulkResult, dryRun bool, err error) error {
-	answer := api.BulkResult{Matched: result.Matched, Changed: result.Changed, DryRun: dryRun, NextCursor: result.Next}
+	answer := api.BulkResult{Matched: result.Matched, Changed: result.Changed, Expired: result.Expired, DryRun: dryRun, NextCursor: result.Next}
 	for _, failure := range result.Failures {
 		web.Note(r.gin, failure.Err)
 		answer.Failures = append(answer.Failures, api.BulkFailure{Key: failure.Key, Domain: failure.Host, Error: web.Problem(failure.Err)})

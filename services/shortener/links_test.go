@@ -160,7 +160,7 @@ func TestBulkExtendNeverShortens(t *testing.T) {
 		dryRun  bool
 		changed int
 	}{{true, 2}, {false, 2}, {false, 0}} {
-		got := decode[api.BulkResult](c.call("POST /bulk/extend", fmt.Sprintf(`{"tag":"x","ttl":"1y","dry_run":%t}`, step.dryRun)).is(200))
+		got := decode[api.BulkResult](c.call("POST /bulk/extend", fmt.Sprintf(`{"tag":"x","ttl":"1y","revive":true,"dry_run":%t}`, step.dryRun)).is(200))
 		equal(t, "result", got, api.BulkResult{Matched: 4, Changed: step.changed, DryRun: step.dryRun, Failures: []api.BulkFailure{}})
 	}
 	c.clock.Advance(2 * link.Day)

@@ -2,6 +2,7 @@ package console
 
 import (
 	"net/url"
+	"strconv"
 	"time"
 
 	"ginnel/pkg/api"
@@ -46,6 +47,17 @@ type reviewPage struct {
 	Resolve  form
 }
 
+// ResolveForm returns the form for one report.
+func (p reviewPage) ResolveForm(report api.Report) form {
+	p.Resolve.Seen = reportSeen(report)
+	return p.Resolve
+}
+
+// reportSeen sums up what a verdict rests on.
+func reportSeen(report api.Report) string {
+	return fingerprint(string(report.URL), strconv.FormatBool(report.DestinationChanged), strconv.FormatBool(report.TakenDown))
+}
+
 func (c *Console) showReview(r *request) (err error) {
 	p := reviewPage{frame: c.frame(r, "Reports of abuse"), ShowsAll: r.query.Get("status") == "all", Resolve: r.form("resolve", nil)}
 	p.alertUnless(r)
@@ -59,6 +71,14 @@ func (c *Console) resolveReport(r *request) error {
 	id, err := link.ParseUUID[link.Entry](r.posted.Get("id"))
 	if err != nil {
 		return link.Invalidf("id", "%v", err)
+	}
+	report, err := c.rules.AbuseReport(r.ctx, r.caller, id)
+	if err != nil {
+		return err
+	}
+	if report.Status == review.Open && !r.saw(reportSeen(report)) {
+		return link.Errorf(link.ErrConflict, "the link %s was changed, taken down or reinstated after you opened this page, so the report is still open; "+
+			"look at it again", readable(report.ShortURL))
 	}
 	if _, err := c.rules.Resolve(r.ctx, r.caller, id, api.Verdict{Status: review.Status(r.posted.Get("status"))}); err != nil {
 		return err

@@ -2,7 +2,6 @@ package console
 
 import (
 	"cmp"
-	"net/url"
 	"strings"
 	"time"
 
@@ -37,19 +36,19 @@ type bulkOutcome struct {
 	DryRun, Delete bool
 	// Err ended the run early. Next is then the step that failed.
 	Err error
-	// Apply goes ahead with what was counted, or goes on from Next.
-	Apply  form
-	Params url.Values
+	// Covers is the value of the button that goes ahead with what was counted, or goes on from Next.
+	Covers string
+	// Recounted says that the button was pressed for other links than it covered.
+	Recounted bool
+	// List shows the links.
+	List address
 }
 
 func (c *Console) showBulk(r *request) error { return c.renderBulk(r, nil) }
 
 func (c *Console) renderBulk(r *request, outcome *bulkOutcome) (err error) {
 	p := bulkPage{frame: c.frame(r, "Change many links"), Outcome: outcome}
-	p.Form = r.form("count", url.Values{"tag": {r.query.Get("tag")}, "change": {"extend"}})
-	if r.posted != nil {
-		p.Form.values = r.posted
-	}
+	p.Form = r.form("count", r.here().Only("tag", "status", "q").With("change", "extend").Params())
 	p.alertUnless(r, p.Form)
 	if p.Owner, err = c.owner(r); err != nil {
 		return err
@@ -57,11 +56,18 @@ func (c *Console) renderBulk(r *request, outcome *bulkOutcome) (err error) {
 	return c.render(r, "bulk", p)
 }
 
-func (c *Console) countBulk(r *request) error { return c.runBulk(r, true) }
+// bulkCover sums up the fields that a count holds for. The lifetime may still change until a run is under way.
+func (r *request) bulkCover(underWay bool) string {
+	facts := []string{r.posted.Get("tag"), r.posted.Get("status"), r.posted.Get("q"), r.posted.Get("change"), fieldText(r.posted["revive"])}
+	if underWay {
+		facts = append(facts, r.posted.Get("ttl"), r.posted.Get("expires_at"))
+	}
+	return fingerprint(facts...)
+}
 
-func (c *Console) applyBulk(r *request) error { return c.runBulk(r, false) }
-
-func (c *Console) runBulk(r *request, dryRun bool) error {
+// runBulk changes the links if they are those that were counted, and otherwise counts them.
+func (c *Console) runBulk(r *request) error {
+	dryRun := r.posted.Get("apply") != r.bulkCover(r.posted.Has("cursor"))
 	change, err := r.bulkChange(dryRun)
 	if err != nil {
 		return err
@@ -72,8 +78,10 @@ func (c *Console) runBulk(r *request, dryRun bool) error {
 	}
 	defer leave()
 
-	outcome := &bulkOutcome{DryRun: dryRun, Delete: r.posted.Get("change") == "delete", Apply: r.form("apply", nil)}
-	outcome.Next = api.Cursor(r.posted.Get("cursor"))
+	outcome := &bulkOutcome{DryRun: dryRun, Delete: r.posted.Get("change") == "delete", Recounted: dryRun && r.posted.Has("apply")}
+	if !dryRun {
+		outcome.Next = api.Cursor(r.posted.Get("cursor"))
+	}
 	for start := time.Now(); ; {
 		outcome.Err = r.within(bulkStepTimeout, func(r *request) error { return c.stepBulk(r, change, outcome) })
 		if outcome.Err != nil || outcome.Next == "" || time.Since(start) > bulkBudget {
@@ -86,16 +94,20 @@ func (c *Console) runBulk(r *request, dryRun bool) error {
 		}
 		r.note(outcome.Err)
 	}
-	next := address{query: r.posted}.Only("tag", "change", "ttl", "expires_at")
+	outcome.Covers = r.bulkCover(!dryRun)
+	outcome.List = address{query: r.posted}.Only("tag", "status", "q").With("account", change.Account)
 	if !dryRun {
-		next = next.With("cursor", string(outcome.Next))
+		outcome.List = outcome.List.With("status", "all")
 	}
-	outcome.Params = next.Params()
 	return r.within(requestTimeout, func(r *request) error { return c.renderBulk(r, outcome) })
 }
 
 func (r *request) bulkChange(dryRun bool) (change api.BulkExtend, err error) {
-	change.Selection = api.Selection{Account: r.query.Get("account"), Tag: strings.TrimSpace(r.posted.Get("tag")), DryRun: dryRun}
+	change.Selection = api.Selection{
+		Account: r.query.Get("account"), Tag: strings.TrimSpace(r.posted.Get("tag")),
+		Status: r.posted.Get("status"), Text: strings.TrimSpace(r.posted.Get("q")), DryRun: dryRun,
+	}
+	change.Revive = len(r.checked("revive")) > 0
 	if change.Tag == "" {
 		// With an account and no tag, core would select all of its links.
 		return change, link.Invalidf("tag", "name the tag of the links to change")
@@ -121,6 +133,7 @@ func (c *Console) stepBulk(r *request, change api.BulkExtend, outcome *bulkOutco
 	}
 	outcome.Matched += step.Matched
 	outcome.Changed += step.Changed
+	outcome.Expired += step.Expired
 	outcome.Failed += len(step.Failures)
 	outcome.Failures = append(outcome.Failures, step.Failures[:min(len(step.Failures), maxFailuresShown-len(outcome.Failures))]...)
 	outcome.Next = step.Next

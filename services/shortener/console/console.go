@@ -106,7 +106,7 @@ func (c *Console) pages() []page {
 		{name: "link.csv", scope: link.ScopeRead, show: c.downloadReport},
 		{name: "qr.png", scope: link.ScopeRead, show: c.downloadPNG},
 		{name: "qr.svg", scope: link.ScopeRead, show: c.downloadSVG},
-		{name: "bulk", scope: link.ScopeWrite, show: c.showBulk, actions: actions{"count": c.countBulk, "apply": c.applyBulk}},
+		{name: "bulk", scope: link.ScopeWrite, show: c.showBulk, actions: actions{"count": c.runBulk}},
 		{name: "overview", scope: link.ScopeRead, show: c.showOverview},
 		{name: "overview.csv", scope: link.ScopeRead, show: c.downloadOverview},
 		{name: "transfer", upload: true, repeatable: true, show: c.showTransfer, actions: actions{"import": c.importFile}},

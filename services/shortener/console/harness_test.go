@@ -78,7 +78,7 @@ func newSite(t *testing.T, adjust ...func(*core.Options)) *site {
 	s := &site{t: t, clock: now, keygen: &keygen{}, db: must(sqlite.Open(t.Context(), sqlite.Options{Dir: t.TempDir(), Clock: now, Logger: logger}))}
 	t.Cleanup(func() { s.db.Close() })
 	rules := core.Options{
-		Store: s.db.Links(), Accounts: s.db.Accounts(), Plans: s.db.Plans(), Keys: s.keygen, Pool: s.keygen,
+		Store: s.db.Links(), Accounts: s.db.Accounts(), Plans: s.db.Plans(), Memos: s.db.Memos(), Keys: s.keygen, Pool: s.keygen,
 		Totals: s.db.Stats(), Reports: stats.NewReporter(s.db.Stats(), link.Never, now), Limiter: memory.NewLimiter(now),
 		Sites:        must(link.NewSites(must(link.ParseSite("https://gin.test/go")), must(link.ParseSite("two.test")))),
 		Destinations: must(destination.NewRules([]string{"myapp"}, nil)),

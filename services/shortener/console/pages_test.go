@@ -188,10 +188,10 @@ func TestABulkChangeCountsFirstAndTakesEveryStep(t *testing.T) {
 	v := s.signedIn(adminKey)
 	drafts := slices.Repeat([]core.Draft{{Request: api.CreateLink{URL: plain.URL, Tags: []string{"old"}}}}, 501)
 	must(s.options.Rules.CreateBatch(t.Context(), s.admin, append(drafts, core.Draft{Request: plain}), ""))
-	v.post("bulk?account="+s.admin.Account.ID.String(), "do", "apply", "tag", " ", "change", "delete").want(http.StatusBadRequest, "name the tag")
+	v.post("bulk?account="+s.admin.Account.ID.String(), "do", "count", "tag", " ", "change", "delete").want(http.StatusBadRequest, "Name the tag")
 	v.post("bulk", "do", "count", "tag", "old", "change", "extend", "ttl", "1d").want(http.StatusOK, "0 links would be extended")
-	v.post("bulk", "do", "count", "tag", "old", "change", "delete").want(http.StatusOK, "501 links would be deleted")
-	v.post("bulk", "do", "apply", "tag", "old", "change", "delete").want(http.StatusOK, "Deleted 501 links")
+	counted := v.post("bulk", "do", "count", "tag", "old", "change", "delete").want(http.StatusOK, "501 links would be deleted")
+	v.twice(counted.press("count", "apply")).want(http.StatusOK, "Deleted 501 links")
 	if left := s.links(""); len(left) != 1 {
 		t.Errorf("%d links are left, want 1", len(left))
 	}

@@ -3,6 +3,7 @@ package core
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"ginnel/pkg/api"
@@ -16,8 +17,10 @@ const bulkStep = 500
 // BulkResult is one step of a bulk change.
 type BulkResult struct {
 	Matched, Changed int
-	Failures         []BulkFailure
-	Next             api.Cursor
+	// Expired links were left so by an extension.
+	Expired  int
+	Failures []BulkFailure
+	Next     api.Cursor
 }
 
 // BulkFailure is a link that couldn't be changed.
@@ -32,7 +35,10 @@ func (s *Service) BulkDelete(ctx context.Context, caller Caller, selection api.S
 	return s.bulk(ctx, caller, selection, deletion(nil))
 }
 
-// BulkExtend moves the expiry of the next of the selected links later, and never earlier.
+var errStaysExpired = fmt.Errorf("the link stays expired: %w", change.ErrUnchanged)
+
+// BulkExtend moves the expiry of the next of the selected links later, and never earlier. It leaves deleted
+// links alone, and expired ones unless it is asked to revive them.
 func (s *Service) BulkExtend(ctx context.Context, caller Caller, request api.BulkExtend) (BulkResult, error) {
 	if request.Lifetime == (api.Lifetime{}) {
 		return BulkResult{}, link.Invalidf("ttl", "give ttl or expires_at")
@@ -42,8 +48,11 @@ func (s *Service) BulkExtend(ctx context.Context, caller Caller, request api.Bul
 		return BulkResult{}, err
 	}
 	return s.bulk(ctx, caller, request.Selection, func(current link.Link, now time.Time) (link.Link, error) {
-		if current.ExpiresAt.IsZero() || (!until.IsZero() && !until.After(current.ExpiresAt)) {
+		if !current.DeletedAt.IsZero() || current.ExpiresAt.IsZero() || (!until.IsZero() && !until.After(current.ExpiresAt)) {
 			return current, change.ErrUnchanged
+		}
+		if hasExpired(current, now) && !request.Revive {
+			return current, errStaysExpired
 		}
 		if err := checkEditable(caller, current, nil); err != nil {
 			return current, err
@@ -63,7 +72,7 @@ func (s *Service) bulk(ctx context.Context, caller Caller, selection api.Selecti
 	if selection.Account == "" && selection.Tag == "" {
 		return BulkResult{}, link.Invalidf("tag", "give a tag, an account or both")
 	}
-	filter := Filter{Account: selection.Account, Tag: selection.Tag}
+	filter := Filter{Account: selection.Account, Tag: selection.Tag, Status: selection.Status, Text: selection.Text}
 	query, page, err := s.list(ctx, caller, filter, Paging{Limit: bulkStep, Cursor: selection.Cursor})
 	if err != nil {
 		return BulkResult{}, err
@@ -86,6 +95,8 @@ func (s *Service) eachListed(page link.Page, do func(link.Link) error) BulkResul
 	for i, l := range page.Links {
 		if err := outcomes[i]; err == nil {
 			result.Changed++
+		} else if errors.Is(err, errStaysExpired) {
+			result.Expired++
 		} else if !errors.Is(err, change.ErrUnchanged) {
 			result.Failures = append(result.Failures, BulkFailure{Key: l.Key, Host: s.options.Sites.Site(l.Domain).Host, Err: err})
 		}

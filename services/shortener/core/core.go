@@ -38,6 +38,7 @@ type Options struct {
 	Store     link.Store
 	Accounts  link.Accounts
 	Plans     link.Plans
+	Memos     link.Memos
 	Webhooks  link.Webhooks
 	Writer    *change.Writer
 	Keys      link.KeySupply

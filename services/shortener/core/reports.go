@@ -7,6 +7,7 @@ import (
 	"net/netip"
 	"slices"
 	"strings"
+	"time"
 
 	"ginnel/pkg/api"
 	"ginnel/pkg/audit"
@@ -22,6 +23,10 @@ const (
 	reportBurst         = 5
 	allReportsPerSecond = 1
 	allReportsBurst     = 300
+	// maxChangesExamined bounds the history that is read for a report with no hash of its link's destinations.
+	maxChangesExamined = 100
+	// verdictHold outlasts the request that closes a report.
+	verdictHold = time.Minute
 )
 
 // FileReport puts anybody's complaint about a link in the review queue. It changes nothing by itself.
@@ -93,8 +98,31 @@ func (s *Service) describeReport(ctx context.Context, r review.Report) api.Repor
 	}
 	if l, err := s.reportedLink(ctx, r); err == nil {
 		view.URL, view.TakenDown = l.URL, l.Takedown.Active
+		view.DestinationChanged = s.destinationChanged(ctx, r, l)
 	}
 	return view
+}
+
+func (s *Service) destinationChanged(ctx context.Context, r review.Report, l link.Link) bool {
+	if r.Destinations != "" {
+		return r.Destinations != review.Destinations(l)
+	}
+	history, _ := s.options.Audit.Before(ctx, l.ID, link.EntryID{}, maxChangesExamined) // The queue is of use without it.
+	return slices.ContainsFunc(history, func(change audit.Record) bool {
+		return change.At.After(r.CreatedAt) && (slices.Contains(change.Fields, "url") || slices.Contains(change.Fields, "expired_url"))
+	})
+}
+
+// AbuseReport returns one report.
+func (s *Service) AbuseReport(ctx context.Context, caller Caller, id link.EntryID) (api.Report, error) {
+	if err := caller.Require(link.ScopeAdmin); err != nil {
+		return api.Report{}, err
+	}
+	report, err := s.options.Review.Get(ctx, id)
+	if err != nil {
+		return api.Report{}, err
+	}
+	return s.describeReport(ctx, report), nil
 }
 
 // reportedLink never returns a later link under the same key.
@@ -107,6 +135,7 @@ func (s *Service) reportedLink(ctx context.Context, report review.Report) (link.
 }
 
 // Resolve closes a report, and takes its link down if that is the verdict. Dismissing one lifts no takedown.
+// The first verdict stands: the same again changes nothing, and another fails with ErrConflict.
 func (s *Service) Resolve(ctx context.Context, caller Caller, id link.EntryID, verdict api.Verdict) (api.Report, error) {
 	if err := checkTakedown(caller, verdict.Reason); err != nil {
 		return api.Report{}, err
@@ -118,18 +147,52 @@ func (s *Service) Resolve(ctx context.Context, caller Caller, id link.EntryID, v
 	if err != nil {
 		return api.Report{}, err
 	}
-	if report.Status = verdict.Status; verdict.Status == review.TakenDown {
-		l, err := s.reportedLink(ctx, report)
-		if err == nil {
-			_, err = s.setTakedown(ctx, caller, l, true, cmp.Or(verdict.Reason, string(report.Category)))
-		}
-		if err != nil {
-			return api.Report{}, err
-		}
+	if report.Status == verdict.Status {
+		return s.describeReport(ctx, report), nil
 	}
+	if report.Status != review.Open {
+		return api.Report{}, alreadyDecided(report.Status)
+	}
+	if err := s.carryOut(ctx, caller, report, verdict); err != nil {
+		return api.Report{}, err
+	}
+	report.Status = verdict.Status
 	if err := s.options.Review.Put(ctx, report); err != nil {
 		return api.Report{}, err
 	}
 	s.auditAccount(ctx, caller, audit.ReportResolved, report.Owner, report.ID.String()+" "+string(report.Status))
 	return s.describeReport(ctx, report), nil
+}
+
+func alreadyDecided(status review.Status) error {
+	verdict := "dismissed this report"
+	if status == review.TakenDown {
+		verdict = "closed this report by taking its link down"
+	}
+	return link.Errorf(link.ErrConflict, "an admin has already %s, so nothing was changed; to decide otherwise, act on the link itself", verdict)
+}
+
+// carryOut acts on the verdict for an open report, unless a racing one came first.
+func (s *Service) carryOut(ctx context.Context, caller Caller, report review.Report, verdict api.Verdict) (err error) {
+	var l link.Link
+	if verdict.Status == review.TakenDown {
+		if l, err = s.reportedLink(ctx, report); err != nil {
+			return err
+		}
+	}
+	first, err := s.options.Memos.Add(ctx, link.Memo{
+		Name: link.NewMemoName("verdict", report.ID.String()), Body: []byte(verdict.Status), Lifetime: verdictHold,
+	})
+	switch {
+	case err != nil:
+		return err
+	case review.Status(first) != verdict.Status:
+		return alreadyDecided(review.Status(first))
+	case verdict.Status == review.Dismissed:
+		return nil
+	case l.Takedown.Active:
+		verdict.Reason = cmp.Or(verdict.Reason, l.Takedown.Reason)
+	}
+	_, err = s.setTakedown(ctx, caller, l, true, cmp.Or(verdict.Reason, string(report.Category)))
+	return err
 }
