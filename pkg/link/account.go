@@ -64,11 +64,13 @@ func (a Account) MayUse(domain Domain) bool {
 // Scope is a right that an API key has.
 type Scope string
 
-// The scopes. Admin includes the other two; write doesn't include read.
+// The scopes. Admin includes the others, and none of those includes another.
 const (
 	ScopeRead  Scope = "read"
 	ScopeWrite Scope = "write"
-	ScopeAdmin Scope = "admin"
+	// ScopeManage makes and revokes keys and webhooks, which outlive the key that made them.
+	ScopeManage Scope = "manage"
+	ScopeAdmin  Scope = "admin"
 )
 
 // Token is the secret text of an API key. It is shown once and never stored.

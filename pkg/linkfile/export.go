@@ -39,6 +39,8 @@ type APIKey struct {
 	Prefix    string    `json:"prefix"`
 	CreatedAt time.Time `json:"created_at,omitzero"`
 	RevokedAt time.Time `json:"revoked_at,omitzero"`
+	// Manages is apart from Scopes, so that a release without that scope still takes the key. Its files have nil.
+	Manages *bool `json:"manages,omitzero"`
 }
 
 // Kind says where a link's key came from.

@@ -77,8 +77,8 @@ type frame struct {
 	Zone  *time.Location
 
 	// AccountName is empty unless the caller is known.
-	AccountName                string
-	CanRead, CanWrite, IsAdmin bool
+	AccountName                           string
+	CanRead, CanWrite, CanManage, IsAdmin bool
 }
 
 func (c *Console) frame(r *request, title string) frame {
@@ -86,7 +86,7 @@ func (c *Console) frame(r *request, title string) frame {
 		Title: title, Page: r.page.name, Assets: c.assets.version, Here: r.here(), CSRF: r.session.CSRF, Zone: r.zone,
 		Root:   strings.Repeat("../", strings.Count(strings.TrimPrefix(r.gin.Request.URL.EscapedPath(), prefix), "/")),
 		Notice: notice(r.query.Get("done")).text(), AccountName: r.caller.Account.Name,
-		CanRead: r.can(link.ScopeRead), CanWrite: r.can(link.ScopeWrite), IsAdmin: r.can(link.ScopeAdmin),
+		CanRead: r.can(link.ScopeRead), CanWrite: r.can(link.ScopeWrite), CanManage: r.can(link.ScopeManage), IsAdmin: r.can(link.ScopeAdmin),
 	}
 	if r.refusal != nil && r.posted == nil {
 		f.Alert = explain(r.refusal)

@@ -3,6 +3,7 @@ package core
 import (
 	"context"
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
 
@@ -37,6 +38,30 @@ func (s *Service) accountFor(ctx context.Context, caller Caller, id link.Account
 		return link.Account{}, noSuchAccount()
 	}
 	return s.account(ctx, id)
+}
+
+// allAccounts yields the built-in account and then the others. It ends at the first error.
+func (s *Service) allAccounts(ctx context.Context) iter.Seq2[link.Account, error] {
+	return func(yield func(link.Account, error) bool) {
+		admin, err := s.account(ctx, link.AdminAccountID())
+		if !yield(admin, err) || err != nil {
+			return
+		}
+		for after := (link.AccountID{}); ; {
+			accounts, err := s.options.Accounts.ListAccounts(ctx, after, api.MaxPageSize)
+			if err != nil {
+				yield(link.Account{}, err)
+			}
+			if err != nil || len(accounts) == 0 {
+				return
+			}
+			for _, account := range accounts {
+				if after = account.ID; after != admin.ID && !yield(account, nil) {
+					return
+				}
+			}
+		}
+	}
 }
 
 // Me describes the caller. It needs no scope.

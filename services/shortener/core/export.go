@@ -15,13 +15,14 @@ import (
 const (
 	// maxExports bounds the exports that run at once, each of which reads through the store.
 	maxExports = 4
-	// exportStep is how many accounts or links an export holds at once.
+	// exportStep is how many links an export holds at once.
 	exportStep = 500
 )
 
 // Export is an export that has been allowed, and has its turn until Close.
 type Export struct {
 	service *Service
+	caller  Caller
 	format  linkfile.Format
 	// account is zero for the whole install.
 	account link.AccountID
@@ -36,7 +37,7 @@ func (s *Service) OpenExport(ctx context.Context, caller Caller, options api.Exp
 	if err := caller.Require(link.ScopeRead); err != nil {
 		return nil, err
 	}
-	export := &Export{service: s, withHashes: caller.isAdmin(), format: cmp.Or(linkfile.Format(options.Format), linkfile.JSONLines)}
+	export := &Export{service: s, caller: caller, withHashes: caller.isAdmin(), format: cmp.Or(linkfile.Format(options.Format), linkfile.JSONLines)}
 	if export.format != linkfile.JSONLines && export.format != linkfile.CSV {
 		return nil, link.Invalidf("format", "must be %s or %s", linkfile.JSONLines, linkfile.CSV)
 	}
@@ -47,7 +48,7 @@ func (s *Service) OpenExport(ctx context.Context, caller Caller, options api.Exp
 	if !caller.isAdmin() || options.Account != "" {
 		export.account = account
 	}
-	if export.leave, err = s.exports.Enter(ctx); err != nil {
+	if export.leave, err = s.exports.EnterAs(ctx, caller); err != nil {
 		return nil, err
 	}
 	return export, nil
@@ -72,7 +73,7 @@ func (e *Export) FileName() string {
 // Stream writes the export. It isn't a snapshot: a change made meanwhile may or may not be in it.
 // After an error the output lacks its end mark.
 func (e *Export) Stream(ctx context.Context, out io.Writer) error {
-	file, err := linkfile.NewWriter(out, e.format)
+	file, err := linkfile.NewWriter(guardedWriter{out, func() error { return e.service.recheck(ctx, e.caller) }}, e.format)
 	if err != nil {
 		return err
 	}
@@ -107,27 +108,15 @@ func (e *Export) writeInstall(ctx context.Context, file *linkfile.Writer) error 
 }
 
 func (e *Export) writeAccounts(ctx context.Context, file *linkfile.Writer) error {
-	admin, err := e.service.account(ctx, link.AdminAccountID())
-	if err != nil {
-		return err
-	}
-	if err := e.writeAccount(ctx, file, admin); err != nil {
-		return err
-	}
-	for after := (link.AccountID{}); ; {
-		accounts, err := e.service.options.Accounts.ListAccounts(ctx, after, exportStep)
-		if err != nil || len(accounts) == 0 {
+	for account, err := range e.service.allAccounts(ctx) {
+		if err == nil {
+			err = e.writeAccount(ctx, file, account)
+		}
+		if err != nil {
 			return err
 		}
-		for _, account := range accounts {
-			if after = account.ID; after == admin.ID {
-				continue
-			}
-			if err := e.writeAccount(ctx, file, account); err != nil {
-				return err
-			}
-		}
 	}
+	return nil
 }
 
 func (e *Export) writeAccount(ctx context.Context, file *linkfile.Writer, account link.Account) error {
@@ -141,8 +130,9 @@ func (e *Export) writeAccount(ctx context.Context, file *linkfile.Writer, accoun
 	})
 	for i := 0; i < len(keys) && err == nil; i++ {
 		key := keys[i]
+		scopes, manages := link.SplitManage(key.Scopes)
 		err = file.WriteAPIKey(linkfile.APIKey{
-			ID: key.ID.String(), AccountID: key.Account.String(), Name: key.Name, Scopes: texts(key.Scopes),
+			ID: key.ID.String(), AccountID: key.Account.String(), Name: key.Name, Scopes: texts(scopes), Manages: &manages,
 			Hash: key.Hash[:], Prefix: key.Prefix, CreatedAt: key.CreatedAt, RevokedAt: key.RevokedAt,
 		})
 	}
