@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"github.com/spf13/cobra"
@@ -14,6 +15,7 @@ import (
 
 	"ginnel/pkg/api"
 	"ginnel/pkg/client"
+	"ginnel/pkg/link"
 )
 
 // linesPerBatch keeps each request short enough to be quick in a cluster, and lets every link have a password.
@@ -73,7 +75,7 @@ func (p *program) shorten() *cobra.Command {
 func lifetimeFlags(command *cobra.Command) func() api.Lifetime {
 	flags := command.Flags()
 	ttl := flags.String("ttl", "", "lifetime from now: 90s, 12h, 30d, 5y or never")
-	expiresAt := flags.String("expires-at", "", "end of life, such as 2030-01-01T00:00:00Z")
+	expiresAt := flags.String("expires-at", "", "end of life, such as 2030-01-01T09:00:00Z, or the last day in local time, such as 2030-01-01")
 	command.MarkFlagsMutuallyExclusive("ttl", "expires-at")
 	return func() (lifetime api.Lifetime) {
 		if flags.Changed("ttl") {
@@ -81,6 +83,9 @@ func lifetimeFlags(command *cobra.Command) func() api.Lifetime {
 		}
 		if flags.Changed("expires-at") {
 			lifetime.ExpiresAt = expiresAt
+			if end, ok := link.ParseLastDay(*expiresAt, time.Local); ok {
+				lifetime.ExpiresAt = new(end.Format(time.RFC3339))
+			}
 		}
 		return lifetime
 	}

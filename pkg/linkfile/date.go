@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"golang.org/x/text/unicode/norm"
+
+	"ginnel/pkg/link"
 )
 
 // These patterns see lower case. A time of day is cut off before a date is matched.
@@ -51,6 +53,23 @@ func (p dateParser) parse(text string) (time.Time, error) {
 		return time.Time{}, errNotDate
 	}
 	return t.Truncate(time.Millisecond), nil
+}
+
+// isDateAlone reports whether a valid date has no time of day.
+func isDateAlone(text string) bool {
+	text = plainDate(text)
+	if m := serialDate.FindStringSubmatch(text); m != nil {
+		return strings.Trim(m[1], ".,0") == ""
+	}
+	if _, err := parseDigits(text); err == nil {
+		return len(text) == len("20240131")
+	}
+	return !strings.Contains(text, ":")
+}
+
+// endOfDay goes by noon, since a midnight that the clocks skip is read as the evening before.
+func (p dateParser) endOfDay(start time.Time) time.Time {
+	return link.EndOfDay(start.Add(12 * time.Hour).In(p.location)).UTC()
 }
 
 // parseStandard is the fast path, for the forms that shorteners themselves write.

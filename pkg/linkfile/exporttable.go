@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"ginnel/pkg/link"
 	"ginnel/pkg/spreadsheet"
 )
 
@@ -122,7 +123,9 @@ func timeColumn(name string, field func(*Link) *time.Time) linkColumn {
 			return field(l).Format("2006-01-02T15:04:05.000Z"), nil
 		},
 		func(l *Link, cell string) (err error) {
-			if *field(l), err = time.Parse(time.RFC3339, trim(cell)); err != nil {
+			if end, ok := link.ParseLastDay(trim(cell), time.UTC); ok && name == string(FieldExpiresAt) {
+				*field(l) = end
+			} else if *field(l), err = time.Parse(time.RFC3339, trim(cell)); err != nil {
 				return errNotDate
 			}
 			return nil

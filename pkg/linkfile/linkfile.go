@@ -88,7 +88,7 @@ type Record struct {
 }
 
 // Row is an open link from another shortener. Times are in UTC, to the millisecond, and zero when
-// absent. A date with no time of day means the start of that day.
+// absent. A date with no time of day means the start of that day, but as an expiry its end.
 type Row struct {
 	Destination string // as written, without surrounding white space
 	Codes       []Code // none, one or two
@@ -97,6 +97,7 @@ type Row struct {
 	Tags        []string
 	CreatedAt   time.Time
 	ExpiresAt   time.Time
+	LastDay     time.Time // the start of the day that ExpiresAt ends, if the file gave no time
 	Clicks      int64
 }
 

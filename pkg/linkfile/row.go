@@ -102,6 +102,9 @@ func (p *rowParser) parse(d *draft) (*Row, error) {
 	if row.ExpiresAt, err = p.dates.parse(d.expiresAt); err != nil {
 		return nil, fmt.Errorf("the expiry date %s %w", quoted(d.expiresAt), err)
 	}
+	if !row.ExpiresAt.IsZero() && isDateAlone(d.expiresAt) {
+		row.LastDay, row.ExpiresAt = row.ExpiresAt, p.dates.endOfDay(row.ExpiresAt)
+	}
 	if start, err := p.dates.parse(d.startsAt); err != nil {
 		return nil, fmt.Errorf("the start date %s %w", quoted(d.startsAt), err)
 	} else if start.After(p.now) {

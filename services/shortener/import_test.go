@@ -25,7 +25,7 @@ func TestImportKeepsWhatTheFileSays(t *testing.T) {
 		"https://example.com/a?x=a%2Bb Autumn [a b] 412 2025-09-14 08:05:00 +0000 UTC <nil>\n")
 	second := c.call("GET /links/Autumn?domain=two.test", "").is(200).link()
 	equal(t, "the second code", fmt.Sprintln(second.URL, second.Clicks), "https://example.com/a?x=a%2Bb 0\n")
-	equal(t, "expiry", c.stored("same").ExpiresAt, time.Date(2040, 1, 1, 0, 0, 0, 0, time.UTC))
+	equal(t, "expiry", c.stored("same").ExpiresAt, time.Date(2040, 1, 2, 0, 0, 0, 0, time.UTC))
 	equal(t, "mended title", c.stored("long").Title, "two lines"+strings.Repeat("x", link.MaxTitleLength-9))
 	c.rehearse("", file).counts(0, 4, 0)
 }
@@ -91,7 +91,7 @@ func TestARowWithNoCodePassesOverATakenKey(t *testing.T) {
 func TestLinksThatHaveEndedStayEnded(t *testing.T) {
 	c := start(t)
 	file := "key,url,expires\nlately,https://example.com/,2029-12-20\nlong-ago,https://example.com/,2020-01-01\nopen,https://example.com/,\n"
-	c.rehearse("", file).counts(3, 0, 0).says(2, "restored until 2030-01-19").says(3, "grace is over")
+	c.rehearse("", file).counts(3, 0, 0).says(2, "restored until 2030-01-20").says(3, "grace is over")
 	c.call("DELETE /links/open", "").is(204)
 	for range 2 {
 		c.rehearse("", file).counts(0, 3, 0)

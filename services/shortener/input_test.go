@@ -68,7 +68,7 @@ func TestBadInputChangesNothing(t *testing.T) {
 		{create, with(`"ttl":3600`), "ttl: must be a string"},
 		{create, with(`"ttl":"0s"`), "ttl: must be a duration"},
 		{create, with(`"ttl":"1d","expires_at":"2031-01-01T00:00:00Z"`), "together"},
-		{create, with(`"expires_at":"2031-01-01"`), "expires_at: must be an RFC 3339"},
+		{create, with(`"expires_at":"2031-01-01T00:00:00"`), "expires_at: must be an RFC 3339"},
 		{create, with(`"expires_at":"2030-01-01T00:00:00Z"`), "future"},
 		{create, with(`"ttl":null,"expires_at":"0001-01-01T00:00:00Z"`), "future"},
 		{create, with(`"expires_at":"9999-01-01T00:00:00Z"`), "at most 100y"},

@@ -2,6 +2,7 @@ package core
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"math/big"
@@ -53,7 +54,7 @@ func (o origin) key(draw int) link.Key {
 func (im *importer) nameCodeless(e *entry) error {
 	row := e.record.Row
 	minute := func(t time.Time) string { return strconv.FormatInt(t.Unix()/60, 10) }
-	details := hashOf(append([]string{row.Title, minute(row.CreatedAt), minute(row.ExpiresAt)}, row.Tags...)...)
+	details := hashOf(append([]string{row.Title, minute(row.CreatedAt), minute(cmp.Or(row.LastDay, row.ExpiresAt))}, row.Tags...)...)
 	equal := originOf(e.link, "\x00"+string(details[:]))
 	before, err := im.seen.Update(equal.tableKey(), func(count uint64) uint64 { return count + 1 })
 	if err != nil {

@@ -99,9 +99,12 @@ func expiry(lifetime api.Lifetime, now, otherwise time.Time) (time.Time, error) 
 		return otherwise, nil
 	}
 	at, err := time.Parse(time.RFC3339, strings.ToUpper(*lifetime.ExpiresAt))
+	if end, ok := link.ParseLastDay(*lifetime.ExpiresAt, time.UTC); ok {
+		at, err = end, nil
+	}
 	switch at = link.Instant(at); {
 	case err != nil:
-		return time.Time{}, link.Invalidf("expires_at", "must be an RFC 3339 time with a zone, such as 2035-01-31T09:00:00Z")
+		return time.Time{}, link.Invalidf("expires_at", "must be an RFC 3339 time with a zone, such as 2035-01-31T09:00:00Z, or a date alone")
 	case at.Equal(otherwise) && !at.IsZero():
 		return at, nil
 	case !at.After(now):
