@@ -4,9 +4,7 @@ import (
 	"context"
 	"math"
 	"slices"
-	"time"
 
-	"ginnel/pkg/destination"
 	"ginnel/pkg/link"
 )
 
@@ -52,12 +50,10 @@ func (w *listWalk) page(ctx context.Context, query link.ListQuery) (link.Page, e
 }
 
 // FindLive looks among the newest maxExamined links to the URL whose stored status is active.
-func (s linkStore) FindLive(
-	ctx context.Context, owner link.AccountID, domain link.Domain, url destination.URL, now time.Time,
-) (link.Link, error) {
+func (s linkStore) FindLive(ctx context.Context, query link.LiveQuery) (link.Link, error) {
 	var found link.Link
-	walk := listWalk{store: s, list: urlList(owner, domain, url), load: s.linkOf, visit: func(l link.Link) (more bool) {
-		if l.Owner == owner && l.Domain == domain && l.URL == url && l.LiveAt(now) {
+	walk := listWalk{store: s, list: urlList(query.Owner, query.Domain, query.URL), load: s.linkOf, visit: func(l link.Link) (more bool) {
+		if query.Matches(l) {
 			found = l
 		}
 		return found.Version == 0

@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-
-	"ginnel/pkg/destination"
 )
 
 // Reach says how far a read goes. With one region they all give the same answer.
@@ -70,8 +68,8 @@ type Store interface {
 
 	// List returns an owner's links that match, newest first. It never returns a tombstone.
 	List(ctx context.Context, query ListQuery) (Page, error)
-	// FindLive returns one of the owner's links on that domain to that URL which is live now, or ErrNotFound.
-	FindLive(ctx context.Context, owner AccountID, domain Domain, url destination.URL, now time.Time) (Link, error)
+	// FindLive returns the newest link that matches, among the latest 2,000 to the URL, or ErrNotFound.
+	FindLive(ctx context.Context, query LiveQuery) (Link, error)
 	// FindByID returns the link with an ID from this region's copy, or ErrNotFound. It never returns a tombstone.
 	FindByID(ctx context.Context, id ID) (Link, error)
 	// CountActive counts the owner's links whose stored status is active: exactly, or in a cluster roughly.

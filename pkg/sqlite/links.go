@@ -1,15 +1,20 @@
 package sqlite
 
 import (
+	"cmp"
 	"context"
-	"time"
+	"database/sql"
+	"errors"
 
-	"ginnel/pkg/destination"
 	"ginnel/pkg/link"
 )
 
-// scanStep is how many links Scan holds at once. No snapshot stays open while they are visited.
-const scanStep = 500
+const (
+	// scanStep is how many links Scan holds at once. No snapshot stays open while they are visited.
+	scanStep = 500
+	// maxReuseCandidates bounds the live links to one URL that FindLive looks at.
+	maxReuseCandidates = 2000
+)
 
 // links is the link.Store.
 type links struct{ db *DB }
@@ -24,18 +29,24 @@ func (s links) Get(ctx context.Context, ref link.Ref, _ link.Reach) (link.Link, 
 	return found, err
 }
 
-func (s links) FindLive(
-	ctx context.Context, owner link.AccountID, domain link.Domain, url destination.URL, now time.Time,
-) (link.Link, error) {
-	var found storedLink
-	err := s.db.read(ctx, "find_live", func(q queries) (err error) {
-		found, err = scanLink(q.row(selectLinks+`FROM links l INDEXED BY links_by_destination
-			WHERE reuse_hash = ? AND owner = ? AND domain = ? AND url = ?
-			AND NOT takedown AND (expires_at IS NULL OR expires_at > ?) ORDER BY row DESC LIMIT 1`,
-			reuseHash(owner, domain, url), owner[:], string(domain), string(url), now.UnixMilli()))
-		return orNotFound(err, "link")
+func (s links) FindLive(ctx context.Context, query link.LiveQuery) (found link.Link, err error) {
+	enough := errors.New("found")
+	err = s.db.read(ctx, "find_live", func(q queries) error {
+		err := q.each(func(row scanner) error {
+			stored, err := scanLink(row)
+			if found = stored.Link; err == nil && query.Matches(found) {
+				return enough
+			}
+			return err
+		}, selectLinks+`FROM links l INDEXED BY links_by_destination WHERE reuse_hash = ?
+			AND NOT takedown AND (expires_at IS NULL OR expires_at > ?) ORDER BY row DESC LIMIT ?`,
+			reuseHash(query.Owner, query.Domain, query.URL), query.Now.UnixMilli(), maxReuseCandidates)
+		if errors.Is(err, enough) {
+			return nil
+		}
+		return orNotFound(cmp.Or(err, sql.ErrNoRows), "link")
 	})
-	return found.Link, err
+	return found, err
 }
 
 func (s links) CountActive(ctx context.Context, owner link.AccountID) (count int64, err error) {

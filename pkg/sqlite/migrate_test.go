@@ -87,7 +87,7 @@ func checkFormat1(t *testing.T, db *DB) {
 		ExpiresAt: at(4102444800000), Takedown: link.Takedown{At: at(1500), Reason: "cleared"},
 	}
 	wantStored(t, db, l)
-	wantEqual(t, answer(db.Links().FindLive(ctx, owner, l.Domain, l.URL, at(5000)))(t), l)
+	wantEqual(t, answer(db.Links().FindLive(ctx, link.LiveQuery{Owner: owner, Domain: l.Domain, URL: l.URL, Now: at(5000)}))(t), l)
 	wantEqual(t, answer(db.Links().List(ctx, link.ListQuery{Owner: owner, Tag: "a", Limit: 1}))(t), link.Page{Links: []link.Link{l}})
 	wantEqual(t, answer(db.Links().CountActive(ctx, owner))(t), 1)
 	wantEqual(t, answer(db.Schedule().Due(ctx, 9))(t), []link.Wakeup{{At: at(3000), Ref: l.Ref, ID: l.ID, Version: 3, Task: link.TaskWarn}})

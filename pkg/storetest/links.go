@@ -245,7 +245,7 @@ func takedownSurvives(r rig) {
 // wantFound checks whether FindLive gives this link for its owner, domain and URL, or none.
 func (r rig) wantFound(l link.Link, want bool) {
 	r.t.Helper()
-	got, err := r.Links.FindLive(r.t.Context(), l.Owner, l.Domain, l.URL, r.now())
+	got, err := r.Links.FindLive(r.t.Context(), link.LiveQuery{Owner: l.Owner, Domain: l.Domain, URL: l.URL, Now: r.now()})
 	if !want {
 		wantKind(r.t, "finding a link that isn't live", err, link.ErrNotFound)
 		return
@@ -294,6 +294,13 @@ func findLive(r rig) {
 	r.wantFound(moved, false)
 	restored, _ := r.edit(gone, func(l *link.Link) { l.Status, l.DeletedAt = link.StatusActive, time.Time{} })
 	r.wantFound(restored, true)
+
+	r.add(func(l *link.Link) { l.Domain, l.URL, l.CreatedAt = moved.Domain, moved.URL, r.now().Add(time.Second) })
+	got, err := r.Links.FindLive(r.t.Context(), link.LiveQuery{
+		Owner: r.owner, Domain: moved.Domain, URL: moved.URL, Now: r.now(), Accepts: func(l link.Link) bool { return len(l.Tags) > 0 },
+	})
+	must(r.t, err)
+	wantSame(r.t, "the link behind a newer one that won't do", got, restored)
 }
 
 func (r rig) wantActive(owner link.AccountID, want int64) {

@@ -29,6 +29,7 @@ type item struct {
 	index  int
 	wanted link.Link
 	reuse  bool
+	need   need
 	// refusal forbids making the link now. An earlier try may still have made it.
 	refusal error
 
@@ -47,10 +48,6 @@ type item struct {
 }
 
 func (it *item) finished() bool { return it.err != nil || !it.made.ID.IsZero() }
-
-func (it *item) reusesAnyKey() bool {
-	return it.reuse && it.refusal == nil && it.wanted.Kind == link.KindGenerated
-}
 
 func unfinished(items []*item) []*item {
 	return slices.DeleteFunc(slices.Clone(items), (*item).finished)
@@ -105,27 +102,6 @@ func (c *creation) draw(ctx context.Context, it *item) (link.DrawnKey, error) {
 		return link.DrawnKey{}, link.Errorf(link.ErrUnavailable, "no free key was found in %d tries; try again", maxDraws)
 	}
 	return c.options.Keys.Draw(ctx)
-}
-
-func (c *creation) findReusable(ctx context.Context, it *item) {
-	var found link.Link
-	var err error
-	if it.wanted.Kind == link.KindAlias {
-		found, err = c.options.Store.Get(ctx, it.wanted.Ref, link.AtHome)
-	} else {
-		found, err = c.options.Store.FindLive(ctx, c.account.ID, it.wanted.Domain, it.wanted.URL, c.now())
-	}
-	switch {
-	case err == nil && c.canReuse(it, found):
-		it.proposal = link.PlannedLink{Ref: found.Ref, ID: found.ID, Reused: true}
-		it.made, it.reused = found, true
-	case link.KindOf(err) != link.ErrNotFound:
-		it.err = err
-	}
-}
-
-func (c *creation) canReuse(it *item, l link.Link) bool {
-	return it.reuse && l.Owner == c.account.ID && l.URL == it.wanted.URL && l.LiveAt(c.now()) && standsIn(l.Controls, it.wanted.Controls, c.now())
 }
 
 // findEarlier looks for the links that another try planned, which need neither room nor a valid expiry.
@@ -220,7 +196,7 @@ func (c *creation) settle(it *item, claimed change.Claimed, wasUncertain bool) {
 	case taken && it.wanted.Kind == link.KindAlias && c.canReuse(it, claimed.Link):
 		it.made, it.reused = claimed.Link, true
 	case taken && it.wanted.Kind == link.KindAlias:
-		it.err = claimed.Err
+		it.err = c.explainTaken(it, claimed.Link, claimed.Err)
 	case wasUncertain || link.KindOf(claimed.Err) == link.ErrUncertain:
 		message := "the link may or may not have been made; a request with an Idempotency-Key is safe to send again"
 		it.err = link.Wrap(link.ErrUncertain, message, claimed.Err)

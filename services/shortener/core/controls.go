@@ -66,9 +66,3 @@ func startTime(text api.Optional[string], now time.Time) (time.Time, error) {
 	}
 	return link.Instant(at), nil
 }
-
-// standsIn reports whether reuse may give a link with the controls held to a request for those wanted.
-// A guarded link is never shared, and never replaced by an open one.
-func standsIn(held, wanted link.Controls, now time.Time) bool {
-	return !held.Guarded() && (held == wanted || (wanted == link.Controls{} && !now.Before(held.NotBefore)))
-}

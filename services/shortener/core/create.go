@@ -2,11 +2,9 @@ package core
 
 import (
 	"context"
-	"slices"
 
 	"ginnel/pkg/api"
 	"ginnel/pkg/audit"
-	"ginnel/pkg/destination"
 	"ginnel/pkg/link"
 )
 
@@ -64,6 +62,7 @@ func (s *Service) create(ctx context.Context, caller Caller, form string, drafts
 		}
 		if it.refusal == nil {
 			it.wanted, it.refusal = s.newLink(ctx, caller.Account, draft.Request, now)
+			it.need = needOf(draft.Request, it.wanted, now)
 		}
 		items[i], it.reuse = it, draft.Request.Reuse && !it.wanted.Controls.Guarded()
 	}
@@ -84,92 +83,6 @@ func (s *Service) beginWrite(ctx context.Context, caller Caller, scope link.Scop
 		return nil, err
 	}
 	return s.writes.Enter(ctx)
-}
-
-// place is what reuse compares.
-type place struct {
-	domain   link.Domain
-	url      destination.URL
-	controls link.Controls
-}
-
-func (it *item) place() place { return place{it.wanted.Domain, it.wanted.URL, it.wanted.Controls} }
-
-// run makes a request's links. Those that depend on an earlier item wait for it, as if sent one by one.
-func (c *creation) run(ctx context.Context, items []*item) error {
-	done, err := c.takeReuseTurns(ctx, items)
-	if err != nil {
-		return err
-	}
-	defer done()
-
-	var first, later []*item
-	places, aliases := map[place]bool{}, map[link.Ref]bool{}
-	for _, it := range items {
-		if (it.reusesAnyKey() && places[it.place()]) || (it.wanted.Key != "" && aliases[it.wanted.Ref]) {
-			later = append(later, it)
-		} else {
-			first = append(first, it)
-		}
-		places[it.place()], aliases[it.wanted.Ref] = true, true
-	}
-	if err := c.makeAll(ctx, first); err != nil {
-		return err
-	}
-	return c.makeLater(ctx, first, later)
-}
-
-func (c *creation) makeLater(ctx context.Context, first, later []*item) error {
-	leaders := map[place]*item{}
-	for _, it := range slices.Backward(first) {
-		if it.err == nil || link.KindOf(it.err) == link.ErrUncertain {
-			leaders[it.place()] = it
-		}
-	}
-	var own []*item
-	followers := map[*item]*item{}
-	for _, it := range later {
-		leader := leaders[it.place()]
-		if it.reusesAnyKey() && leader != nil && !c.plan.has(it) {
-			followers[it] = leader
-			continue
-		}
-		own = append(own, it)
-		if it.reusesAnyKey() {
-			leaders[it.place()] = it
-		}
-	}
-	err := c.makeAll(ctx, own)
-	for it, leader := range followers {
-		it.made, it.reused, it.err = leader.made, true, leader.err
-	}
-	return err
-}
-
-// takeReuseTurns takes them in sorted order, so that two batches can't wait for each other.
-func (c *creation) takeReuseTurns(ctx context.Context, items []*item) (done func(), err error) {
-	var names []string
-	for _, it := range items {
-		if it.reusesAnyKey() {
-			names = append(names, c.account.ID.String()+string(it.wanted.Domain)+" "+string(it.wanted.URL))
-		}
-	}
-	slices.Sort(names)
-	var taken []func()
-	done = func() {
-		for _, end := range taken {
-			end()
-		}
-	}
-	for _, name := range slices.Compact(names) {
-		end, err := c.reuses.take(ctx, name)
-		if err != nil {
-			done()
-			return nil, err
-		}
-		taken = append(taken, end)
-	}
-	return done, nil
 }
 
 func (s *Service) results(ctx context.Context, items []*item) []Created {
