@@ -150,6 +150,9 @@ func (s *Server) openCluster(ctx context.Context) (*backend, error) {
 	if settings.Runs(config.Expiration) {
 		b.jobEvents = local.Events()
 	}
+	if settings.Runs(config.Shortener) || settings.Runs(config.Expiration) {
+		s.parts.run(func(ctx context.Context) { db.FollowAliases(ctx, local.Events()) })
+	}
 	for region, client := range kafkas {
 		b.regionEvents[region] = client.Events()
 	}

@@ -52,6 +52,9 @@ func Migrate(ctx context.Context, options Options, replicas int) error {
 	if err := untilUsable(ctx, func() error { return migrateTables(ctx, dc) }); err != nil {
 		return err
 	}
+	if err := untilUsable(ctx, func() error { return dc.startAliasScan(ctx) }); err != nil {
+		return fmt.Errorf("listing aliases: %w", err)
+	}
 	if _, found, err := selectSlots(ctx, dc); found || err != nil {
 		return err
 	}

@@ -13,12 +13,13 @@ import (
 //
 // Unless cached is set it leaves the cache to the links in demand. A key without a row can only have been
 // cached as missing, which lapses in under a second.
-func (w *Writer) Load(ctx context.Context, links []link.Link, cached bool) []error {
-	errs := make([]error, len(links))
-	stored := make([]written, 0, len(links))
-	for i, inserted := range w.options.Store.Insert(ctx, links) {
+func (w *Writer) Load(ctx context.Context, arrivals []Arrival, cached bool) []error {
+	errs := make([]error, len(arrivals))
+	stored := make([]written, 0, len(arrivals))
+	inserts, _ := w.insert(ctx, arrivals)
+	for i, inserted := range inserts {
 		if errs[i] = inserted.Err; inserted.Err == nil {
-			stored = append(stored, written{links[i], inserted.Wakeup})
+			stored = append(stored, written{arrivals[i].Link, inserted.Wakeup})
 		}
 	}
 	if cached {

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"log/slog"
 	"math/rand/v2"
+	"slices"
 	"time"
 
 	"ginnel/pkg/clock"
@@ -60,16 +61,26 @@ type Claimed struct {
 	// Existed says that an earlier try made the link, which is given as it now stands.
 	Existed bool
 	// Err is ErrConflict when the key is taken, and then Link is what holds it, which is not for the claimant
-	// to see. After ErrUncertain, only the same key and ID may be tried again.
+	// to see; or zero, with ErrLookalike. After ErrUncertain, only the same key and ID may be tried again.
 	Err error
 }
 
 // Claim stores new links, each under a free key or one that the lifecycle lets it take over.
 // It fills in Version, Change and UpdatedAt; and Status and CreatedAt where they are unset.
 func (w *Writer) Claim(ctx context.Context, links ...link.Link) []Claimed {
-	now := link.Instant(w.options.Clock.Now())
-	fresh := make([]link.Link, len(links))
+	arrivals := make([]Arrival, len(links))
 	for i, l := range links {
+		arrivals[i].Link = l
+	}
+	return w.ClaimBeside(ctx, arrivals...)
+}
+
+// ClaimBeside is Claim for aliases that may stand beside lookalikes.
+func (w *Writer) ClaimBeside(ctx context.Context, arrivals ...Arrival) []Claimed {
+	now := link.Instant(w.options.Clock.Now())
+	fresh := slices.Clone(arrivals)
+	for i := range fresh {
+		l := &fresh[i].Link
 		l.Version, l.Change, l.UpdatedAt = 1, link.EventCreated, now
 		if l.Status == "" {
 			l.Status = link.StatusActive
@@ -77,23 +88,25 @@ func (w *Writer) Claim(ctx context.Context, links ...link.Link) []Claimed {
 		if l.CreatedAt.IsZero() {
 			l.CreatedAt = now
 		}
-		fresh[i] = l
 	}
 
-	results := make([]Claimed, len(fresh))
 	var stored []written
-	inserts := w.options.Store.Insert(ctx, fresh)
+	inserts, results := w.insert(ctx, fresh)
+	var contested []int
 	for i, inserted := range inserts {
-		results[i] = Claimed{Link: fresh[i], Err: inserted.Err}
+		if results[i].Err != nil {
+			continue
+		}
+		results[i] = Claimed{Link: fresh[i].Link, Err: inserted.Err}
 		if inserted.Err == nil {
-			stored = append(stored, written{fresh[i], inserted.Wakeup})
+			stored = append(stored, written{fresh[i].Link, inserted.Wakeup})
+		} else if link.KindOf(inserted.Err) == link.ErrConflict {
+			contested = append(contested, i)
 		}
 	}
 	w.spread(ctx, stored...)
-	for i, inserted := range inserts {
-		if link.KindOf(inserted.Err) == link.ErrConflict {
-			results[i] = w.takeOver(ctx, fresh[i])
-		}
+	for _, i := range contested {
+		results[i] = w.takeOver(ctx, fresh[i].Link)
 	}
 	return results
 }

@@ -50,7 +50,8 @@ type Inserted struct {
 // Insert and Replace go through the key's home, never touch Takedown, and may fail with ErrUncertain.
 // They ignore SpentClicks, which stays with the link's ID until that is erased.
 type Store interface {
-	Reader
+	Finder
+	Reserver
 	Spender
 	PrintMarks
 

@@ -40,6 +40,8 @@ func Store(t *testing.T, open func(*testing.T, *clock.Manual) Stores) {
 			storeTest{"keys are exact and each domain has its own", keysAreExact},
 			storeTest{"each insert succeeds or fails alone", insertsStandAlone},
 			storeTest{"racing inserts have one winner", racingInserts},
+			storeTest{"a family keeps its reservations", familiesAreKept},
+			storeTest{"racing reservations have one winner", racingReservations},
 			storeTest{"a replace sets every column or is stale", replaceIsConditional},
 			storeTest{"racing replaces have one winner", racingReplaces},
 			storeTest{"a reissue leaves nothing of the past", reissueLeavesNothing},

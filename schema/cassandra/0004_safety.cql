@@ -16,3 +16,18 @@ CREATE TABLE IF NOT EXISTS archived_links (
 CREATE TABLE IF NOT EXISTS links_in_print (
     id uuid PRIMARY KEY
 );
+
+-- Aliases by stem: the key in folded case, without trailing punctuation. Cells are written only conditionally, at the
+-- stem's home. An alias that was stored without a reservation has a row with none.
+CREATE TABLE IF NOT EXISTS alias_spellings (
+    domain          text,
+    stem            text,
+    short_key       text,
+    family_revision bigint STATIC,
+    revision        bigint,
+    id              uuid,
+    owner           uuid,
+    reserved_at     timestamp,
+    twin            boolean,
+    PRIMARY KEY ((domain, stem), short_key)
+);

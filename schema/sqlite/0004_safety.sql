@@ -29,3 +29,20 @@ CREATE TABLE testimony (
     lead    INTEGER NOT NULL,
     watched INTEGER NOT NULL
 ) STRICT;
+
+-- Aliases by stem: the key in folded case, without trailing punctuation. alias_stem is in pkg/sqlite/families.go.
+-- Those from before this table have no reservation.
+CREATE TABLE alias_spellings (
+    stem        TEXT NOT NULL,
+    domain      TEXT NOT NULL,
+    key         TEXT NOT NULL,
+    revision    INTEGER NOT NULL,
+    id          BLOB NOT NULL,
+    owner       BLOB NOT NULL,
+    reserved_at INTEGER,
+    twin        INTEGER NOT NULL,
+    PRIMARY KEY (stem, domain, key)
+) STRICT, WITHOUT ROWID;
+
+INSERT INTO alias_spellings
+SELECT alias_stem(key), domain, key, 0, zeroblob(16), zeroblob(16), NULL, 0 FROM links WHERE kind = 1 ORDER BY 1;

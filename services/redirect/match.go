@@ -1,11 +1,11 @@
 package redirect
 
 import (
+	"bytes"
 	"encoding/hex"
+	"slices"
 	"strings"
 	"time"
-	"unicode"
-	"unicode/utf8"
 	"unsafe"
 
 	"github.com/valyala/fasthttp"
@@ -13,12 +13,21 @@ import (
 	"ginnel/pkg/link"
 )
 
-const (
-	// maxPathBytes has room for a base path, the longest alias with every byte escaped, and punctuation.
-	maxPathBytes = 2048
-	// maxForms bounds the ways that one path is trimmed. Each may be tried in lower case too.
-	maxForms = 5
-)
+// maxPathBytes has room for a base path, the longest alias with every byte escaped, and punctuation.
+const maxPathBytes = 2048
+
+// pathOf returns the path as it came, after moving to the query any parameters that were joined on with & for ?.
+func pathOf(uri *fasthttp.URI) []byte {
+	path, joined, _ := bytes.Cut(uri.PathOriginal(), []byte("&"))
+	if bytes.IndexByte(joined, '=') < 0 {
+		return uri.PathOriginal() // R&D is another word than R.
+	}
+	if query := uri.QueryString(); len(query) > 0 {
+		joined = slices.Concat(joined, []byte("&"), query)
+	}
+	uri.SetQueryStringBytes(joined)
+	return path
+}
 
 // appendUnescaped decodes percent-escapes once. A broken one stays, and no key has a percent sign.
 func appendUnescaped(decoded, path []byte) []byte {
@@ -55,47 +64,21 @@ type search struct {
 	cached link.Target
 }
 
-// match returns the link that was meant, or nil. It stops at a failure: the key that it couldn't read may
-// exist, and then a looser match would be the wrong place.
+// match returns the link that was meant, or nil.
 func (s *search) match(typed string) (*link.Target, error) {
-	var room [maxForms]link.Key
-	forms := appendForms(room[:0], typed)
-	for _, key := range forms {
-		if target, err := s.find(key); target != nil || err != nil {
-			return target, err
+	options := &s.service.options
+	matcher := link.Matcher{Domain: s.site.Domain, Lifecycle: &options.Lifecycle, Homes: options.Store, Now: s.now}
+	find := func(key link.Key) (link.Target, bool, error) {
+		target, err := s.find(key)
+		if target == nil {
+			return link.Target{}, false, err
 		}
+		return *target, true, nil
 	}
-	for _, key := range forms {
-		lower := link.Key(strings.ToLower(string(key)))
-		if lower == key || !lower.Possible() {
-			continue
-		}
-		if target, err := s.find(lower); err != nil || (target != nil && target.Kind == link.KindAlias) {
-			return target, err
-		}
+	target, found, err := matcher.Match(typed, link.Lookups{Find: find, Family: s.family})
+	if !found {
+		return nil, err
 	}
-	return nil, nil
-}
-
-// appendForms lists the possible keys among a text and what remains as its trailing punctuation is dropped,
-// longest first. Of more than maxForms, it skips those just before the last.
-func appendForms(forms []link.Key, text string) []link.Key {
-	for {
-		if key := link.Key(text); key.Possible() {
-			forms = append(forms[:min(len(forms), maxForms-1)], key)
-		}
-		last, size := utf8.DecodeLastRuneInString(text)
-		if !isTrailer(last) {
-			return forms
-		}
-		text = text[:len(text)-size]
-	}
-}
-
-// isTrailer reports whether the text around a link may have left the character on its end.
-func isTrailer(r rune) bool {
-	if r < utf8.RuneSelf {
-		return strings.ContainsRune(`/.,;:!?'")]}>`, r)
-	}
-	return r == '…' || r == '＞' || unicode.In(r, unicode.Terminal_Punctuation, unicode.Quotation_Mark, unicode.Pe)
+	s.cached = target
+	return &s.cached, nil
 }

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"hash/maphash"
 	"html/template"
 	"log/slog"
 	"sync"
@@ -28,7 +29,7 @@ type Options struct {
 	Local *linkcache.Cache
 	// Shared is nil where there is only one process.
 	Shared    link.Cache
-	Store     link.Reader
+	Store     link.Finder
 	Spender   link.Spender
 	Memos     link.Memos
 	Passwords *password.Hasher
@@ -50,13 +51,14 @@ type Options struct {
 
 // Service serves redirects. With a shared cache, Run must be running to keep that filled.
 type Service struct {
-	options Options
-	metrics *metrics
-	shared  *sharedCache
-	nearby  *lane
-	home    *lane
-	spender *spender
-	guesses *guesses
+	options  Options
+	metrics  *metrics
+	shared   *sharedCache
+	nearby   *lane
+	home     *lane
+	spender  *spender
+	families families
+	guesses  *guesses
 	// paused counts the scanners' requests that are being held back.
 	paused      atomic.Int64
 	previewPage *template.Template
@@ -70,6 +72,7 @@ func New(options Options) *Service {
 	options.Logger = cmp.Or(options.Logger, slog.New(slog.DiscardHandler))
 	s := &Service{options: options, metrics: newMetrics(options.Registry), spender: newSpender(options.Spender), previewPage: newPreviewPage()}
 	s.guesses = newGuesses(options.Limiter, options.Passwords)
+	s.families.seed = maphash.MakeSeed()
 	s.buffers.New = func() any { return new([maxPathBytes]byte) }
 	s.nearby = newLane(options, link.Nearby, nearbyReads, s.readNearby)
 	s.home = newLane(options, link.AtHome, homeReads, s.readAtHome)
@@ -103,7 +106,7 @@ func (s *Service) route(request *fasthttp.RequestCtx) outcome {
 	if site == nil {
 		return misdirected(request)
 	}
-	path := request.URI().PathOriginal()
+	path := pathOf(request.URI())
 	if len(path) > maxPathBytes {
 		return s.unknown(request, site)
 	}

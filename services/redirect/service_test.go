@@ -22,9 +22,7 @@ func generated(l *link.Link) { l.Kind = link.KindGenerated }
 
 func TestMatching(t *testing.T) {
 	f := newFixture(t, nil)
-	for _, key := range []string{"sale", "Sale", "sale.", "v1.", "docs/intro", "café", "ended", "erased", "ENDED", "ERASED"} {
-		f.add(key)
-	}
+	f.addBeside(link.AnyTwins, "sale", "Sale", "sale.", "v1.", "docs/intro", "café", "ended", "erased", "ENDED", "ERASED")
 	f.add("abcdefg", generated)
 	f.add("aB3dE5g", generated)
 	f.edit("ENDED", func(l *link.Link) { l.DeletedAt, l.Status = f.clock.Now(), link.StatusDeleted })
@@ -53,7 +51,7 @@ func TestLookupsAreBounded(t *testing.T) {
 	f := newFixture(t, nil)
 	for target, want := range map[string]int64{
 		"/a=b": 0, "/%00": 0, "/%FF": 0, "/.well-known/x": 0, "/" + strings.Repeat("a", 129): 0,
-		"/a" + strings.Repeat(")", 5000): 0, "/b)))!": 1, "/C" + strings.Repeat(".", 100): 2 * maxForms,
+		"/a" + strings.Repeat(")", 5000): 0, "/b)))!": 2, "/C" + strings.Repeat(".", 100): 11,
 	} {
 		f.store.reads.Store(0)
 		f.expect(target, "404")

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -101,7 +102,7 @@ func newURL() string { return "https://example.com/" + rand.Text() }
 // aliasAt returns an unused alias whose home is the region.
 func (t *Tester) aliasAt(home link.Region) *string {
 	for {
-		if alias := rand.Text(); t.fleet.Home(link.Key(alias)) == home {
+		if alias := strings.ToLower(rand.Text()); t.fleet.Home(link.Key(alias)) == home {
 			return &alias
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"ginnel/pkg/api"
+	"ginnel/pkg/change"
 	"ginnel/pkg/clock"
 	"ginnel/pkg/link"
 )
@@ -84,7 +85,13 @@ func (im *importer) look(ctx context.Context, open []*entry) (free []*entry, err
 		}
 	}
 	errs := make([]error, len(looking))
-	inParallel(looking, func(i int, e *entry) { errs[i] = im.lookAt(ctx, e) })
+	inParallel(looking, func(i int, e *entry) {
+		if errs[i] = im.lookAt(ctx, e); errs[i] == nil && im.dryRun && e.outcome == "" {
+			if err := im.options.Writer.Admits(ctx, e.arrival()); !e.refuseLookalike(err) {
+				errs[i] = err
+			}
+		}
+	})
 	if i := slices.IndexFunc(errs, func(err error) bool { return err != nil }); i >= 0 {
 		return nil, errs[i]
 	}
@@ -181,7 +188,7 @@ func (im *importer) codeTaken(e *entry, holder link.Link) error {
 // write stores the entries. One that loses its key, or whose outcome is unknown, stays open.
 func (im *importer) write(ctx context.Context, free []*entry) (failure error) {
 	var fresh []*entry
-	links := make([]link.Link, 0, len(free))
+	links := make([]change.Arrival, 0, len(free))
 	note := func(e *entry, stored link.Link, err error) {
 		if stored.Takedown = (link.Takedown{}); err == nil {
 			e.doubtful = true
@@ -190,6 +197,7 @@ func (im *importer) write(ctx context.Context, free []*entry) (failure error) {
 		switch kind := link.KindOf(err); {
 		case err == nil:
 			e.outcome = api.ImportCreated
+		case e.refuseLookalike(err):
 		case kind == link.ErrConflict && e.takesOver && stored.ID.IsZero():
 			e.refuse(link.Errorf(link.ErrConflict, "the code %q is not available", e.link.Key))
 		case kind == link.ErrConflict:
@@ -199,18 +207,16 @@ func (im *importer) write(ctx context.Context, free []*entry) (failure error) {
 		}
 	}
 	for _, e := range free {
-		l := e.link
-		l.Takedown = link.Takedown{}
 		if e.takesOver {
-			claimed := im.options.Writer.Claim(ctx, l)[0]
+			claimed := im.options.Writer.ClaimBeside(ctx, e.arrival())[0]
 			note(e, claimed.Link, claimed.Err)
 		} else {
-			fresh, links = append(fresh, e), append(links, l)
+			fresh, links = append(fresh, e), append(links, e.arrival())
 		}
 	}
 	cached := im.summary.Created+int64(len(links)) <= maxCachedImports
 	for i, err := range im.options.Writer.Load(ctx, links, cached) {
-		note(fresh[i], links[i], err)
+		note(fresh[i], links[i].Link, err)
 	}
 	return failure
 }
