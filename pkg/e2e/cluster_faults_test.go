@@ -178,6 +178,7 @@ func withoutKafka(o outage) {
 }
 
 func withoutCassandra(o outage) {
+	changed := o.changeVisitedLinks()
 	links, unknown := o.createLinks(), o.redirect.URL+"/"+freshAlias()
 	o.visitAll(links[:faultRequests/2])
 	o.begin()
@@ -189,6 +190,7 @@ func withoutCassandra(o outage) {
 			wantVisit(o.t, o.redirect.URL+"/"+freshAlias(), answer{status: http.StatusServiceUnavailable})
 		}
 	})
+	o.wantOnlyCurrentLinksToOutlastRedis(links[1:4], changed)
 	request := api.CreateLink{URL: "https://example.com/"}
 	if _, err := o.user.Create(o.t.Context(), request, ""); client.Status(err) != http.StatusServiceUnavailable {
 		o.t.Errorf("a create: %v", err)

@@ -48,6 +48,8 @@ func runSuite(t *testing.T, s *server, around surroundings) {
 		"health and the pool":            healthAndPool,
 		"controls":                       controls,
 		"a click limit is exact":         clickLimit,
+		"one-time links":                 oneTimeLinks,
+		"passwords":                      passwords,
 		"controls move in":               controlsMoveIn,
 		"the blocklist is reloaded":      around.blocklistIsReloaded,
 		"the scanner takes down an edit": scannerTakesDownAnEdit,
