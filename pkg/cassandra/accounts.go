@@ -3,24 +3,14 @@ package cassandra
 import (
 	"context"
 	"strings"
-	"time"
 
 	"ginnel/pkg/link"
 )
 
-const (
-	selectAccounts = `SELECT id, name, created_at, quota, domains, taken_down_at FROM accounts`
-	selectAPIKeys  = `SELECT account, id, name, scopes, hash, prefix, created_at, revoked_at FROM api_keys WHERE account = ?`
-)
+const selectAccounts = `SELECT id, name, created_at, quota, domains, taken_down_at FROM accounts`
 
 func accountFields(a *link.Account) []any {
 	return []any{bytesColumn(a.ID[:]), &a.Name, &a.CreatedAt, &a.Quota, &a.Domains, &a.TakenDownAt}
-}
-
-func apiKeyFields(k *link.APIKey) []any {
-	return []any{
-		bytesColumn(k.Account[:]), bytesColumn(k.ID[:]), &k.Name, &k.Scopes, bytesColumn(k.Hash[:]), &k.Prefix, &k.CreatedAt, &k.RevokedAt,
-	}
 }
 
 // accountStore uses plain writes in this region, which replication carries to the others.
@@ -63,52 +53,4 @@ func (s accountStore) ListAccounts(ctx context.Context, after link.AccountID, li
 		query = cql(selectAccounts+` LIMIT ?`, limit)
 	}
 	return selectAll(ctx, s.local, "list_accounts", query, accountFields)
-}
-
-// PutAPIKey writes the hash last, so that a key which works can always be listed and revoked.
-func (s accountStore) PutAPIKey(ctx context.Context, k link.APIKey) error {
-	err := s.local.write(ctx, "put_api_key", cql(`INSERT INTO api_keys (account, id, name, scopes, hash, prefix, created_at)
-		VALUES (?, ?, ?, ?, ?, ?, ?)`, k.Account, k.ID, k.Name, nilIfEmpty(k.Scopes), k.Hash[:], k.Prefix, k.CreatedAt))
-	if err == nil && !k.RevokedAt.IsZero() {
-		err = s.RevokeAPIKey(ctx, k.Account, k.ID, k.RevokedAt)
-	}
-	if err != nil {
-		return err
-	}
-	return s.local.write(ctx, "put_api_key", cql(`INSERT INTO api_key_hashes (hash, account, id) VALUES (?, ?, ?)`, k.Hash[:], k.Account, k.ID))
-}
-
-func (s accountStore) APIKeyByHash(ctx context.Context, hash link.TokenHash) (link.APIKey, error) {
-	key, found, err := selectOne(ctx, s.local, "api_key", cql(`SELECT account, id FROM api_key_hashes WHERE hash = ?`, hash[:]),
-		func(k *link.APIKey) []any { return []any{bytesColumn(k.Account[:]), bytesColumn(k.ID[:])} })
-	if found {
-		key, err = s.apiKey(ctx, key.Account, key.ID)
-	}
-	if err == nil && (!found || key.Hash != hash) {
-		return link.APIKey{}, errNoAPIKey()
-	}
-	return key, err
-}
-
-func errNoAPIKey() error { return link.Errorf(link.ErrNotFound, "there is no such API key") }
-
-func (s accountStore) apiKey(ctx context.Context, account link.AccountID, id link.APIKeyID) (link.APIKey, error) {
-	key, found, err := selectOne(ctx, s.local, "api_key", cql(selectAPIKeys+` AND id = ?`, account, id), apiKeyFields)
-	if err == nil && !found {
-		err = errNoAPIKey()
-	}
-	return key, err
-}
-
-func (s accountStore) ListAPIKeys(ctx context.Context, account link.AccountID) ([]link.APIKey, error) {
-	return selectAll(ctx, s.local, "list_api_keys", cql(selectAPIKeys, account), apiKeyFields)
-}
-
-// RevokeAPIKey keeps the time of the first revocation. Nothing else writes the column, so nothing undoes one.
-func (s accountStore) RevokeAPIKey(ctx context.Context, account link.AccountID, id link.APIKeyID, at time.Time) error {
-	key, err := s.apiKey(ctx, account, id)
-	if err != nil || !key.RevokedAt.IsZero() {
-		return err
-	}
-	return s.local.write(ctx, "revoke_api_key", cql(`UPDATE api_keys SET revoked_at = ? WHERE account = ? AND id = ?`, at, account, id))
 }

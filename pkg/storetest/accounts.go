@@ -88,6 +88,7 @@ func (r rig) newAPIKey(scopes ...link.Scope) link.APIKey {
 func apiKeysAreKept(r rig) {
 	r.wantAPIKeys()
 	keys := []link.APIKey{r.newAPIKey(link.ScopeWrite, link.ScopeRead), r.newAPIKey(link.ScopeAdmin), r.newAPIKey(link.ScopeRead)}
+	keys = append(keys, r.newAPIKey(link.ScopeManage), r.newAPIKey(link.ScopeRead, link.ScopeManage, link.ScopeAdmin))
 	keys[0].ID[0], keys[1].RevokedAt = 0xff, r.now()
 	others := r.newAPIKey(link.ScopeRead)
 	others.Account = link.NewAccountID()

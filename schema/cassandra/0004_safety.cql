@@ -31,3 +31,6 @@ CREATE TABLE IF NOT EXISTS alias_spellings (
     twin            boolean,
     PRIMARY KEY ((domain, stem), short_key)
 );
+
+-- The scope manage. It is null in a key that an older release made, until the account's keys are first read.
+ALTER TABLE api_keys ADD manages boolean;

@@ -46,3 +46,9 @@ CREATE TABLE alias_spellings (
 
 INSERT INTO alias_spellings
 SELECT alias_stem(key), domain, key, 0, zeroblob(16), zeroblob(16), NULL, 0 FROM links WHERE kind = 1 ORDER BY 1;
+
+-- The scope manage goes to each account's oldest live key that can read and write. An admin key has it already.
+UPDATE api_keys SET scopes = json_insert(scopes, '$[#]', 'manage')
+WHERE scopes NOT LIKE '%"admin"%' AND (account, id) IN (
+    SELECT account, first_value(id) OVER (PARTITION BY account ORDER BY created_at, id) FROM api_keys
+    WHERE revoked_at IS NULL AND (scopes LIKE '%"admin"%' OR (scopes LIKE '%"read"%' AND scopes LIKE '%"write"%')));
