@@ -25,7 +25,7 @@ func DescribeLink(l link.Link, sites *link.Sites, lifecycle link.Lifecycle, now 
 		view.TakedownReason = l.Takedown.Reason
 	}
 	if view.Status == link.StatusExpired || view.Status == link.StatusDeleted {
-		view.RestorableUntil = l.EndsAt().Add(lifecycle.Grace)
+		view.RestorableUntil = lifecycle.GraceEnd(l)
 	}
 	return view
 }

@@ -51,8 +51,10 @@ paths:
         - {name: tag, in: query, description: Only links with this tag., schema: {type: string, maxLength: 64}}
         - name: status
           in: query
-          description: Active and expired links when left out.
-          schema: {type: string, enum: [active, expired, deleted, all]}
+          description: >-
+            Active and expired links when left out, and deleted ones too for all. Archived links expired and
+            passed their grace, and are listed only when asked for.
+          schema: {type: string, enum: [active, expired, deleted, all, archived]}
         - name: q
           in: query
           description: Part of the key, URL or title, in any case.
@@ -77,7 +79,7 @@ paths:
       operationId: getLink
       tags: [Links]
       summary: Get a link
-      description: Needs the read scope. An expired or deleted link is there until its grace ends.
+      description: Needs the read scope. An expired or deleted link is there until its grace ends, and an expired one is then in the archive.
       responses:
         "200": {$ref: "#/components/responses/Link"}
         "404": {$ref: "#/components/responses/NotFound"}
@@ -223,6 +225,53 @@ paths:
             text/csv:
               schema: {type: string}
         "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /archive/{id}:
+    parameters:
+      - &archivedID {name: id, in: path, required: true, description: "The link's id, since its key may have a new link.", schema: {$ref: "#/components/schemas/ID"}}
+    get:
+      operationId: getArchived
+      tags: [Links]
+      summary: Get an archived link
+      description: Needs the read scope. Its updated_at is when it was archived, and it is kept from then for as long as statistics are.
+      responses:
+        "200": {$ref: "#/components/responses/Link"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        default: {$ref: "#/components/responses/Problem"}
+    delete:
+      operationId: eraseArchived
+      tags: [Links]
+      summary: Erase an archived link
+      description: Needs the write scope. The link and its statistics go at once, and can't be brought back.
+      responses:
+        "204": {description: The link is erased.}
+        "404": {$ref: "#/components/responses/NotFound"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /archive/{id}/stats:
+    parameters:
+      - *archivedID
+    get:
+      operationId: getArchivedReport
+      tags: [Statistics]
+      summary: Report on an archived link's clicks
+      description: Needs the read scope. The range is recent unless from is given, as for any link.
+      parameters:
+        - $ref: "#/components/parameters/From"
+        - $ref: "#/components/parameters/To"
+        - $ref: "#/components/parameters/Interval"
+        - $ref: "#/components/parameters/Zone"
+        - $ref: "#/components/parameters/ReportFormat"
+      responses:
+        "200":
+          description: The report. As CSV it has the columns section, name and count.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Report"}
+            text/csv:
+              schema: {type: string}
         "404": {$ref: "#/components/responses/NotFound"}
         default: {$ref: "#/components/responses/Problem"}
 
@@ -1040,7 +1089,7 @@ components:
           password: {type: string, nullable: true, minLength: 1, maxLength: 256, description: What a visitor must type. It never comes back.}
           redirect_status: {type: integer, nullable: true, enum: [301, 302, 307, 308, null], description: 302 by default.}
           forward_query: {type: boolean, nullable: true, description: Append the visitor's query to the destination.}
-          expired_url: {type: string, nullable: true, maxLength: 8192, description: Where it leads from its expiry until its grace ends.}
+          expired_url: {type: string, nullable: true, maxLength: 8192, description: Where it leads from its expiry until it is deleted.}
         alias:
           type: string
           nullable: true
@@ -1071,7 +1120,7 @@ components:
         tags: {type: array, items: {type: string}}
         metadata: {type: object}
         account: {$ref: "#/components/schemas/ID"}
-        status: {type: string, enum: [active, expired, deleted]}
+        status: {type: string, enum: [active, expired, deleted, archived]}
         taken_down: {type: boolean, description: "If true, the link doesn't redirect, whatever its status."}
         takedown_reason: {type: string}
         version: {type: integer, format: int64}
@@ -1079,7 +1128,7 @@ components:
         updated_at: {type: string, format: date-time}
         expires_at: {$ref: "#/components/schemas/Expiry"}
         deleted_at: {type: string, format: date-time}
-        restorable_until: {type: string, format: date-time, description: When grace ends.}
+        restorable_until: {type: string, format: date-time, description: "When grace ends. An expired link with an expired_url has none, and stays until it is deleted."}
         not_before: {type: string, format: date-time, nullable: true}
         max_clicks: {type: integer, format: int64, nullable: true}
         remaining_clicks: {type: integer, format: int64, description: What is left of max_clicks.}

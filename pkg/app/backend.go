@@ -9,6 +9,7 @@ import (
 	"encoding/hex"
 
 	"ginnel/pkg/click"
+	"ginnel/pkg/clock"
 	"ginnel/pkg/config"
 	"ginnel/pkg/link"
 	"ginnel/pkg/linkcache"
@@ -17,17 +18,18 @@ import (
 
 // backend is the adapters of one shape.
 type backend struct {
-	store    link.Store
-	schedule link.Schedule
-	accounts link.Accounts
-	plans    link.Plans
-	journal  link.Journal
-	memos    link.Memos
-	queues   link.Queues
-	webhooks link.Webhooks
-	stats    stats.Store
-	limiter  link.Limiter
-	secrets  []config.Secret
+	store       link.Store
+	schedule    link.Schedule
+	accounts    link.Accounts
+	plans       link.Plans
+	journal     link.Journal
+	memos       link.Memos
+	queues      link.Queues
+	webhooks    link.Webhooks
+	stats       stats.Store
+	limiter     link.Limiter
+	testimonies clock.Testimonies
+	secrets     []config.Secret
 
 	storedKeys link.StoredKeys
 	hotKeys    link.HotKeys

@@ -20,7 +20,7 @@ import (
 const embeddedFreshFor = 5 * time.Minute
 
 func (s *Server) openEmbedded(ctx context.Context) (*backend, error) {
-	db, err := sqlite.Open(ctx, sqlite.Options{Dir: s.settings.DataDir, Clock: s.clock, Logger: s.logger, Monitor: s.monitor})
+	db, err := sqlite.Open(ctx, sqlite.Options{Dir: s.settings.DataDir, ArchiveFor: s.settings.StatsRetention, Clock: s.clock, Logger: s.logger, Monitor: s.monitor})
 	if err != nil {
 		return nil, err
 	}
@@ -48,7 +48,7 @@ func (s *Server) openEmbedded(ctx context.Context) (*backend, error) {
 		limiter: memory.NewLimiter(clock.System{}), secrets: secrets,
 		storedKeys: db.Keys(), hotKeys: memory.NewHotKeys(), stops: db.Keys(),
 		writeCache: cache, processCache: cache,
-		journal: db.Journal(), memos: db.Memos(), queues: db.Queues(), webhooks: db.Webhooks(),
+		journal: db.Journal(), memos: db.Memos(), queues: db.Queues(), webhooks: db.Webhooks(), testimonies: db.Testimonies(),
 		publisher: events, jobEvents: events,
 		clickSink: clicks, clickLog: clicks,
 		regionHealth: func(context.Context) error { return nil },

@@ -88,7 +88,7 @@ func (s *Server) startServices(ctx context.Context, b *backend) (running *servic
 func (s *Server) startAnalytics(_ context.Context, b *backend, running *services) (err error) {
 	running.analytics, err = analytics.New(analytics.Options{
 		Log: b.clickLog, Store: b.stats, Retention: s.settings.StatsRetention, Shared: s.settings.IsCluster(),
-		Clock: s.clock, Logger: s.logger, Registry: s.registry,
+		Clock: s.settings.Lifecycle.Witness, Logger: s.logger, Registry: s.registry,
 	})
 	if err == nil {
 		s.parts.runChecked(running.analytics.Run)
@@ -172,7 +172,7 @@ func (s *Server) startShortener(_ context.Context, b *backend, running *services
 	}
 	rules := core.Options{
 		Store: b.store, Accounts: b.accounts, Plans: b.plans, Memos: b.memos, Webhooks: b.webhooks, Writer: running.writer, Keys: keys,
-		Totals: reports, Reports: reports, Limiter: b.limiter, Pool: s.pool(b),
+		Totals: reports, Reports: reports, Eraser: b.stats, Limiter: b.limiter, Pool: s.pool(b),
 		Audit: running.audit, Review: review.NewQueue(b.journal), Passwords: running.passwords,
 		Sites: running.sites, Destinations: running.destinations, Blocklist: blocked, WebhookTargets: s.webhookGuard(),
 		Lifecycle: s.settings.Lifecycle, DefaultTTL: s.settings.DefaultTTL, AdminKey: s.settings.AdminKey,

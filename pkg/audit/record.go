@@ -15,6 +15,7 @@ const (
 	LinkCreated       Action = "link.created"
 	LinkEdited        Action = "link.edited"
 	LinkDeleted       Action = "link.deleted"
+	LinkErased        Action = "link.erased"
 	LinkRestored      Action = "link.restored"
 	LinkTakenDown     Action = "link.taken_down"
 	LinkReinstated    Action = "link.reinstated"

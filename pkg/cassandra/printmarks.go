@@ -19,3 +19,7 @@ func (s linkStore) InPrint(ctx context.Context, id link.ID) (bool, error) {
 	_, marked, err := selectOne(ctx, s.local, "in_print", cql(`SELECT id FROM links_in_print WHERE id = ?`, id), oneColumn[[]byte])
 	return marked, err
 }
+
+func (s tallies) MarkInPrint(ctx context.Context, ids ...link.ID) error {
+	return s.db.Links().MarkInPrint(ctx, ids...)
+}

@@ -69,11 +69,15 @@ func (p *program) showingLink(command *cobra.Command, run func(context.Context, 
 		if err != nil {
 			return err
 		}
-		if *asJSON {
-			return printJSON(p.Out, l)
-		}
-		return printTable(p.Out, slices.DeleteFunc(linkFields(l), func(row []string) bool { return row[1] == "" })...)
+		return p.printLink(l, *asJSON)
 	})
+}
+
+func (p *program) printLink(l api.Link, asJSON bool) error {
+	if asJSON {
+		return printJSON(p.Out, l)
+	}
+	return printTable(p.Out, slices.DeleteFunc(linkFields(l), func(row []string) bool { return row[1] == "" })...)
 }
 
 func linkFields(l api.Link) [][]string {
@@ -187,7 +191,7 @@ func (p *program) list() *cobra.Command {
 	var query client.ListQuery
 	flags := command.Flags()
 	flags.StringVar(&query.Tag, "tag", "", "only links with this tag")
-	flags.StringVar(&query.Status, "status", "", "active, expired, deleted or all (default: active and expired)")
+	flags.StringVar(&query.Status, "status", "", "active, expired, deleted, all (those three) or archived (default: active and expired)")
 	flags.StringVarP(&query.Text, "search", "q", "", "part of the key, URL or title")
 	flags.StringVar(&query.Account, "account", "", "ID of another account (admin)")
 	limit := flags.Uint("limit", 100, "most links to show; 0 shows all")
@@ -195,6 +199,11 @@ func (p *program) list() *cobra.Command {
 
 	return p.remote(command, func(ctx context.Context, c *client.Client, _ []string) error {
 		header := []string{"SHORT URL", "STATUS", "CLICKS", "EXPIRES", "URL"}
+		// An archived link is named by its ID.
+		second := statusOf
+		if link.Status(query.Status) == link.StatusArchived {
+			header[1], second = "ID", func(l api.Link) string { return l.ID.String() }
+		}
 		for shown := uint(0); ; {
 			if query.Limit = api.MaxPageSize; *limit > 0 {
 				query.Limit = int(min(*limit-shown, api.MaxPageSize))
@@ -202,7 +211,7 @@ func (p *program) list() *cobra.Command {
 			page, err := c.List(ctx, query)
 			if err == nil && len(page.Links) > 0 {
 				err = printList(p.Out, *asJSON, page.Links, header, func(l api.Link) []string {
-					return []string{l.ShortURL, statusOf(l), strconv.FormatInt(l.Clicks, 10), timeOr(l.ExpiresAt, "never"), string(l.URL)}
+					return []string{l.ShortURL, second(l), strconv.FormatInt(l.Clicks, 10), timeOr(l.ExpiresAt, "never"), string(l.URL)}
 				})
 				header = nil
 			}

@@ -28,39 +28,57 @@ func (p *program) stats() *cobra.Command {
 		Example: "  ginnel stats sale --from 2030-01-01 --interval month --tz Europe/London\n  ginnel stats --csv > clicks.csv",
 		Args:    cobra.MaximumNArgs(1),
 	}
-	var query stats.Query
-	flags := command.Flags()
-	flags.StringVar(&query.From, "from", "", "start: a date or an RFC 3339 time")
-	flags.StringVar(&query.To, "to", "", "end: a date, which is included, or a time (default: now)")
-	flags.StringVar(&query.Interval, "interval", "", "hour, day or month (default: day)")
-	flags.StringVar(&query.Zone, "tz", "", "IANA time zone (default: UTC)")
-	account := flags.String("account", "", "ID of another account (admin)")
-	domain, asJSON, asCSV := domainFlag(command), jsonFlag(command), flags.Bool("csv", false, "print CSV")
-	command.MarkFlagsMutuallyExclusive("json", "csv")
+	report, domain := newReportFlags(command), domainFlag(command)
+	account := command.Flags().String("account", "", "ID of another account (admin)")
 
 	return p.remote(command, func(ctx context.Context, c *client.Client, args []string) error {
+		query := report.query
 		request, show := client.OverviewRequest(*account, query), func() error { return p.showOverview(ctx, c, *account, query) }
 		if len(args) > 0 {
 			name, err := linkName(ctx, c, args[0], *domain)
 			if err != nil {
 				return err
 			}
-			request, show = client.ReportRequest(name, query), func() error { return p.showReport(ctx, c, name, query) }
+			request, show = client.ReportRequest(name, query), func() error { return p.showReport(c.Report(ctx, name, query)) }
 		}
-		if !*asJSON && !*asCSV {
-			return show()
+		if report.isRaw() {
+			return p.copyReport(ctx, c, report, request)
 		}
-		if *asCSV {
-			request.Query.Set("format", "csv")
-		}
-		response, err := c.Open(ctx, request)
-		if err != nil {
-			return err
-		}
-		defer response.Body.Close()
-		_, err = io.Copy(p.Out, response.Body)
-		return err
+		return show()
 	})
+}
+
+// reportFlags choose a report's range and form.
+type reportFlags struct {
+	query         stats.Query
+	asJSON, asCSV *bool
+}
+
+func newReportFlags(command *cobra.Command) *reportFlags {
+	flags := command.Flags()
+	f := &reportFlags{asJSON: jsonFlag(command), asCSV: flags.Bool("csv", false, "print CSV")}
+	command.MarkFlagsMutuallyExclusive("json", "csv")
+	flags.StringVar(&f.query.From, "from", "", "start: a date or an RFC 3339 time")
+	flags.StringVar(&f.query.To, "to", "", "end: a date, which is included, or a time (default: now)")
+	flags.StringVar(&f.query.Interval, "interval", "", "hour, day or month (default: day)")
+	flags.StringVar(&f.query.Zone, "tz", "", "IANA time zone (default: UTC)")
+	return f
+}
+
+func (f *reportFlags) isRaw() bool { return *f.asJSON || *f.asCSV }
+
+// copyReport prints a report as the server gives it.
+func (p *program) copyReport(ctx context.Context, c *client.Client, flags *reportFlags, request client.Request) error {
+	if *flags.asCSV {
+		request.Query.Set("format", "csv")
+	}
+	response, err := c.Open(ctx, request)
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	_, err = io.Copy(p.Out, response.Body)
+	return err
 }
 
 func (p *program) showOverview(ctx context.Context, c *client.Client, account string, query stats.Query) error {
@@ -76,8 +94,7 @@ func (p *program) showOverview(ctx context.Context, c *client.Client, account st
 	return printTable(p.Out, append(seriesRows(overview.Summary), breakdownRows("Top links", top)...)...)
 }
 
-func (p *program) showReport(ctx context.Context, c *client.Client, name client.Name, query stats.Query) error {
-	report, err := c.Report(ctx, name, query)
+func (p *program) showReport(report stats.Report, err error) error {
 	if err != nil {
 		return err
 	}

@@ -157,9 +157,10 @@ func TestClusterOfFiveProcessesTakesAKeyTheWholeWay(t *testing.T) {
 	wantVisit(t, old.ShortURL, found("https://example.com/old"))
 
 	must(first.Update(t.Context(), client.NameOf(old), api.PatchLink{TTL: api.Set("1s"), Title: api.Set("Old")}, 0))(t)
-	awaitVisit(t, old.ShortURL, answer{status: http.StatusGone})
 	i.awaitEvent(old.ID, link.EventExpired)
 	i.awaitEvent(old.ID, link.EventReclaimed)
+	// Not before now: a person's visit in grace would keep the key from the pool.
+	awaitVisit(t, old.ShortURL, answer{status: http.StatusGone})
 	eventually(t, "the count of reclaimed keys", 1, func() float64 {
 		return f.expiration.metric(t, "ginnel_keys_reclaimed_total") + secondWorker.metric(t, "ginnel_keys_reclaimed_total")
 	})

@@ -23,3 +23,7 @@ func (s links) InPrint(ctx context.Context, id link.ID) (marked bool, err error)
 	})
 	return marked, err
 }
+
+func (s tallies) MarkInPrint(ctx context.Context, ids ...link.ID) error {
+	return s.db.Links().MarkInPrint(ctx, ids...)
+}

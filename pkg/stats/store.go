@@ -99,6 +99,8 @@ type Store interface {
 	link.ClickTotals
 	// Erase removes a link's rows, and any that are put later.
 	link.ClickEraser
+	// MarkInPrint is that of link.PrintMarks. Erase leaves the marks.
+	MarkInPrint(ctx context.Context, ids ...link.ID) error
 
 	// Load returns one stream's row for each key, in the order asked. One that isn't stored is empty.
 	Load(ctx context.Context, stream click.StreamID, keys []Key) ([]Row, error)

@@ -38,7 +38,9 @@ const (
 // Traits are what a click says of its maker. Names are for people only, and empty when unknown.
 type Traits struct {
 	Class Class
-	Names [dimensions]string
+	// InPrint marks a click in grace that a person made.
+	InPrint bool
+	Names   [dimensions]string
 }
 
 // Hit is a click, ready to be counted.

@@ -180,10 +180,10 @@ func (c *counter) describe(clicks []click.Click) {
 }
 
 func (c *counter) traitsOf(clicked *click.Click) stats.Traits {
-	if clicked.InGrace {
-		return stats.Traits{Class: stats.InGrace}
-	}
 	profile := c.agents.Classify(clicked.Agent)
+	if clicked.InGrace {
+		return stats.Traits{Class: stats.InGrace, InPrint: !profile.Robot}
+	}
 	if profile.Robot {
 		return stats.Traits{Class: stats.Robot}
 	}

@@ -48,6 +48,11 @@ func (s *Service) flush(ctx context.Context, w *window, checkpoint stats.Checkpo
 		store: s.options.Store, unreadable: s.unreadable, window: w, retention: s.options.Retention, now: s.options.Clock.Now(), accounts: drafts{},
 	}
 	f.horizon = stats.Horizon(f.retention, f.now)
+	for ids := range slices.Chunk(slices.Collect(maps.Keys(w.inPrint)), rowsPerCall) {
+		if err := s.options.Store.MarkInPrint(ctx, ids...); err != nil {
+			return err
+		}
+	}
 	// In order of ID, neighbours in the store are written together.
 	ids := slices.SortedFunc(maps.Keys(w.links), func(a, b link.ID) int { return bytes.Compare(a[:], b[:]) })
 	for step := range s.limits.paced(ctx, ids, w.urgent.Load) {

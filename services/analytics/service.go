@@ -46,6 +46,7 @@ type Options struct {
 	// StopTimeout bounds the draining of the log at a stop, and then the last flush. The default is 7 seconds.
 	StopTimeout time.Duration
 
+	// Clock decides what is too old to keep, so it should be one that doesn't jump.
 	Clock    clock.Clock
 	Logger   *slog.Logger
 	Registry prometheus.Registerer

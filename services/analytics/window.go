@@ -30,6 +30,8 @@ type window struct {
 	ledger
 	links   map[link.ID]chain
 	traitAt map[stats.Traits]uint32
+	// inPrint has the links that people visited after they had ended.
+	inPrint map[link.ID]bool
 }
 
 // ledger is the part of a window that can be copied under the lock and then read without it.
@@ -58,6 +60,7 @@ type chain struct {
 func newWindow(stream click.StreamID) *window {
 	return &window{
 		stream: stream, through: stats.NoOffset, links: map[link.ID]chain{}, traitAt: map[stats.Traits]uint32{},
+		inPrint: map[link.ID]bool{},
 	}
 }
 
@@ -73,6 +76,9 @@ func (w *window) add(entry click.Entry, traits []stats.Traits) {
 			next.traits = w.intern(traits[i])
 		}
 		next.at, next.visitor, next.previous = stats.QuarterOf(c.At), stats.VisitorOf(c.Visitor), noRecord
+		if traits[i].InPrint {
+			w.inPrint[c.Link] = true
+		}
 		if known, ok := w.links[c.Link]; ok {
 			next.previous = known.last
 		}

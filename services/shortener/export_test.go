@@ -11,7 +11,8 @@ import (
 // populate gives an install two accounts and a link in every state, and returns the first account.
 func populate(admin client) client {
 	c := admin.newAccount(`{"name":"a","quota":10,"domains":["gin.test","two.test"]}`)
-	c.create(`{"url":"https://example.com/erased","alias":"erased","ttl":"1d"}`)
+	c.create(`{"url":"https://example.com/erased","alias":"erased"}`)
+	c.call("DELETE /links/erased", "").is(204)
 	admin.clock.Advance(2 * grace)
 	admin.eraseDue("erased")
 	c.create(`{"url":"https://example.com/a?b=%2B,1","title":"=1+1","tags":["-x","a,b|c"],"metadata":{"k":["<v>"]}}`)

@@ -129,7 +129,7 @@ func start(t *testing.T, adjust ...func(*Options)) client {
 	t.Cleanup(func() { db.Close() })
 	options := Options{Options: core.Options{
 		Webhooks: db.Webhooks(), Audit: audit.NewTrail(db.Journal(), logger, nil), Review: review.NewQueue(db.Journal()), Passwords: password.NewHasher(),
-		Store: db.Links(), Accounts: db.Accounts(), Plans: db.Plans(), Memos: db.Memos(), Keys: others, Totals: others, Pool: others,
+		Store: db.Links(), Accounts: db.Accounts(), Plans: db.Plans(), Memos: db.Memos(), Keys: others, Totals: others, Eraser: db.Stats(), Pool: others,
 		Limiter:      memory.NewLimiter(now),
 		Reports:      stats.NewReporter(db.Stats(), link.Never, now),
 		Sites:        must(link.NewSites(must(link.ParseSite("https://gin.test")), must(link.ParseSite("two.test")))),

@@ -55,6 +55,7 @@ func New(options Options) (*Service, error) {
 	s.mount(v1, s.anyone, documentRoutes(document))
 	s.mount(v1, s.bearer, s.linkRoutes())
 	s.mount(v1, s.bearer, s.statsRoutes())
+	s.mount(v1, s.bearer, s.archiveRoutes())
 	s.mount(v1, s.bearer, s.batchRoutes())
 	s.mount(v1, s.bearer, s.transferRoutes())
 	s.mount(v1, s.bearer, s.accountRoutes())

@@ -13,8 +13,10 @@ import (
 	"ginnel/services/shortener/core"
 )
 
+func reportParameters() []string { return []string{"from", "to", "interval", "tz", "format"} }
+
 func (s *Service) statsRoutes() []route {
-	report := []string{"from", "to", "interval", "tz", "format"}
+	report := reportParameters()
 	return []route{
 		{method: http.MethodGet, path: "/links/:key/stats", handle: s.onLink(s.getReport), query: append([]string{"domain"}, report...)},
 		{method: http.MethodGet, path: "/stats", handle: s.getOverview, query: append([]string{"account"}, report...)},

@@ -104,6 +104,8 @@ func (c *Console) pages() []page {
 			"takedown": c.takeDown, "reinstate": c.reinstate, "controls": c.setControls,
 		}},
 		{name: "link.csv", scope: link.ScopeRead, show: c.downloadReport},
+		{name: "archived", scope: link.ScopeRead, show: c.showArchived, actions: actions{"erase": c.eraseArchived}},
+		{name: "archived.csv", scope: link.ScopeRead, show: c.downloadArchivedReport},
 		{name: "qr.png", scope: link.ScopeRead, show: c.downloadPNG},
 		{name: "qr.svg", scope: link.ScopeRead, show: c.downloadSVG},
 		{name: "bulk", scope: link.ScopeWrite, show: c.showBulk, actions: actions{"count": c.runBulk}},

@@ -79,7 +79,7 @@ func newSite(t *testing.T, adjust ...func(*core.Options)) *site {
 	t.Cleanup(func() { s.db.Close() })
 	rules := core.Options{
 		Store: s.db.Links(), Accounts: s.db.Accounts(), Plans: s.db.Plans(), Memos: s.db.Memos(), Keys: s.keygen, Pool: s.keygen,
-		Totals: s.db.Stats(), Reports: stats.NewReporter(s.db.Stats(), link.Never, now), Limiter: memory.NewLimiter(now),
+		Eraser: s.db.Stats(), Totals: s.db.Stats(), Reports: stats.NewReporter(s.db.Stats(), link.Never, now), Limiter: memory.NewLimiter(now),
 		Sites:        must(link.NewSites(must(link.ParseSite("https://gin.test/go")), must(link.ParseSite("two.test")))),
 		Destinations: must(destination.NewRules([]string{"myapp"}, nil)),
 		Lifecycle:    link.Lifecycle{Grace: 30 * link.Day, Cooldown: 30 * link.Day}, DefaultTTL: link.TTL(link.Year),

@@ -37,7 +37,7 @@ func statsQuery(r *request) stats.Query {
 // period takes the error of the report, if it failed. The rest of the page still stands.
 func (c *Console) period(r *request, failure error) period {
 	query := statsQuery(r)
-	p := period{Subject: r.here().Only("domain", "key", "account"), Zone: query.Zone, Custom: true}
+	p := period{Subject: r.here().Only("domain", "key", "id", "account"), Zone: query.Zone, Custom: true}
 	p.CSV = r.here().At(r.page.name+".csv").With("tz", query.Zone)
 	p.Form = form{Action: "period", Address: r.here(), values: url.Values{
 		"from": {query.From}, "to": {query.To}, "interval": {query.Interval}, "tz": {r.query.Get("tz")},

@@ -44,6 +44,7 @@ type Options struct {
 	Keys      link.KeySupply
 	Totals    link.ClickTotals
 	Reports   *stats.Reporter
+	Eraser    link.ClickEraser
 	Limiter   link.Limiter
 	Pool      link.PoolAdmin
 	Audit     *audit.Trail

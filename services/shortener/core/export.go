@@ -77,10 +77,19 @@ func (e *Export) Stream(ctx context.Context, out io.Writer) error {
 	if err != nil {
 		return err
 	}
-	if e.account.IsZero() {
-		err = e.writeInstall(ctx, file)
-	} else {
-		err = e.writeAccountLinks(ctx, file)
+	if e.account.IsZero() && e.format == linkfile.JSONLines {
+		err = e.writeAccounts(ctx, file)
+	}
+	// The archive comes last. A link that moves there meanwhile is then not missed, and an earlier release, which takes
+	// an archived link for an expired one, gives its key to the link that has it now.
+	for _, source := range []linkSource{e.service.options.Store, e.service.options.Store.Archive()} {
+		switch {
+		case err != nil:
+		case e.account.IsZero():
+			err = e.writeAllLinks(ctx, file, source)
+		default:
+			err = e.writeAccountLinks(ctx, file, source)
+		}
 	}
 	if err != nil {
 		return fmt.Errorf("exporting: %w", err)
@@ -88,14 +97,15 @@ func (e *Export) Stream(ctx context.Context, out io.Writer) error {
 	return file.Finish()
 }
 
-func (e *Export) writeInstall(ctx context.Context, file *linkfile.Writer) error {
-	if e.format == linkfile.JSONLines {
-		if err := e.writeAccounts(ctx, file); err != nil {
-			return err
-		}
-	}
+// linkSource is the store of links, or the archive.
+type linkSource interface {
+	List(ctx context.Context, query link.ListQuery) (link.Page, error)
+	Scan(ctx context.Context, visit func(link.Link) error) error
+}
+
+func (e *Export) writeAllLinks(ctx context.Context, file *linkfile.Writer, source linkSource) error {
 	step := make([]link.Link, 0, exportStep)
-	err := e.service.options.Store.Scan(ctx, func(l link.Link) (err error) {
+	err := source.Scan(ctx, func(l link.Link) (err error) {
 		if step = append(step, l); len(step) == exportStep {
 			err, step = e.writeLinks(ctx, file, step), step[:0]
 		}
@@ -139,10 +149,10 @@ func (e *Export) writeAccount(ctx context.Context, file *linkfile.Writer, accoun
 	return err
 }
 
-func (e *Export) writeAccountLinks(ctx context.Context, file *linkfile.Writer) error {
+func (e *Export) writeAccountLinks(ctx context.Context, file *linkfile.Writer, source linkSource) error {
 	query := link.ListQuery{Owner: e.account, Limit: exportStep, Lifecycle: e.service.options.Lifecycle, Now: e.service.now()}
 	for {
-		page, err := e.service.options.Store.List(ctx, query)
+		page, err := source.List(ctx, query)
 		if err == nil {
 			err = e.writeLinks(ctx, file, page.Links)
 		}
@@ -169,8 +179,13 @@ func (e *Export) writeLinks(ctx context.Context, file *linkfile.Writer, links []
 	now := e.service.now()
 	for i, l := range links {
 		// What the clock has erased stays out of the file, even if no worker has written that yet.
-		for due := true; due; {
-			l, due = e.service.options.Lifecycle.Step(l, now)
+		for due := l.Status != link.StatusArchived || l.IsTombstone(); due; {
+			var next link.Link
+			next, due = e.service.options.Lifecycle.Step(l, now)
+			if _, leaves := link.Archived(l, next); leaves {
+				break // The archive lacks it yet.
+			}
+			l = next
 		}
 		if l.IsTombstone() && !e.account.IsZero() {
 			continue
@@ -178,7 +193,15 @@ func (e *Export) writeLinks(ctx context.Context, file *linkfile.Writer, links []
 		if l.Controls.Unknown != "" {
 			return link.ErrNeedsNewerRelease
 		}
-		if err := file.WriteLink(e.exported(l, totals[i])); err != nil {
+		out := e.exported(l, totals[i])
+		if l.IsTombstone() {
+			if inPrint, err := e.service.options.Store.InPrint(ctx, l.ID); err != nil {
+				return err
+			} else if inPrint {
+				out.Status = statusInPrint
+			}
+		}
+		if err := file.WriteLink(out); err != nil {
 			return err
 		}
 	}

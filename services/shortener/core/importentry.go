@@ -183,6 +183,12 @@ func (im *importer) checkExported(ctx context.Context, e *entry) (err error) {
 	im.mendTimes(e)
 	e.checkPassword()
 	im.checkClosed(e)
+	if isArchived(from) {
+		return im.restoreArchived(ctx, e)
+	}
+	if err := im.restorePrintMark(ctx, e); err != nil {
+		return err
+	}
 	if !ours {
 		if err := im.findOnFormerDomain(ctx, e); err != nil || e.outcome != "" {
 			return err

@@ -74,6 +74,8 @@ func (im *importer) mendTimes(e *entry) {
 		}
 	}
 	switch {
+	case e.record.Link != nil && isArchived(e.record.Link):
+		l.Status, l.Change = link.StatusArchived, link.EventUpdated
 	case l.Status == link.StatusReclaimed:
 		l.Change = link.EventReclaimed
 	case l.IsTombstone():

@@ -89,7 +89,7 @@ type Filter struct {
 	// Account is the caller's own when empty.
 	Account string
 	Tag     string
-	// Status is active, expired, deleted or all. Empty means the first two.
+	// Status is active, expired, deleted, all (those three) or archived. Empty means the first two.
 	Status string
 	Text   string
 }
@@ -99,6 +99,9 @@ func (s *Service) List(ctx context.Context, caller Caller, filter Filter, paging
 	if err := caller.Require(link.ScopeRead); err != nil {
 		return api.LinkPage{}, err
 	}
+	if link.Status(filter.Status) == link.StatusArchived {
+		return s.listArchive(ctx, caller, filter, paging)
+	}
 	_, page, err := s.list(ctx, caller, filter, paging)
 	if err != nil {
 		return api.LinkPage{}, err
@@ -107,29 +110,36 @@ func (s *Service) List(ctx context.Context, caller Caller, filter Filter, paging
 }
 
 func (s *Service) list(ctx context.Context, caller Caller, filter Filter, paging Paging) (query link.ListQuery, page link.Page, err error) {
-	query = link.ListQuery{Text: filter.Text, Lifecycle: s.options.Lifecycle, Now: s.now()}
-	if query.Limit, err = paging.size(); err != nil {
-		return query, page, err
-	}
-	if query.Before, err = parsePosition(paging.Cursor); err != nil {
-		return query, page, err
-	}
-	if query.Tag, err = parseTag(filter.Tag); err != nil {
-		return query, page, err
-	}
-	if query.Statuses, err = parseStatuses(filter.Status); err != nil {
-		return query, page, err
-	}
-	if err = link.CheckText("q", filter.Text, maxSearchLength); err != nil {
-		return query, page, err
-	}
-	if query.Owner, err = s.namedAccount(ctx, caller, filter.Account); err != nil {
+	if query, err = s.listQuery(ctx, caller, filter, paging); err != nil {
 		return query, page, err
 	}
 	if page, err = s.options.Store.List(ctx, query); err != nil {
 		return query, page, fmt.Errorf("listing links: %w", err)
 	}
 	return query, page, nil
+}
+
+func (s *Service) listQuery(ctx context.Context, caller Caller, filter Filter, paging Paging) (query link.ListQuery, err error) {
+	query = link.ListQuery{Text: filter.Text, Lifecycle: s.options.Lifecycle, Now: s.now()}
+	if query.Limit, err = paging.size(); err != nil {
+		return query, err
+	}
+	if query.Before, err = parsePosition(paging.Cursor); err != nil {
+		return query, err
+	}
+	if query.Tag, err = parseTag(filter.Tag); err != nil {
+		return query, err
+	}
+	if query.Statuses, err = parseStatuses(filter.Status); err != nil {
+		return query, err
+	}
+	if err = link.CheckText("q", filter.Text, maxSearchLength); err != nil {
+		return query, err
+	}
+	if query.Owner, err = s.namedAccount(ctx, caller, filter.Account); err != nil {
+		return query, err
+	}
+	return query, nil
 }
 
 // namedAccount reads the ID of an account that the caller reaches. None means the caller's own.
@@ -154,7 +164,7 @@ func parseStatuses(text string) ([]link.Status, error) {
 	case link.StatusActive, link.StatusExpired, link.StatusDeleted:
 		return []link.Status{status}, nil
 	default:
-		return nil, link.Invalidf("status", "must be active, expired, deleted or all")
+		return nil, link.Invalidf("status", "must be active, expired, deleted or all; a list also takes archived")
 	}
 }
 

@@ -1,0 +1,9 @@
+//go:build cluster
+
+package e2e
+
+import "testing"
+
+func TestClusterAfterGrace(t *testing.T) {
+	afterGrace(t, newClusterInstall(t).serve(afterGraceSettings()...))
+}
