@@ -46,7 +46,7 @@ func (c connector) cassandraOptions() cassandra.Options {
 	return cassandra.Options{
 		Region: c.settings.Region, Hosts: server.Hosts, RemoteHosts: server.RemoteHosts, Keyspace: server.Keyspace,
 		Slots: c.settings.Slots, Username: server.Username, Password: server.Password, TLS: server.TLS,
-		ReadTimeout: c.readTimeout, Clock: c.clock, Logger: c.logger, Monitor: c.monitor,
+		ReadTimeout: c.readTimeout, ArchiveFor: c.settings.StatsRetention, Clock: c.clock, Logger: c.logger, Monitor: c.monitor,
 	}
 }
 
@@ -145,7 +145,7 @@ func (s *Server) openCluster(ctx context.Context) (*backend, error) {
 		storedKeys: db.Keys(), hotKeys: cache.HotKeys(), stops: db.Keys(),
 		writeCache: cache.Cache(), sharedCache: cache.Cache(),
 		publisher: local.Events(), regionEvents: map[link.Region]link.Subscriber{},
-		clickLog: local.Clicks(), journal: db.Journal(), memos: db.Memos(), queues: db.Queues(), webhooks: db.Webhooks(),
+		clickLog: local.Clicks(), journal: db.Journal(), memos: db.Memos(), queues: db.Queues(), webhooks: db.Webhooks(), testimonies: db.Testimonies(),
 	}
 	if settings.Runs(config.Expiration) {
 		b.jobEvents = local.Events()

@@ -83,6 +83,9 @@ func (s *Server) start(ctx context.Context) error {
 		return err
 	}
 
+	if err := s.startWitness(ctx, b); err != nil {
+		return err
+	}
 	if err := s.startTracing(ctx, b); err != nil {
 		return err
 	}

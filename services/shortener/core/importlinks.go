@@ -121,7 +121,12 @@ func (im *importer) lookAt(ctx context.Context, e *entry) error {
 			continue
 		case e.refusal != nil:
 			e.refuse(e.refusal)
-		case found && (e.link.IsTombstone() || im.options.Lifecycle.CheckClaim(holder, e.link, im.now()) != nil):
+		case found && e.link.IsTombstone():
+			e.refuse(im.codeTaken(e, holder))
+		case found:
+			if err := im.options.Writer.CheckClaim(ctx, holder, e.link); link.KindOf(err) != link.ErrConflict {
+				return err
+			}
 			e.refuse(im.codeTaken(e, holder))
 		}
 		return nil
