@@ -18,6 +18,9 @@ const (
 	MaxMetadataDepth = 8
 )
 
+// MaxListItems bounds a list of tags or other texts as it is sent, repeats included.
+const MaxListItems = 256
+
 // Tag groups links. Tags are compared exactly.
 type Tag string
 

@@ -7,6 +7,8 @@ import (
 	"io"
 	"slices"
 	"time"
+
+	"ginnel/pkg/link"
 )
 
 // The look-ahead finds the date order and a JSON file's members. It ends at whichever bound comes first.
@@ -113,6 +115,10 @@ func (r *Reader) Next() (Record, error) {
 			return Record{}, r.err
 		}
 	}
+	if d.Problem == "" && d.longestList() > link.MaxListItems {
+		// Kept with its batch, such a record would take many times its size.
+		d.Record = Record{Line: d.Line, raw: d.raw, Problem: fmt.Sprintf("the record has a list of over %d tags or other items", link.MaxListItems)}
+	}
 	if d.Problem == "" && r.detected.ExportVersion == 0 {
 		var err error
 		if d.Row, err = r.rows.parse(d); err != nil {
@@ -120,4 +126,16 @@ func (r *Reader) Next() (Record, error) {
 		}
 	}
 	return d.Record, nil
+}
+
+func (d *draft) longestList() int {
+	switch {
+	case d.Link != nil:
+		return len(d.Link.Tags)
+	case d.Account != nil:
+		return len(d.Account.AllowedDomains)
+	case d.APIKey != nil:
+		return len(d.APIKey.Scopes)
+	}
+	return len(d.tags)
 }

@@ -43,7 +43,7 @@ func NewEngine(options Options) (*gin.Engine, error) {
 	if err := engine.SetTrustedProxies(nil); err != nil {
 		return nil, fmt.Errorf("trusting no proxy: %w", err)
 	}
-	engine.Use(breakIfAsked, observe(options.Logger, options.Registry), recoverPanic, keepPrivate, allowOrigins)
+	engine.Use(breakIfAsked, observe(options.Logger, options.Registry), recoverPanic, keepPrivate, allowOrigins, meterBodies())
 	engine.NoRoute(func(c *gin.Context) {
 		Fail(c, link.Errorf(link.ErrNotFound, "there is no such route; write a '/' in a key as %%2F"))
 	})

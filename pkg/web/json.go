@@ -38,17 +38,42 @@ func write(c *gin.Context, status int, contentType string, value any) {
 
 // Decode reads exactly one JSON object into a struct. It refuses, with ErrInvalid, whatever it would have
 // to guess at: unknown, repeated or wrong-case names, and text that isn't valid Unicode.
+// It stops at a list of texts that has more than link.MaxListItems.
 func Decode[T any](body []byte, options ...json.Options) (T, error) {
 	var value T
 	body = bytes.TrimPrefix(body, []byte("\uFEFF"))
 	if !bytes.HasPrefix(bytes.TrimSpace(body), []byte("{")) {
 		return value, link.Invalidf("body", "must be a JSON object")
 	}
-	if err := json.Unmarshal(body, &value, json.RejectUnknownMembers(true), json.JoinOptions(options...)); err != nil {
+	if err := json.Unmarshal(body, &value, json.RejectUnknownMembers(true), boundLists, json.JoinOptions(options...)); err != nil {
 		return value, explain(err)
 	}
 	return value, nil
 }
+
+// boundLists is there because a decoded item takes many times the three bytes that it may be sent in.
+var boundLists = json.WithUnmarshalers(json.UnmarshalFromFunc(func(decoder *jsontext.Decoder, target any) error {
+	list := reflect.ValueOf(target).Elem()
+	if list.Kind() != reflect.Slice || list.Type().Elem().Kind() != reflect.String || decoder.PeekKind() != '[' {
+		return json.SkipFunc
+	}
+	if _, err := decoder.ReadToken(); err != nil {
+		return err
+	}
+	list.Set(reflect.MakeSlice(list.Type(), 0, 0))
+	for i := 0; decoder.PeekKind() != ']'; i++ {
+		if i == link.MaxListItems {
+			return link.Invalidf(fieldName(decoder.StackPointer().Parent()), "has more than %d items, which no list may have", i)
+		}
+		list.Grow(1)
+		list.SetLen(i + 1)
+		if err := json.UnmarshalDecode(decoder, list.Index(i).Addr().Interface()); err != nil {
+			return err
+		}
+	}
+	_, err := decoder.ReadToken()
+	return err
+}))
 
 // explain rewords a decoder's error, which speaks of Go types and whose text may change.
 func explain(err error) error {

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -15,7 +16,8 @@ import (
 	"ginnel/pkg/link"
 )
 
-// ReadBody reads a body of at most limit bytes, whatever its Content-Type.
+// ReadBody reads a body of at most limit bytes, whatever its Content-Type. A large one waits for room among
+// the bytes in flight, and fails with ErrUnavailable if none comes.
 func ReadBody(request *http.Request, limit int64) ([]byte, error) {
 	tooLarge := func() error {
 		return &link.Error{Kind: link.ErrTooLarge, Field: "body", Message: fmt.Sprintf("is over the limit of %d bytes", limit)}
@@ -26,16 +28,29 @@ func ReadBody(request *http.Request, limit int64) ([]byte, error) {
 	if request.Body == nil {
 		return nil, nil
 	}
-	body, err := io.ReadAll(io.LimitReader(request.Body, limit+1))
-	switch {
-	case errors.Is(err, os.ErrDeadlineExceeded):
-		return nil, errSlowBody
-	case err != nil:
-		return nil, &link.Error{Kind: link.ErrInvalid, Field: "body", Message: "was cut off or badly framed", Cause: err}
-	case int64(len(body)) > limit:
-		return nil, tooLarge()
+	// A body of unknown length is given more room each time that it outgrows what it has.
+	sizes := []int64{request.ContentLength}
+	if request.ContentLength < 0 {
+		sizes = []int64{min(freeBodyBytes, limit), min(smallBodyBytes, limit), limit}
 	}
-	return body, nil
+	var body bytes.Buffer
+	for _, size := range sizes {
+		if err := reserve(request, size); err != nil {
+			return nil, err
+		}
+		// One byte more shows whether the body goes on.
+		wanted := size + 1 - int64(body.Len())
+		body.Grow(int(max(request.ContentLength, 0)) + bytes.MinRead)
+		switch _, err := body.ReadFrom(io.LimitReader(request.Body, wanted)); {
+		case errors.Is(err, os.ErrDeadlineExceeded):
+			return nil, errSlowBody
+		case err != nil:
+			return nil, &link.Error{Kind: link.ErrInvalid, Field: "body", Message: "was cut off or badly framed", Cause: err}
+		case int64(body.Len()) <= size:
+			return body.Bytes(), nil
+		}
+	}
+	return nil, tooLarge()
 }
 
 // ReadQuery returns the query, and refuses a parameter that is repeated, empty or not among the known ones.

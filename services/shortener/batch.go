@@ -1,6 +1,7 @@
 package shortener
 
 import (
+	"fmt"
 	"net/http"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -49,11 +50,19 @@ func (d *drafts) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
 		if len(*d) == api.MaxBatch {
 			return link.Invalidf("links", "has more items than the limit of %d", api.MaxBatch)
 		}
-		request, err := web.Decode[api.CreateLink](item)
-		*d = append(*d, core.Draft{Request: request, Err: err})
+		*d = append(*d, decodeDraft(item))
 	}
 	_, err := decoder.ReadToken()
 	return err
+}
+
+// decodeDraft takes no more than POST /links does.
+func decodeDraft(item jsontext.Value) core.Draft {
+	if len(item) > maxBody {
+		return core.Draft{Err: &link.Error{Kind: link.ErrTooLarge, Field: "body", Message: fmt.Sprintf("is over the limit of %d bytes for one link", maxBody)}}
+	}
+	request, err := web.Decode[api.CreateLink](item)
+	return core.Draft{Request: request, Err: err}
 }
 
 func (s *Service) createBatch(r *request) error {

@@ -22,7 +22,7 @@ const (
 	// Deadlines start when the body has arrived. They leave time for a write to cross to another region.
 	requestTimeout = 10 * time.Second
 	heavyTimeout   = 30 * time.Second
-	// maxHeavy bounds the heavy requests in progress, and so the memory of their bodies.
+	// maxHeavy bounds the heavy requests in progress.
 	maxHeavy      = 8
 	heavyPatience = 2 * time.Second
 )
@@ -85,6 +85,12 @@ func (s *Service) serve(c *gin.Context, authenticate authenticator, route route)
 	if r.query, err = web.ReadQuery(c.Request, route.query...); err != nil {
 		return err
 	}
+	// The body comes first, so that a slow sender holds no place among the heavy requests.
+	if route.maxBody > 0 {
+		if r.body, err = web.ReadBody(c.Request, route.maxBody); err != nil {
+			return err
+		}
+	}
 	timeout := requestTimeout
 	if route.heavy {
 		leave, err := s.heavy.Enter(c.Request.Context())
@@ -93,11 +99,6 @@ func (s *Service) serve(c *gin.Context, authenticate authenticator, route route)
 		}
 		defer leave()
 		timeout = heavyTimeout
-	}
-	if route.maxBody > 0 {
-		if r.body, err = web.ReadBody(c.Request, route.maxBody); err != nil {
-			return err
-		}
 	}
 	ctx, cancel := context.WithTimeout(c.Request.Context(), timeout)
 	defer cancel()
