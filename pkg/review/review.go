@@ -4,9 +4,11 @@ package review
 import (
 	"context"
 	"crypto/sha256"
-	"encoding/json"
 	"fmt"
 	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"ginnel/pkg/link"
 )
@@ -68,6 +70,8 @@ type Report struct {
 	Status    Status         `json:"status"`
 	// Destinations is a hash of where the link led. It is empty in a report from before those were kept.
 	Destinations string `json:"destinations,omitzero"`
+	// Unknown has the fields that a newer release stored, which a verdict writes back as they were.
+	Unknown jsontext.Value `json:",inline"`
 }
 
 // About returns an open report on a link.
@@ -94,7 +98,7 @@ func NewQueue(journal link.Journal) *Queue { return &Queue{journal: journal} }
 
 // Put adds a report, or replaces it.
 func (q *Queue) Put(ctx context.Context, report Report) error {
-	body, err := json.Marshal(report)
+	body, err := json.Marshal(report, jsontext.PreserveRawStrings(true), jsontext.AllowInvalidUTF8(true))
 	if err == nil {
 		err = q.journal.Put(ctx, link.Entry{Series: reports, ID: report.ID, Body: body})
 	}
