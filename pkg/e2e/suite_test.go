@@ -41,6 +41,7 @@ func runSuite(t *testing.T, s *server, around surroundings) {
 		"takedown":                       takedown,
 		"domains":                        domains,
 		"bulk changes":                   bulkChanges,
+		"endless tags are refused":       endlessTagsAreRefused,
 		"import and export":              importAndExport,
 		"moving in from embedded":        moveInstall,
 		"accounts and keys":              accountsAndKeys,

@@ -9,7 +9,9 @@ import (
 
 func TestEndlessListsAreRefusedByEveryRoute(t *testing.T) {
 	c := start(t)
-	repeated := func(item string, count int) string { return "[" + strings.Repeat(`"`+item+`",`, count-1) + `"` + item + `"]` }
+	repeated := func(item string, count int) string {
+		return "[" + strings.Repeat(`"`+item+`",`, count-1) + `"` + item + `"]`
+	}
 	tooMany := link.MaxListItems + 1
 	tagged := func(count int) string { return `{"url":"https://example.com/","tags":` + repeated("a", count) + `}` }
 	key := string(c.create(tagged(1)).Key)
