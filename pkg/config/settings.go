@@ -119,7 +119,7 @@ func linkSettings(c *Config) []setting {
 		{name: "default_ttl", fallback: "5y", parse: into(&c.DefaultTTL, link.ParseTTL),
 			usage: "lifetime of a link that doesn't set its own, or never"},
 		{name: "grace", fallback: "30d", parse: into(&c.Lifecycle.Grace, link.ParseDuration),
-			usage: "how long an expired or deleted link can be brought back before it is erased"},
+			usage: "how long an expired or deleted link can be brought back before it is archived or erased"},
 		{name: "cooldown", fallback: "30d", parse: into(&c.Lifecycle.Cooldown, link.ParseDuration),
 			usage: "how long a generated key rests after grace before it returns to the pool"},
 		{name: "reclaim", fallback: "true", isSwitch: true, parse: into(&c.Lifecycle.Reclaim, parseBool),

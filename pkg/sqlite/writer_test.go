@@ -103,6 +103,7 @@ func TestErasedDetailsLeaveTheFiles(t *testing.T) {
 	l := &links[100]
 	l.URL += destination.URL(strings.Repeat("/private", 1000))
 	l.Title, l.Tags, l.Metadata = "private", []link.Tag{"private"}, `{"private":1}`
+	l.DeletedAt = l.CreatedAt
 	insertAll(t, db, links)
 	answer(db.Links().Replace(t.Context(), *l, link.Link{Ref: l.Ref, ID: l.ID, Version: 2, ErasedAt: l.CreatedAt}))(t)
 
