@@ -21,6 +21,7 @@ import (
 	"ginnel/pkg/redis"
 	"ginnel/pkg/review"
 	"ginnel/pkg/stats"
+	"ginnel/pkg/unreadable"
 	"ginnel/services/analytics"
 	"ginnel/services/expiration"
 	"ginnel/services/keygen"
@@ -85,15 +86,13 @@ func (s *Server) startServices(ctx context.Context, b *backend) (running *servic
 	return running, nil
 }
 
-func (s *Server) startAnalytics(_ context.Context, b *backend, running *services) (err error) {
-	running.analytics, err = analytics.New(analytics.Options{
+func (s *Server) startAnalytics(_ context.Context, b *backend, running *services) error {
+	running.analytics = analytics.New(analytics.Options{
 		Log: b.clickLog, Store: b.stats, Retention: s.settings.StatsRetention, Shared: s.settings.IsCluster(),
 		Clock: s.settings.Lifecycle.Witness, Logger: s.logger, Registry: s.registry,
 	})
-	if err == nil {
-		s.parts.runChecked(running.analytics.Run)
-	}
-	return err
+	s.parts.runChecked(running.analytics.Run)
+	return nil
 }
 
 func (s *Server) pool(b *backend) keygen.Pool {
@@ -165,6 +164,7 @@ func (s *Server) startShortener(_ context.Context, b *backend, running *services
 	if running.analytics != nil {
 		clicks = running.analytics
 	}
+	clicks = stats.Watched{Reader: clicks, Alarm: unreadable.NewAlarm(unreadable.Stats, s.logger, s.registry)}
 	reports := stats.NewReporter(clicks, s.settings.StatsRetention, s.clock)
 	blocked, err := s.startBlocklist()
 	if err != nil {

@@ -33,7 +33,7 @@ func checkAccuracy(t *testing.T, label string, agents []string, robot bool, leas
 	}
 	right := 0
 	for _, agent := range agents {
-		if isRobot(agent) == robot {
+		if Classify(agent).Robot == robot {
 			right++
 		}
 	}

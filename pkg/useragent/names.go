@@ -1,9 +1,6 @@
 package useragent
 
-import (
-	"slices"
-	"strings"
-)
+import "math/bits"
 
 // Other is the device, browser or system that isn't in the vocabulary.
 const Other = "Other"
@@ -28,112 +25,119 @@ type Browser string
 // text taken from the agent.
 type System string
 
-// browserMarks name the apps that the parser takes for the web view they embed.
-var browserMarks = []struct {
-	mark    string
-	browser Browser
-}{
-	{"micromessenger/", "WeChat"},
-	{"musical_ly", "TikTok"},
-	{"bytedancewebview", "TikTok"},
-	{"linkedinapp", "LinkedIn"},
-	{"telegram-android", "Telegram"},
-	{"kakaotalk", "KakaoTalk"},
-	{"naver(inapp", "Naver"},
+const inApp Browser = "In-app browser"
+
+// rule gives a name to an agent that has any of its words.
+type rule[Name ~string] struct {
+	name  Name
+	words []string
 }
 
-// browserNames lists the parser's families under the name that reports show.
-var browserNames = map[Browser][]string{
-	"Chrome":            {"Chrome", "Chrome Mobile", "Chrome Mobile iOS", "Chromium"},
-	"Safari":            {"Safari", "Mobile Safari"},
-	"Firefox":           {"Firefox", "Firefox Mobile", "Firefox iOS", "Firefox Alpha", "Firefox Beta"},
-	"Edge":              {"Edge", "Edge Mobile"},
-	"Opera":             {"Opera", "Opera Mobile", "Opera Mini", "Opera Tablet", "Opera Touch"},
-	"Internet Explorer": {"IE", "IE Mobile"},
-	"Samsung Internet":  {"Samsung Internet"},
-	"Android Browser":   {"Android"},
-	"Brave":             {"Brave"},
-	"Vivaldi":           {"Vivaldi"},
-	"DuckDuckGo":        {"DuckDuckGo", "DuckDuckGo Mobile"},
-	"Ecosia":            {"Ecosia Android", "Ecosia iOS"},
-	"Yandex":            {"Yandex Browser"},
-	"UC Browser":        {"UC Browser"},
-	"QQ Browser":        {"QQ Browser", "QQ Browser Mobile", "QQ Browser Mini"},
-	"Baidu":             {"Baidu Browser", "Baidu Explorer"},
-	"Huawei Browser":    {"Huawei Browser"},
-	"Mi Browser":        {"MiuiBrowser"},
-	"Whale":             {"Whale"},
-	"Silk":              {"Amazon Silk"},
-	"Google app":        {"Google"},
-	"Facebook":          {"Facebook", "Facebook Messenger"},
-	"Instagram":         {"Instagram"},
-	"Snapchat":          {"Snapchat"},
-	"Pinterest":         {"Pinterest"},
-	"X":                 {"Twitter"},
-	"LINE":              {"LINE"},
-	"Slack":             {"Slack Desktop Client"},
-	"Outlook":           {"Outlook"},
-	"Thunderbird":       {"Thunderbird"},
-	"In-app browser":    {"Chrome Mobile WebView", "Mobile Safari UI/WKWebView"},
-}
-
-// systemNames lists the parser's families under the name that reports show.
-var systemNames = map[System][]string{
-	"Windows":       {"Windows"},
-	"macOS":         {"Mac OS X", "Mac OS"},
-	"iOS":           {"iOS"},
-	"Android":       {"Android"},
-	"ChromeOS":      {"Chrome OS"},
-	"Linux":         {"Linux", "Ubuntu", "Kubuntu", "Debian", "Fedora", "Red Hat", "CentOS", "SUSE", "openSUSE", "Gentoo", "Arch Linux", "Linux Mint"},
-	"BSD":           {"FreeBSD", "OpenBSD", "NetBSD"},
-	"Windows Phone": {"Windows Phone", "Windows Mobile"},
-	"BlackBerry":    {"BlackBerry OS", "BlackBerry Tablet OS"},
-	"KaiOS":         {"KaiOS"},
-	"Tizen":         {"Tizen"},
-	"webOS":         {"webOS", "Web0S"},
-}
-
+// The first rule that holds wins, since an agent also names whatever it is built on or poses as. The two lists
+// share the 64 bits of findings.names.
 var (
-	consoleMarks = []string{"playstation", "xbox", "nintendo"}
-	tvMarks      = []string{"smart-tv", "smarttv", "hbbtv", "googletv", "android tv", "appletv", "bravia", "crkey", "roku", "web0s", "; aft"}
-	tabletMarks  = []string{"ipad", "; tablet;", "kindle", "playbook"}
-	phoneMarks   = []string{"mobi", "phone", "ipod", "midp", "opera mini", "symbian"}
+	browserRules = []rule[Browser]{
+		{"WeChat", []string{"micromessenger/"}},
+		{"TikTok", []string{"musical_ly", "bytedancewebview"}},
+		{"LinkedIn", []string{"linkedinapp"}},
+		{"Telegram", []string{"telegram-android"}},
+		{"KakaoTalk", []string{"kakaotalk"}},
+		{"Naver", []string{"naver(inapp"}},
+		{"Facebook", []string{"[fb"}},
+		{"Instagram", []string{"instagram"}},
+		{"Snapchat", []string{"snapchat"}},
+		{"Pinterest", []string{"pinterest"}},
+		{"X", []string{"twitter for i", "twitterandroid"}},
+		{"LINE", []string{" line/"}},
+		{"Slack", []string{"slack_ssb/"}},
+		{"Outlook", []string{"microsoft outlook", "office outlook", "msoffice "}},
+		{"Thunderbird", []string{"thunderbird/"}},
+		{"Google app", []string{" gsa/"}},
+		{"UC Browser", []string{"ucbrowser", "uc browser", "ucweb"}},
+		{"Opera", []string{"^opera", " opera", " opr/", " opios/", " opt/"}},
+		{"Huawei Browser", []string{"huaweibrowser/"}},
+		{"Brave", []string{" brave"}},
+		{"Silk", []string{" silk/"}},
+		{"Samsung Internet", []string{"samsungbrowser/"}},
+		{"Vivaldi", []string{"vivaldi/"}},
+		{"Baidu", []string{"baidubrowser", "flyflow/"}},
+		{"Mi Browser", []string{"miuibrowser/"}},
+		{"QQ Browser", []string{"qqbrowser"}},
+		{"DuckDuckGo", []string{"duckduckgo/", " ddg/"}},
+		{"Ecosia", []string{"ecosia"}},
+		{"Yandex", []string{"yabrowser/", "yasearchbrowser/"}},
+		{"Whale", []string{" whale/"}},
+		{"Edge", []string{" edg/", " edge/", " edga/", " edgios/"}},
+		{Other, []string{
+			"browser/", "electron/", "maxthon", "seamonkey/", "palemoon/", "waterfox/", "iceweasel/", "epiphany/", "konqueror/", "falkon/",
+			"puffin/", "metasr", "baiduboxapp/", "blackberry", "bb10", "playbook",
+		}},
+		{"Chrome", []string{"crios/", "crmo/", "chrome/", "chromium/"}},
+		{"Firefox", []string{"firefox/", "fxios/", "fennec/"}},
+		{"Internet Explorer", []string{"msie ", "trident/", "iemobile"}},
+	}
+	systemRules = []rule[System]{
+		{"HarmonyOS", []string{"harmonyos", "openharmony"}},
+		{"Windows Phone", []string{"windows phone", "windows mobile"}},
+		{"KaiOS", []string{"kaios"}},
+		{"Tizen", []string{"tizen"}},
+		{"webOS", []string{"webos", "web0s"}},
+		{Other, []string{"crkey", "appletv", "apple tv", "symbian"}},
+		{"Android", []string{"android", "; adr ", " silk/"}},
+		{"Windows", []string{"windows", "win16", "win32", "winnt", "win95", "win98"}},
+		{"BlackBerry", []string{"blackberry", "bb10", "playbook"}},
+		{"iOS", []string{"iphone", "ipad", "ipod", " ios ", " ios/", "(ios", "-ios/"}},
+		{"macOS", []string{"mac os", "macos", "macintosh", "mac_powerpc", "(x86_64)"}},
+		{"ChromeOS", []string{" cros "}},
+		{"BSD", []string{"freebsd", "openbsd", "netbsd"}},
+		{"Linux", []string{"linux", "ubuntu", "debian", "fedora"}},
+	}
 )
 
-func browserOf(lower, family string) Browser {
-	for _, app := range browserMarks {
-		if strings.Contains(lower, app.mark) {
-			return app.browser
-		}
+// firstOf returns the name of the first rule whose bit is set, or nothing.
+func firstOf[Name ~string](rules []rule[Name], set uint64) Name {
+	if first := bits.TrailingZeros64(set); first < len(rules) {
+		return rules[first].name
 	}
-	return nameOf(browserNames, family)
+	return ""
 }
 
-func systemOf(lower, family string) System {
-	if containsAny(lower, []string{"harmonyos", "openharmony"}) {
-		return "HarmonyOS"
-	}
-	return nameOf(systemNames, family)
-}
-
-func nameOf[Name ~string](names map[Name][]string, family string) Name {
-	for name, families := range names {
-		if slices.Contains(families, family) {
-			return name
-		}
+func (r reading) system() System {
+	switch named := firstOf(systemRules, r.names>>len(browserRules)); {
+	case named != "":
+		return named
+	case r.has(appleNetwork):
+		return "iOS"
 	}
 	return Other
 }
 
-func deviceOf(lower string, system System) Device {
+// browser knows Safari, Android's own browser and web views by what their agents lack.
+func (r reading) browser(system System) Browser {
+	switch named := firstOf(browserRules, r.names); {
+	case named == "Chrome" && system != "iOS" && r.has(androidWebView|versionWord):
+		return inApp
+	case named != "":
+		return named
+	case system == "Android" && r.has(safariWord):
+		return "Android Browser"
+	case r.has(safariWord) && (system == "iOS" || system == "macOS" || system == "Windows"):
+		return "Safari"
+	case system == "iOS" && r.has(mozillaStart):
+		return inApp
+	}
+	return Other
+}
+
+func (r reading) device(system System) Device {
 	switch {
-	case containsAny(lower, consoleMarks):
+	case r.has(consoleMark):
 		return Console
-	case containsAny(lower, tvMarks):
+	case r.has(tvMark):
 		return TV
-	case containsAny(lower, tabletMarks):
+	case r.has(tabletMark):
 		return Tablet
-	case containsAny(lower, phoneMarks):
+	case r.has(phoneMark):
 		return Phone
 	}
 	switch system {
@@ -141,7 +145,7 @@ func deviceOf(lower string, system System) Device {
 		return Desktop
 	case "Android":
 		// Browsers say "Mobile" on a phone and nothing on a tablet; apps say neither.
-		if strings.HasPrefix(lower, "mozilla/") {
+		if r.has(mozillaStart) {
 			return Tablet
 		}
 	}

@@ -1,12 +1,10 @@
 package useragent
 
 import (
-	"fmt"
+	"math/rand/v2"
+	"slices"
 	"strings"
-	"sync"
 	"testing"
-
-	"github.com/ua-parser/uap-go/uaparser"
 )
 
 // The agents in this file are model-labelled.
@@ -19,17 +17,7 @@ const (
 	iPhone  = "Mozilla/5.0 (iPhone; CPU iPhone OS 17_5 like Mac OS X)" + webKit
 )
 
-func newClassifier(t testing.TB) *Classifier {
-	t.Helper()
-	classifier, err := New()
-	if err != nil {
-		t.Fatal(err)
-	}
-	return classifier
-}
-
 func TestPeople(t *testing.T) {
-	classifier := newClassifier(t)
 	for _, test := range []struct {
 		agent   string
 		device  Device
@@ -66,18 +54,13 @@ func TestPeople(t *testing.T) {
 		{"Lynx/2.9.0 libwww-FM/2.14", Other, Other, Other},
 	} {
 		want := Profile{Device: test.device, Browser: test.browser, System: test.system}
-		if got := classifier.Classify(test.agent); got != want {
+		if got := Classify(test.agent); got != want {
 			t.Errorf("Classify(%q) = %+v; want %+v", test.agent, got, want)
 		}
 	}
 }
 
-func TestRobotsAreKnownWithoutTheParser(t *testing.T) {
-	classifier := newClassifier(t)
-	classifier.parser = func() (*uaparser.Parser, error) {
-		t.Error("the parser was loaded")
-		return loadParser()
-	}
+func TestRobots(t *testing.T) {
 	want := Profile{Robot: true, Device: Other, Browser: Other, System: Other}
 	for _, agent := range []string{
 		"", " ", "-", "\xff\x00", "Mozilla/5.0", "NeverSeenBefore/1.0", "curl/8.5.0", "Wget/1.21", "Go-http-client/2.0", "okhttp/4.12.0",
@@ -93,7 +76,7 @@ func TestRobotsAreKnownWithoutTheParser(t *testing.T) {
 		strings.Replace(windows, "Chrome/", "HeadlessChrome/", 1),
 		strings.Replace(windows, "like Gecko", "like Gecko; Unheard", 1),
 	} {
-		if got := classifier.Classify(agent); got != want {
+		if got := Classify(agent); got != want {
 			t.Errorf("Classify(%q) = %+v; want %+v", agent, got, want)
 		}
 	}
@@ -101,60 +84,51 @@ func TestRobotsAreKnownWithoutTheParser(t *testing.T) {
 
 func TestInventedAgentsCannotInventNames(t *testing.T) {
 	const agent = "Invented/1.0 CFNetwork/1399 Darwin/22.1.0 (iPhone)"
-	classifier := newClassifier(t)
-	parser, err := classifier.parser()
-	if err != nil {
-		t.Fatal(err)
-	}
-	if family := parser.ParseUserAgent(agent).Family; family != "Invented" {
-		t.Fatalf("the parser's family is %q; this test needs one copied from the agent", family)
-	}
-	if got := classifier.Classify(agent); got.Robot || got.Browser != Other {
+	if got := Classify(agent); got.Robot || got.Browser != Other {
 		t.Errorf("Classify(%q) = %+v; want a person with another browser", agent, got)
 	}
 }
 
-func TestCacheIsBounded(t *testing.T) {
-	classifier := newClassifier(t)
-	classifier.Classify(strings.Repeat("a", 1<<20))
-	if _, ok := classifier.cache.GetIfPresent(strings.Repeat("a", maxAgentBytes)); !ok {
-		t.Errorf("a long agent was not cut to %d bytes", maxAgentBytes)
-	}
-	for i := range 2 * cachedAgents {
-		classifier.Classify(fmt.Sprint("bot/", i))
-	}
-	classifier.cache.CleanUp()
-	if size := classifier.cache.EstimatedSize(); size > cachedAgents {
-		t.Errorf("the cache holds %d agents; the bound is %d", size, cachedAgents)
+func TestOnlyTheStartOfALongAgentIsRead(t *testing.T) {
+	if got := Classify(android + strings.Repeat(" x", maxAgentBytes) + " crawler"); got.Browser != "Chrome" {
+		t.Errorf("got %+v; want Chrome", got)
 	}
 }
 
-func TestConcurrentFirstUse(t *testing.T) {
-	classifier := newClassifier(t)
-	var group sync.WaitGroup
-	for i := range 8 {
-		group.Go(func() {
-			if got := classifier.Classify(fmt.Sprint(android, i%4)); got.Browser != "Chrome" {
-				t.Errorf("got %+v; want Chrome", got)
-			}
-		})
+func TestEveryNameHasABit(t *testing.T) {
+	if names := len(browserRules) + len(systemRules); names > 64 {
+		t.Errorf("there are %d rules", names)
 	}
-	group.Wait()
+}
+
+func TestTheAutomatonFindsWhatASearchForEachWordDoes(t *testing.T) {
+	random, marks := rand.New(rand.NewPCG(1, 2)), markWords()
+	var words []string
+	for _, list := range marks {
+		words = append(words, list...)
+	}
+	slices.Sort(words)
+	for range 2000 {
+		text := "x"
+		for range 6 {
+			word := strings.Trim(words[random.IntN(len(words))], "^$")
+			text += word[random.IntN(2)*random.IntN(len(word)):]
+		}
+		text += "x"
+		var want mark
+		for mark, list := range marks {
+			if slices.ContainsFunc(list, func(word string) bool { return strings.Contains("^"+text+"$", word) }) {
+				want |= mark
+			}
+		}
+		if got := scan(strings.ToUpper(text)).marks; got != want && want&lookalike == 0 {
+			t.Fatalf("%q has the marks %b, want %b", text, got, want)
+		}
+	}
 }
 
 func BenchmarkClassify(b *testing.B) {
-	classifier := newClassifier(b)
-	classifier.Classify(android)
-	b.Run("cached", func(b *testing.B) {
-		for b.Loop() {
-			classifier.Classify(android)
-		}
-	})
-	for name, agent := range map[string]string{"new person": android, "new robot": "curl/8."} {
-		b.Run(name, func(b *testing.B) {
-			for i := 0; b.Loop(); i++ {
-				classifier.Classify(fmt.Sprint(agent, i))
-			}
-		})
+	for b.Loop() {
+		Classify(android)
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"ginnel/pkg/click"
 	"ginnel/pkg/clock"
 	"ginnel/pkg/stats"
+	"ginnel/pkg/useragent"
 )
 
 const (
@@ -165,12 +166,12 @@ func (c *counter) take(entry click.Entry) {
 	c.metrics.unflushed.Add(float64(len(c.traits)))
 }
 
-// describe fills c.traits. It is apart from adding to the window because a new agent takes long to parse.
+// describe fills c.traits. It is apart from adding to the window so that reports needn't wait for it.
 func (c *counter) describe(clicks []click.Click) {
 	var counts [classes]int
 	c.traits = c.traits[:0]
 	for i := range clicks {
-		traits := c.traitsOf(&clicks[i])
+		traits := traitsOf(&clicks[i])
 		c.traits = append(c.traits, traits)
 		counts[traits.Class]++
 	}
@@ -179,8 +180,8 @@ func (c *counter) describe(clicks []click.Click) {
 	}
 }
 
-func (c *counter) traitsOf(clicked *click.Click) stats.Traits {
-	profile := c.agents.Classify(clicked.Agent)
+func traitsOf(clicked *click.Click) stats.Traits {
+	profile := useragent.Classify(clicked.Agent)
 	if clicked.InGrace {
 		return stats.Traits{Class: stats.InGrace, InPrint: !profile.Robot}
 	}

@@ -65,6 +65,7 @@ func openSpool(t testing.TB, dir string) *spool.Spool {
 
 // newService fills in what makes a test quick, quiet and patient.
 func newService(t testing.TB, options Options) *Service {
+	t.Helper()
 	options.Logger = slog.New(slog.DiscardHandler)
 	if options.Clock == nil {
 		options.Clock = clock.NewManual(today())
@@ -75,7 +76,7 @@ func newService(t testing.TB, options Options) *Service {
 	if options.StopTimeout == 0 {
 		options.StopTimeout = patience
 	}
-	return must(New(options))(t)
+	return New(options)
 }
 
 // start runs a service, and returns what stops it and waits.

@@ -19,7 +19,6 @@ import (
 	"ginnel/pkg/link"
 	"ginnel/pkg/stats"
 	"ginnel/pkg/unreadable"
-	"ginnel/pkg/useragent"
 )
 
 const (
@@ -56,7 +55,6 @@ type Options struct {
 type Service struct {
 	options    Options
 	limits     limits
-	agents     *useragent.Classifier
 	metrics    metrics
 	unreadable unreadable.Alarm
 
@@ -67,21 +65,17 @@ type Service struct {
 }
 
 // New returns a service that does nothing until Run.
-func New(options Options) (*Service, error) {
+func New(options Options) *Service {
 	options.FlushInterval = cmp.Or(options.FlushInterval, defaultFlushInterval)
 	options.StopTimeout = cmp.Or(options.StopTimeout, defaultStopTimeout)
 	options.Logger = cmp.Or(options.Logger, slog.Default())
 	if options.Clock == nil {
 		options.Clock = clock.System{}
 	}
-	agents, err := useragent.New()
-	if err != nil {
-		return nil, err
-	}
 	return &Service{
-		options: options, limits: limitsFor(options.Shared), agents: agents, metrics: newMetrics(options.Registry),
+		options: options, limits: limitsFor(options.Shared), metrics: newMetrics(options.Registry),
 		unreadable: unreadable.NewAlarm(unreadable.Stats, options.Logger, options.Registry),
-	}, nil
+	}
 }
 
 // Run counts until the context ends, and then stores what it has. Unless the log is shared it first drains
