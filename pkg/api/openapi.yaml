@@ -140,7 +140,7 @@ paths:
               additionalProperties: false
               properties:
                 ttl: {$ref: "#/components/schemas/TTL"}
-                expires_at: {$ref: "#/components/schemas/Expiry"}
+                expires_at: {$ref: "#/components/schemas/NewExpiry"}
       responses:
         "200": {$ref: "#/components/responses/Link"}
         "403": {$ref: "#/components/responses/Forbidden"}
@@ -377,7 +377,7 @@ paths:
                 <<: *selection
                 revive: {type: boolean, description: Also bring back links that have expired.}
                 ttl: {$ref: "#/components/schemas/TTL"}
-                expires_at: {$ref: "#/components/schemas/Expiry"}
+                expires_at: {$ref: "#/components/schemas/NewExpiry"}
       responses:
         "200": {$ref: "#/components/responses/Bulk"}
         default: {$ref: "#/components/responses/Problem"}
@@ -1060,7 +1060,12 @@ components:
       nullable: true
       pattern: "^(never|([0-9]+[ydhms])+)$"
       description: From now, such as 90s, 12h, 30d or 5y, or never. Not together with expires_at.
-    Expiry: {type: string, format: date-time, nullable: true, description: Null in an answer or a patch means never.}
+    Expiry: {type: string, format: date-time, nullable: true, description: Null means never.}
+    NewExpiry:
+      type: string
+      nullable: true
+      pattern: "^[0-9]{4}-[0-9]{2}-[0-9]{2}([Tt].+)?$"
+      description: An RFC 3339 time with a zone, or a date alone, which lasts through that day in UTC. Null in a patch means never.
     Title: {type: string, nullable: true, maxLength: 512}
     Tags: {type: array, nullable: true, maxItems: 20, items: {type: string, minLength: 1, maxLength: 64}}
     Metadata: {type: object, nullable: true, description: "Any JSON object of up to 4,096 bytes and 8 levels."}
@@ -1083,7 +1088,7 @@ components:
           tags: {$ref: "#/components/schemas/Tags"}
           metadata: {$ref: "#/components/schemas/Metadata"}
           ttl: {$ref: "#/components/schemas/TTL"}
-          expires_at: {$ref: "#/components/schemas/Expiry"}
+          expires_at: {$ref: "#/components/schemas/NewExpiry"}
           not_before: {type: string, format: date-time, nullable: true, description: Until then the link answers 404.}
           max_clicks: {type: integer, format: int64, nullable: true, minimum: 1, maximum: 1000000000000, description: Afterwards it answers 410.}
           password: {type: string, nullable: true, minLength: 1, maxLength: 256, description: What a visitor must type. It never comes back.}
@@ -1099,7 +1104,9 @@ components:
         domain: {type: string, nullable: true}
         reuse:
           type: boolean
-          description: Return this account's live link to the same URL, if it has one (under the alias, if given). Ignored with a password or a click limit.
+          description: >-
+            Return a live link of this account to the same URL (under the alias, if given) that lasts at least as long as asked, and has
+            the tags, metadata and controls that the request names. Ignored with a password or a click limit.
       example: {url: "https://example.com/spring-sale", alias: spring, ttl: 90d}
     PatchLink:
       type: object

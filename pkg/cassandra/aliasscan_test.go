@@ -59,3 +59,22 @@ func TestAliasesStoredWithoutAReservationAreListed(t *testing.T) {
 	must(t, events.Publish(ctx, []link.Event{link.Announcement(link.TaskAnnounce, late, time.Now())}))
 	eventually(t, "an alias is listed from its event", func() bool { return listed(late) })
 }
+
+func TestAFamilyIsReservedOnlyAtItsHome(t *testing.T) {
+	t.Parallel()
+	options := splitOptions(t)
+	store := open(t, options).Links()
+	for stemHome, keyHome := range map[link.Region]link.Region{options.Region: "west", "west": options.Region} {
+		l := linkHomedIn(keyHome, options.Slots)
+		for options.Slots.Home(l.Stem().Key) != stemHome {
+			l = linkHomedIn(keyHome, options.Slots)
+		}
+		spelling := link.Spelling{Key: l.Key, Revision: 1, ID: l.ID, Owner: l.Owner, ReservedAt: l.CreatedAt}
+		err := store.Reserve(t.Context(), []link.Reservation{{Spelling: spelling}})[0]
+		if stemHome == options.Region {
+			must(t, err)
+		} else if link.KindOf(err) != link.ErrUnavailable {
+			t.Errorf("reserving while the family's home is unreachable: %v", err)
+		}
+	}
+}

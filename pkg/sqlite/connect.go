@@ -41,6 +41,9 @@ type dataFile struct {
 
 // open never creates the file.
 func (f dataFile) open(pragmas ...string) (*sql.DB, error) {
+	if err := defineStem(); err != nil {
+		return nil, err
+	}
 	query := url.Values{
 		"mode":          {"rw"},
 		"_busy_timeout": {fmt.Sprint(busyTimeout.Milliseconds())},

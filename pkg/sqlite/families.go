@@ -56,5 +56,3 @@ func (s links) Reserve(ctx context.Context, reservations []link.Reservation) []e
 	}
 	return errs
 }
-
-var _ = defineStem()

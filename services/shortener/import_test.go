@@ -91,7 +91,7 @@ func TestARowWithNoCodePassesOverATakenKey(t *testing.T) {
 func TestLinksThatHaveEndedStayEnded(t *testing.T) {
 	c := start(t)
 	file := "key,url,expires\nlately,https://example.com/,2029-12-20\nlong-ago,https://example.com/,2020-01-01\nopen,https://example.com/,\n"
-	c.rehearse("", file).counts(3, 0, 0).says(2, "restored until 2030-01-20").says(3, "grace is over")
+	c.rehearse("", file).counts(3, 0, 0).says(2, "restored until 2030-01-19").says(3, "grace is over")
 	c.call("DELETE /links/open", "").is(204)
 	for range 2 {
 		c.rehearse("", file).counts(0, 3, 0)

@@ -60,7 +60,7 @@ func (c *Console) renderBulk(r *request, outcome *bulkOutcome) (err error) {
 func (r *request) bulkCover(underWay bool) string {
 	facts := []string{r.posted.Get("tag"), r.posted.Get("status"), r.posted.Get("q"), r.posted.Get("change"), fieldText(r.posted["revive"])}
 	if underWay {
-		facts = append(facts, r.posted.Get("ttl"), r.posted.Get("expires_at"))
+		facts = append(facts, r.posted.Get("ttl"), r.posted.Get("expires_at"), r.posted.Get("expires_time"))
 	}
 	return fingerprint(facts...)
 }

@@ -125,9 +125,15 @@ func (r *request) lifetime() (api.Lifetime, error) {
 	case "":
 		return api.Lifetime{}, nil
 	case "date":
-		at, err := time.ParseInLocation(localMinute, r.posted.Get("expires_at"), r.zone)
-		if err != nil {
-			return api.Lifetime{}, link.Invalidf("expires_at", "choose a date and a time")
+		text := r.posted.Get("expires_at")
+		if clock := r.posted.Get("expires_time"); clock != "" {
+			text += "T" + clock
+		}
+		at, err := time.ParseInLocation(localMinute, text, r.zone)
+		if end, ok := link.ParseLastDay(text, r.zone); ok {
+			at = end
+		} else if err != nil {
+			return api.Lifetime{}, link.Invalidf("expires_at", "choose a date")
 		}
 		return api.Lifetime{ExpiresAt: new(at.Format(time.RFC3339))}, nil
 	default:

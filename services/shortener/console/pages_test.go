@@ -93,6 +93,20 @@ func TestAFormSentTwiceMakesOneLink(t *testing.T) {
 	}
 }
 
+func TestAnExpiryWithNoTimeLastsThroughTheViewersDay(t *testing.T) {
+	s := newSite(t)
+	v := s.signedIn(adminKey)
+	v.header.Set("Cookie", zoneCookie+"=Asia/Kolkata")
+	v.get("").want(http.StatusOK, `name="expires_time"`)
+	for clock, want := range map[string]string{"": "2031-06-01T18:30:00Z", "12:00": "2031-06-01T06:30:00Z"} {
+		s.clock.Advance(time.Second)
+		v.post("", "do", "create", "url", plain.URL, "ttl", "date", "expires_at", "2031-06-01", "expires_time", clock).want(http.StatusSeeOther)
+		if got := s.links("")[0].ExpiresAt.Format(time.RFC3339); got != want {
+			t.Errorf("with the time %q it expires at %s, want %s", clock, got, want)
+		}
+	}
+}
+
 func TestDatesAreInTheViewersZone(t *testing.T) {
 	s := newSite(t)
 	v := s.signedIn(adminKey)

@@ -91,13 +91,15 @@ func (im *importer) mendTimes(e *entry) {
 }
 
 func (im *importer) warnExpired(e *entry, now time.Time) {
-	on := e.link.ExpiresAt.Format(time.DateOnly)
+	// What ends at midnight belongs to the day before.
+	lastDay := func(end time.Time) string { return end.Add(-time.Millisecond).Format(time.DateOnly) }
+	on := lastDay(e.link.ExpiresAt)
 	switch until := im.options.Lifecycle.GraceEnd(e.link); {
 	case until.IsZero():
 		e.warn("the link expired on %s: it leads to its expired_url", on)
 	case im.options.Lifecycle.PastGrace(e.link, now):
 		e.warn("the link expired on %s and its grace is over: it answers 410, and goes to the archive", on)
 	default:
-		e.warn("the link expired on %s: it answers 410, and can be restored until %s", on, until.Format(time.DateOnly))
+		e.warn("the link expired on %s: it answers 410, and can be restored until %s", on, lastDay(until))
 	}
 }

@@ -49,7 +49,7 @@ func (s *Service) FileReport(ctx context.Context, client netip.Addr, request api
 	var l link.Link
 	ref, err := s.RefOf(request.URL)
 	if err == nil {
-		l, err = s.findAnywhere(ctx, ref)
+		l, err = s.findMeant(ctx, ref)
 	}
 	if link.KindOf(err) == link.ErrNotFound {
 		return link.Invalidf("url", "is not a short link of this server; give it whole, such as %s/aB3x9Zq", s.options.Sites.Default().BaseURL)
