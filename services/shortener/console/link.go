@@ -113,7 +113,8 @@ func (c *Console) patchLink(r *request, values func(api.Link) url.Values, read f
 			return l, err
 		}
 		changed, err := r.changes(values(l))
-		if err != nil {
+		// A deleted link has no form to show a conflict in, and refuses the patch itself.
+		if err != nil && l.Status != link.StatusDeleted {
 			return l, err
 		}
 		patch, err := read(changed)
