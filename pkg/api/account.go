@@ -25,7 +25,7 @@ type CreateAccount struct {
 	// Quota is the server's default when nil.
 	Quota   *int64   `json:"quota,omitzero"`
 	Domains []string `json:"domains,omitzero"`
-	// Scopes are those of the first key: read and write when nil.
+	// Scopes are those of the first key: read, write and manage when nil.
 	Scopes []link.Scope `json:"scopes,omitzero"`
 }
 

@@ -443,7 +443,7 @@ paths:
       tags: [Webhooks]
       summary: Have link events sent to an address
       description: >-
-        Needs the write scope. Needs the read scope too. Requests are signed as Standard Webhooks. An account can have 10.
+        Needs the manage scope. Needs the read scope too. Requests are signed as Standard Webhooks. An account can have 10.
       requestBody:
         required: true
         content:
@@ -505,7 +505,7 @@ paths:
       operationId: deleteWebhook
       tags: [Webhooks]
       summary: Delete a webhook
-      description: Needs the write scope. Deliveries that wait for it are dropped.
+      description: Needs the manage scope. Deliveries that wait for it are dropped.
       responses:
         "204": {description: The webhook is deleted.}
         "404": {$ref: "#/components/responses/NotFound"}
@@ -679,7 +679,7 @@ paths:
       operationId: createAccount
       tags: [Accounts]
       summary: Make an account and its first key
-      description: Needs the admin scope. The key has read and write unless scopes says otherwise.
+      description: Needs the admin scope. The key has read, write and manage unless scopes says otherwise.
       requestBody:
         required: true
         content:
@@ -772,7 +772,7 @@ paths:
       tags: [Accounts]
       summary: Make an API key
       description: >-
-        Needs the write scope, and every scope that it grants. Without scopes, the key gets those of read and
+        Needs the manage scope, and every scope that it grants. Without scopes, the key gets those of read and
         write that the caller has.
       requestBody:
         content:
@@ -831,7 +831,7 @@ paths:
       operationId: revokeKey
       tags: [Accounts]
       summary: Revoke an API key
-      description: Needs the write scope, and every scope of that key. Any key may revoke itself. Safe to repeat.
+      description: Needs the manage scope, and every scope of that key. Any key may revoke itself, but the last admin key gets 409. Safe to repeat.
       responses:
         "204": {description: The key is revoked.}
         "403": {$ref: "#/components/responses/Forbidden"}
@@ -1073,7 +1073,7 @@ components:
       type: array
       minItems: 1
       description: Admin includes the others. Write doesn't include read.
-      items: {type: string, enum: [read, write, admin]}
+      items: {type: string, enum: [read, write, manage, admin]}
     Quota: {type: integer, format: int64, nullable: true, minimum: 0, description: The most active links. 0 means no limit.}
     Hosts: {type: array, nullable: true, items: {type: string}, description: Where it may make links. Empty means all.}
 

@@ -17,6 +17,7 @@ func TestEveryOperationChecksItsScope(t *testing.T) {
 		"bulkDelete": `{"tag":"x"}`, "bulkExtend": `{"tag":"x","ttl":"1d"}`,
 	}
 	reader, writer := admin.newAccount(`{"name":"r","scopes":["read"]}`), admin.newAccount(`{"name":"w","scopes":["write"]}`)
+	manager := admin.newAccount(`{"name":"m","scopes":["manage"]}`)
 	for template, item := range document().Paths.Map() {
 		for method, operation := range item.Operations() {
 			call := func(c client) int {
@@ -30,8 +31,9 @@ func TestEveryOperationChecksItsScope(t *testing.T) {
 			needs := func(scope string) bool { return strings.Contains(operation.Description, "Needs the "+scope+" scope") }
 			name := operation.OperationID
 			equal(t, name+" needs a key", call(admin.with("")) == 401, operation.Security == nil)
-			equal(t, name+" refuses a reader", call(reader) == 403, needs("write") || needs("admin"))
-			equal(t, name+" refuses a writer", call(writer) == 403, needs("read") || needs("admin"))
+			equal(t, name+" refuses a reader", call(reader) == 403, needs("write") || needs("manage") || needs("admin"))
+			equal(t, name+" refuses a writer", call(writer) == 403, needs("read") || needs("manage") || needs("admin"))
+			equal(t, name+" refuses a manager", call(manager) == 403, needs("read") || needs("write") || needs("admin"))
 		}
 	}
 }
@@ -61,7 +63,7 @@ func TestKeysGrantNoMoreThanTheyHave(t *testing.T) {
 		return decode[api.CreatedKey](by.call("POST "+keys, body).is(201))
 	}
 	c.call("POST "+keys, `{"scopes":["admin"]}`).fails(403, "admin scope")
-	writer, reader, boss := newKey(c, `{"scopes":["write"]}`), newKey(c, `{"scopes":["read"]}`), newKey(admin, `{"scopes":["admin"]}`)
+	writer, reader, boss := newKey(c, `{"scopes":["write","manage"]}`), newKey(c, `{"scopes":["read"]}`), newKey(admin, `{"scopes":["admin"]}`)
 	equal(t, "default scopes", newKey(c.with(writer.APIKey), "").Scopes, []link.Scope{link.ScopeWrite})
 	c.with(writer.APIKey).call("POST "+keys, `{"scopes":["read"]}`).is(403)
 	c.with(writer.APIKey).call("DELETE "+keys+"/"+reader.ID.String(), "").is(403)

@@ -35,7 +35,7 @@ func TestABadWebhookIsRefused(t *testing.T) {
 	const good = `{"url":"https://hooks.test/"}`
 	c.call("POST /webhooks", `{"url":"http://0x7f.1:9464/metrics"}`).fails(400, "GINNEL_WEBHOOK_ALLOWED_NETWORKS")
 	c.call("POST /webhooks", `{"url":"https://hooks.test/","events":["click"]}`).fails(400, "events: each must be one of")
-	c.newAccount(`{"name":"w","scopes":["write"]}`).call("POST /webhooks", good).fails(403, "read scope")
+	c.newAccount(`{"name":"w","scopes":["manage"]}`).call("POST /webhooks", good).fails(403, "read scope")
 	for range link.MaxWebhooks {
 		c.call("POST /webhooks", good).is(201)
 	}

@@ -144,11 +144,11 @@ func (c *Console) renderKeys(r *request, account owner, made *api.CreatedKey) er
 		Create:   r.form("create", url.Values{"scopes": {string(link.ScopeRead), string(link.ScopeWrite)}}),
 		Account:  r.editForm("account", accountValues(account.Account)),
 		Takedown: r.form("takedown", nil), Reinstate: r.form("reinstate", nil),
-		Scopes: []choice{{string(link.ScopeRead), "Read links and their clicks"}, {string(link.ScopeWrite), "Make and change links"}},
 	}
-	if p.IsAdmin {
-		p.Scopes = append(p.Scopes, choice{string(link.ScopeAdmin), "Administer every account"})
-	}
+	p.Scopes = slices.DeleteFunc([]choice{
+		{string(link.ScopeRead), "Read links and their clicks"}, {string(link.ScopeWrite), "Make and change links"},
+		{string(link.ScopeManage), "Make and revoke keys and webhooks"}, {string(link.ScopeAdmin), "Administer every account"},
+	}, func(scope choice) bool { return !r.can(link.Scope(scope.Value)) })
 	p.alertUnless(r, p.Create, p.Account)
 	list, err := c.rules.ListKeys(r.ctx, r.caller, account.ID)
 	if err != nil {
@@ -159,7 +159,7 @@ func (c *Console) renderKeys(r *request, account owner, made *api.CreatedKey) er
 	for _, key := range slices.Backward(list.Keys) {
 		row := keyRow{Key: key, Current: key.ID == r.caller.Key.ID}
 		outranks := slices.ContainsFunc(key.Scopes, func(scope link.Scope) bool { return !r.can(scope) })
-		row.Revocable = key.RevokedAt.IsZero() && (row.Current || p.CanWrite && !outranks)
+		row.Revocable = key.RevokedAt.IsZero() && (row.Current || p.CanManage && !outranks)
 		p.Keys = append(p.Keys, row)
 	}
 	return c.render(r, "keys", p)

@@ -134,6 +134,9 @@ func (s *Service) CreateAccount(ctx context.Context, caller Caller, request api.
 	if err != nil {
 		return api.CreatedAccount{}, err
 	}
+	if request.Scopes == nil {
+		request.Scopes = []link.Scope{link.ScopeRead, link.ScopeWrite, link.ScopeManage}
+	}
 	scopes, err := grantedScopes(caller, request.Scopes)
 	if err != nil {
 		return api.CreatedAccount{}, err

@@ -36,7 +36,7 @@ func (c Caller) Require(scope link.Scope) error {
 	if !c.Key.Allows(scope) {
 		return link.Errorf(link.ErrForbidden, "this needs an API key with the %s scope", scope)
 	}
-	if scope == link.ScopeWrite && !c.Account.TakenDownAt.IsZero() && !c.isAdmin() {
+	if scope != link.ScopeRead && !c.Account.TakenDownAt.IsZero() && !c.isAdmin() {
 		return link.Errorf(link.ErrForbidden, "an admin has taken this account down, so it can change nothing")
 	}
 	return nil

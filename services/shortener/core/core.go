@@ -95,8 +95,8 @@ func New(options Options) *Service {
 		callers: newCallerCache(options.Clock),
 		quotas:  &quotas{store: options.Store, flights: map[link.AccountID]*flight{}},
 		writes:  &sheddingGate{gate: NewGate(maxWrites, writePatience)},
-		imports: NewGate(MaxImports, TransferPatience),
-		exports: NewGate(maxExports, TransferPatience),
+		imports: NewGate(maxImports, transferPatience),
+		exports: NewGate(maxExports, transferPatience),
 	}
 }
 

@@ -19,11 +19,11 @@ import (
 )
 
 const (
-	// MaxImports bounds the imports that run at once, and so their memory. They share one store, so more
+	// maxImports bounds the imports that run at once, and so their memory. They share one store, so more
 	// would be no faster.
-	MaxImports = 4
-	// TransferPatience is how long an import or an export waits for its turn.
-	TransferPatience = 2 * time.Second
+	maxImports = 4
+	// transferPatience is how long an import or an export waits for its turn.
+	transferPatience = 2 * time.Second
 
 	// A batch is one transaction of an embedded store, where large ones are much faster but other writes
 	// wait for them. Its size follows the store's speed, between these bounds, to take about batchTime.

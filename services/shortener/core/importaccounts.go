@@ -131,6 +131,9 @@ func (im *importer) checkAPIKey(e *entry) (key link.APIKey, err error) {
 	for _, scope := range from.Scopes {
 		scopes = append(scopes, link.Scope(scope))
 	}
+	if from.Manages != nil && *from.Manages {
+		scopes = append(scopes, link.ScopeManage)
+	}
 	key.Scopes, err = grantedScopes(im.caller, scopes)
 	return key, err
 }
@@ -157,10 +160,12 @@ func (im *importer) restoreAPIKey(ctx context.Context, e *entry) error {
 	case stored.RevokedAt.IsZero() && !key.RevokedAt.IsZero():
 		e.warn("the API key %s is revoked in the file, and so here too", stored.ID)
 		if !im.dryRun {
-			defer im.callers.invalidate()
-			if err := im.options.Accounts.RevokeAPIKey(ctx, stored.Account, stored.ID, key.RevokedAt); err != nil {
-				return fmt.Errorf("revoking an API key: %w", err)
-			}
+			err = im.revoke(ctx, stored, key.RevokedAt)
+		}
+		if link.KindOf(err) == link.ErrConflict {
+			return link.Invalidf("revoked_at", "would end the last admin key, which is left alone")
+		} else if err != nil {
+			return err
 		}
 	}
 	e.outcome = api.ImportUnchanged
@@ -182,6 +187,10 @@ func (im *importer) addAPIKey(ctx context.Context, e *entry, key link.APIKey) er
 	case slices.ContainsFunc(keys, func(other link.APIKey) bool { return other.ID == key.ID && other.Hash != key.Hash }):
 		return link.Invalidf("id", "is that of another API key, which is left alone")
 	case !im.dryRun:
+		// An export lists an account's keys oldest first.
+		if e.record.APIKey.Manages == nil && key.InheritsManage(keys) {
+			key.Scopes = link.WithManage(key.Scopes)
+		}
 		if err := im.options.Accounts.PutAPIKey(ctx, key); err != nil {
 			return fmt.Errorf("storing an API key: %w", err)
 		}

@@ -31,7 +31,7 @@ func (s *Service) keysOf(ctx context.Context, caller Caller, account link.Accoun
 
 // CreateKey gives an account another API key, with no scope that the caller lacks.
 func (s *Service) CreateKey(ctx context.Context, caller Caller, account link.AccountID, request api.CreateKey) (api.CreatedKey, error) {
-	leave, err := s.beginWrite(ctx, caller, link.ScopeWrite)
+	leave, err := s.beginWrite(ctx, caller, link.ScopeManage)
 	if err != nil {
 		return api.CreatedKey{}, err
 	}
@@ -65,12 +65,12 @@ func (s *Service) CreateKey(ctx context.Context, caller Caller, account link.Acc
 
 // grantedScopes checks the scopes asked for a new key. Nil asks for those of read and write that the caller has.
 func grantedScopes(caller Caller, asked []link.Scope) ([]link.Scope, error) {
-	all := []link.Scope{link.ScopeRead, link.ScopeWrite, link.ScopeAdmin}
+	all := []link.Scope{link.ScopeRead, link.ScopeWrite, link.ScopeManage, link.ScopeAdmin}
 	if asked == nil {
-		return slices.DeleteFunc(all, func(scope link.Scope) bool { return scope == link.ScopeAdmin || !caller.Key.Allows(scope) }), nil
+		asked = slices.DeleteFunc([]link.Scope{link.ScopeRead, link.ScopeWrite}, func(scope link.Scope) bool { return !caller.Key.Allows(scope) })
 	}
 	if len(asked) == 0 || slices.ContainsFunc(asked, func(scope link.Scope) bool { return !slices.Contains(all, scope) }) {
-		return nil, link.Invalidf("scopes", "must list one or more of read, write and admin")
+		return nil, link.Invalidf("scopes", "must list one or more of read, write, manage and admin")
 	}
 	granted := slices.DeleteFunc(all, func(scope link.Scope) bool { return !slices.Contains(asked, scope) })
 	return granted, checkHolds(caller, granted, "grant")
@@ -86,10 +86,10 @@ func checkHolds(caller Caller, scopes []link.Scope, verb string) error {
 	return nil
 }
 
-// RevokeKey ends an API key that has no scope that the caller lacks. Any key may revoke itself. It is safe
-// to repeat, and doesn't queue behind other writes.
+// RevokeKey ends an API key that has no scope that the caller lacks. Any key but the last admin key may
+// revoke itself. It is safe to repeat, and doesn't queue behind other writes.
 func (s *Service) RevokeKey(ctx context.Context, caller Caller, account link.AccountID, id link.APIKeyID) error {
-	if err := caller.Require(link.ScopeWrite); err != nil && id != caller.Key.ID {
+	if err := caller.Require(link.ScopeManage); err != nil && id != caller.Key.ID {
 		return err
 	}
 	keys, err := s.keysOf(ctx, caller, account)
@@ -103,10 +103,8 @@ func (s *Service) RevokeKey(ctx context.Context, caller Caller, account link.Acc
 	if err := checkHolds(caller, keys[i].Scopes, "revoke"); err != nil {
 		return err
 	}
-	// A write that fails may still have been applied.
-	defer s.callers.invalidate()
-	if err := s.options.Accounts.RevokeAPIKey(ctx, account, id, s.now()); err != nil {
-		return fmt.Errorf("revoking an API key: %w", err)
+	if err := s.revoke(ctx, keys[i], s.now()); err != nil {
+		return err
 	}
 	s.auditAccount(ctx, caller, audit.KeyRevoked, account, id.String())
 	return nil

@@ -18,7 +18,7 @@ func (s *Service) CreateWebhook(ctx context.Context, caller Caller, request api.
 	if request.AllAccounts {
 		account, scope = link.AccountID{}, link.ScopeAdmin
 	}
-	if err := cmp.Or(caller.Require(link.ScopeWrite), caller.Require(scope)); err != nil {
+	if err := cmp.Or(caller.Require(link.ScopeManage), caller.Require(scope)); err != nil {
 		return api.CreatedWebhook{}, err
 	}
 	url, err := s.checkDestination("url", request.URL)
@@ -74,7 +74,7 @@ func (s *Service) ListWebhooks(ctx context.Context, caller Caller, account strin
 
 // DeleteWebhook also ends the deliveries that wait for it.
 func (s *Service) DeleteWebhook(ctx context.Context, caller Caller, account string, id link.WebhookID) error {
-	if err := caller.Require(link.ScopeWrite); err != nil {
+	if err := caller.Require(link.ScopeManage); err != nil {
 		return err
 	}
 	hooks, err := s.webhooksOf(ctx, caller, account)

@@ -1,0 +1,44 @@
+package core
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"ginnel/pkg/link"
+)
+
+// revoke ends a key, unless that would leave nobody to administer the install.
+func (s *Service) revoke(ctx context.Context, key link.APIKey, at time.Time) error {
+	if s.options.AdminKey == "" && key.Allows(link.ScopeAdmin) {
+		// Two admins who revoke each other must not both succeed. The zero ID stands for all accounts.
+		done, err := s.accountEdits.take(ctx, link.AccountID{})
+		if err != nil {
+			return err
+		}
+		defer done()
+		if err := s.requireAnotherAdmin(ctx, key); err != nil {
+			return err
+		}
+	}
+	// A write that fails may still have been applied.
+	defer s.callers.invalidate()
+	if err := s.options.Accounts.RevokeAPIKey(ctx, key.Account, key.ID, at); err != nil {
+		return fmt.Errorf("revoking an API key: %w", err)
+	}
+	return nil
+}
+
+func (s *Service) requireAnotherAdmin(ctx context.Context, key link.APIKey) error {
+	for account, err := range s.allAccounts(ctx) {
+		if err != nil {
+			return err
+		}
+		keys, err := s.options.Accounts.ListAPIKeys(ctx, account.ID)
+		if err != nil || slices.ContainsFunc(keys, func(other link.APIKey) bool { return other.Hash != key.Hash && other.Allows(link.ScopeAdmin) }) {
+			return err
+		}
+	}
+	return link.Errorf(link.ErrConflict, "this is the last admin key; make another with the admin scope, and then revoke this one")
+}
