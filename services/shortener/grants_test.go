@@ -213,7 +213,8 @@ func TestImportedExpiredLinksCountAgainstTheQuota(t *testing.T) {
 				}
 				return file
 			}
-			c.rehearse("", rows("a")).counts(299, 0, 301).says(301, "expired and deleted ones count")
+			c.rehearse("", rows("a")).counts(299, 0, 301).says(301, "ended ones count")
+			c.eraseDue("a0", "a1")
 			c.rehearse("", rows("b")).counts(0, 0, 600)
 			c.rehearse("", "https://example.com/live\n").counts(1, 0, 0)
 		})

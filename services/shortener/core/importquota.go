@@ -1,6 +1,7 @@
 package core
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -15,19 +16,22 @@ func (e *entry) needsRoomThoughEnded() bool {
 	return e.needsRoom() && e.link.Status != link.StatusActive
 }
 
-// countEnded starts to set the account's expired and deleted links against its quota, at the first such row of
+// countEnded starts to set the account's expired, deleted and archived links against its quota, at the first such row of
 // a file. The store counts only active links, so those rows would otherwise take keys without limit.
 func (im *importer) countEnded(ctx context.Context, entries []*entry) error {
 	if im.account.Quota == 0 || im.countsEnded || !slices.ContainsFunc(entries, (*entry).needsRoomThoughEnded) {
 		return nil
 	}
 	im.countsEnded = true
-	query := link.ListQuery{
-		Owner: im.account.ID, Statuses: []link.Status{link.StatusExpired, link.StatusDeleted, link.StatusReclaimable},
-		Limit: api.MaxPageSize, Lifecycle: im.options.Lifecycle, Now: im.now(),
-	}
+	ended := []link.Status{link.StatusExpired, link.StatusDeleted, link.StatusReclaimable}
+	return cmp.Or(im.countIn(ctx, im.options.Store, ended), im.countIn(ctx, im.options.Store.Archive(), nil))
+}
+
+// countIn counts no further than the quota.
+func (im *importer) countIn(ctx context.Context, source linkSource, statuses []link.Status) error {
+	query := link.ListQuery{Owner: im.account.ID, Statuses: statuses, Limit: api.MaxPageSize, Lifecycle: im.options.Lifecycle, Now: im.now()}
 	for more := true; more && im.ended < im.account.Quota; more = !query.Before.IsZero() {
-		page, err := im.options.Store.List(ctx, query)
+		page, err := source.List(ctx, query)
 		if err != nil {
 			return fmt.Errorf("counting links for a quota: %w", err)
 		}
@@ -72,7 +76,7 @@ func (im *importer) quotaFull() error {
 	if !im.countsEnded {
 		return quotaFull(im.account)
 	}
-	message := fmt.Sprintf("the account may have %d links, and has no room for more; expired and deleted ones count for a file that has some", im.account.Quota)
+	message := fmt.Sprintf("the account may have %d links, and has no room for more; ended ones count too for a file that has some", im.account.Quota)
 	return &link.Error{Kind: link.ErrForbidden, Field: "quota", Message: message}
 }
 
