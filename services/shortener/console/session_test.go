@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"ginnel/pkg/link"
+	"ginnel/pkg/storetest"
 	"ginnel/services/shortener/core"
 )
 
@@ -89,7 +90,11 @@ func TestEveryPageButSignInAndReportNeedsASession(t *testing.T) {
 func TestEveryFormNeedsTheSessionsToken(t *testing.T) {
 	s := newSite(t)
 	v, other := s.signedIn(adminKey), s.signedIn(adminKey)
-	own, query := v.csrf, "?"+linkAddress("", s.create(plain).Key).query.Encode()
+	archived := storetest.NewLink(s.admin.Account.ID, s.clock.Now())
+	if err := s.db.Links().Archive().Put(t.Context(), archived); err != nil {
+		t.Fatal(err)
+	}
+	own, query := v.csrf, "?"+linkAddress("", s.create(plain).Key).With("id", archived.ID.String()).query.Encode()
 	for _, forgery := range []struct{ token, site string }{
 		{"", ""}, {other.csrf, "same-origin"}, {other.csrf, "cross-site"}, {own, "cross-site"}, {own, "same-site"},
 	} {
@@ -113,7 +118,7 @@ func TestEveryFormNeedsTheSessionsToken(t *testing.T) {
 			}
 		}
 	}
-	if links := s.links("all"); len(links) != 1 || links[0].Version != 1 {
+	if links := s.links("all"); len(links) != 1 || links[0].Version != 1 || len(s.links("archived")) != 1 {
 		t.Errorf("the links are now %+v", links)
 	}
 }
