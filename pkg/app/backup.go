@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 
 	"ginnel/pkg/config"
+	"ginnel/pkg/datadir"
 	"ginnel/pkg/sqlite"
 )
 
@@ -21,10 +22,13 @@ func Backup(ctx context.Context, settings *config.Config, file string) error {
 	return sqlite.Backup(ctx, settings.DataDir, file)
 }
 
-// Restore puts a backup into the data folder. It returns where any data that it replaced now is.
-func Restore(ctx context.Context, settings *config.Config, file string, replace bool) (keptIn string, err error) {
+// Restored says what became of the data that a restore replaced.
+type Restored = sqlite.Restored
+
+// Restore puts a backup into the data folder.
+func Restore(ctx context.Context, settings *config.Config, file string, replace bool) (Restored, error) {
 	if settings.IsCluster() {
-		return "", errors.New(notForCluster)
+		return Restored{}, errors.New(notForCluster)
 	}
 	return sqlite.Restore(ctx, file, settings.DataDir, replace)
 }
@@ -46,9 +50,9 @@ func BackupTo(ctx context.Context, settings *config.Config, out io.Writer) error
 }
 
 // RestoreFrom is Restore from a stream.
-func RestoreFrom(ctx context.Context, settings *config.Config, in io.Reader, replace bool) (keptIn string, err error) {
-	if err := os.MkdirAll(settings.DataDir, 0o700); err != nil {
-		return "", err
+func RestoreFrom(ctx context.Context, settings *config.Config, in io.Reader, replace bool) (restored Restored, err error) {
+	if err := datadir.Make(settings.DataDir); err != nil {
+		return restored, err
 	}
 	err = inTransit(settings.DataDir, func(path string) error {
 		file, err := os.Create(path)
@@ -57,11 +61,11 @@ func RestoreFrom(ctx context.Context, settings *config.Config, in io.Reader, rep
 		}
 		_, err = io.Copy(file, in)
 		if err = errors.Join(err, file.Close()); err == nil {
-			keptIn, err = Restore(ctx, settings, path, replace)
+			restored, err = Restore(ctx, settings, path, replace)
 		}
 		return err
 	})
-	return keptIn, err
+	return restored, err
 }
 
 // inTransit lends a file name in the data folder, which is the only place that a container may write to.

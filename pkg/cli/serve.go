@@ -71,37 +71,3 @@ func (p *program) greet(server *app.Server) {
 	}
 	fmt.Fprintf(p.Out, "Make a short link:\n\n  curl %s/api/v1/links -H \"Authorization: Bearer %s\" -d '{\"url\":\"https://example.com/\"}'\n\n", server.APIURL, key)
 }
-
-func (p *program) backup() *cobra.Command {
-	command := &cobra.Command{Use: "backup FILE", Short: "Copy the embedded data to a file, or to standard output for -, while the server runs", Args: cobra.ExactArgs(1)}
-	return p.configured(command, []string{"data-dir"}, func(ctx context.Context, settings *config.Config, args []string) error {
-		if args[0] == "-" {
-			return app.BackupTo(ctx, settings, p.Out)
-		}
-		if err := app.Backup(ctx, settings, args[0]); err != nil {
-			return err
-		}
-		return p.println("Backed up to", args[0])
-	})
-}
-
-func (p *program) restore() *cobra.Command {
-	command := &cobra.Command{Use: "restore FILE", Short: "Put a backup, from standard input for -, into a data folder, while no server runs", Args: cobra.ExactArgs(1)}
-	replace := command.Flags().Bool("replace", false, "move any data in the folder aside")
-	return p.configured(command, []string{"data-dir"}, func(ctx context.Context, settings *config.Config, args []string) error {
-		var keptIn string
-		var err error
-		if args[0] == "-" {
-			keptIn, err = app.RestoreFrom(ctx, settings, p.In, *replace)
-		} else {
-			keptIn, err = app.Restore(ctx, settings, args[0], *replace)
-		}
-		if err != nil {
-			return err
-		}
-		if keptIn != "" {
-			fmt.Fprintln(p.Err, "The earlier data is kept in", keptIn)
-		}
-		return p.println("Restored to", settings.DataDir)
-	})
-}

@@ -49,3 +49,6 @@ func userOf(dir string) *syscall.Stat_t {
 	}
 	return nil
 }
+
+// IsRoots reports whether this process is root's, and found nobody else to give the folder's files to.
+func IsRoots(dir string) bool { return os.Geteuid() == 0 && userOf(dir) == nil }

@@ -12,6 +12,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"ginnel/pkg/click"
+	"ginnel/pkg/datadir"
 )
 
 // maxNumberedFolders bounds the processes that can share one data folder.
@@ -39,14 +40,14 @@ func numberedFolders(parent string) []string {
 
 func lockFirstFree(paths []string) (*folder, error) {
 	for _, path := range paths {
-		if err := os.MkdirAll(path, 0o700); err != nil {
+		if err := datadir.Make(path); err != nil {
 			return nil, err
 		}
 		lock := flock.New(filepath.Join(path, "lock"))
 		if locked, err := lock.TryLock(); err != nil {
 			return nil, err
 		} else if locked {
-			return &folder{path: path, lock: lock}, nil
+			return &folder{path: path, lock: lock}, datadir.HandOver(lock.Path())
 		}
 	}
 	return nil, ErrLocked
@@ -89,7 +90,7 @@ func (f *folder) createSegment(epoch string, base click.Offset) (*segment, error
 		size: headerBytes, recordsEnd: headerBytes,
 	}
 	var err error
-	if created.file, err = os.OpenFile(created.path, os.O_RDWR|os.O_CREATE|os.O_TRUNC, 0o600); err != nil {
+	if created.file, err = datadir.Create(created.path); err != nil {
 		return nil, err
 	}
 	if err := created.commit(headerBytes); err != nil {

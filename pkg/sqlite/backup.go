@@ -7,6 +7,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"ginnel/pkg/datadir"
 )
 
 // Backup writes a consistent copy of a data folder's database to a new file, whether or not a server runs.
@@ -14,6 +16,9 @@ import (
 func Backup(ctx context.Context, dir, file string) error {
 	source, err := newFolder(dir)
 	if err != nil {
+		return err
+	}
+	if err := source.checkWhole(ctx); err != nil {
 		return err
 	}
 	if err := source.requireDatabase(); err != nil {
@@ -52,7 +57,7 @@ func requireAbsent(file string) error {
 
 // snapshot copies a database of any format into an empty file, leaving its free pages out.
 func snapshot(ctx context.Context, database, into string) error {
-	conn, err := dataFile{path: database}.connect(ctx)
+	conn, err := peek(ctx, database)
 	if err != nil {
 		return explain(database, err)
 	}
@@ -71,7 +76,7 @@ func snapshot(ctx context.Context, database, into string) error {
 	case err != nil:
 		return explain(database, err)
 	}
-	return syncPath(into, os.O_RDWR)
+	return syncFile(into)
 }
 
 // publish gives a finished file its name. A hard link, unlike a rename, fails if the name has been taken.
@@ -85,5 +90,5 @@ func publish(partial, file string) error {
 			return err
 		}
 	}
-	return syncFolder(filepath.Dir(file))
+	return datadir.SyncNames(filepath.Dir(file))
 }

@@ -38,7 +38,7 @@ func TestABackupTakenDuringWritesRestores(t *testing.T) {
 	wantRefusal(t, Backup(ctx, dir, file), "never overwrites")
 
 	restoredDir := filepath.Join(t.TempDir(), "new")
-	wantEqual(t, answer(Restore(ctx, file, restoredDir, false))(t), "")
+	wantEqual(t, answer(Restore(ctx, file, restoredDir, false))(t), Restored{})
 	wantEqual(t, bytes.Equal(readFile(t, file), original), true)
 	wantEqual(t, len(answer(os.ReadDir(backups))(t)), 1)
 	restored := open(t, Options{Dir: restoredDir})
@@ -68,7 +68,7 @@ func TestRestoreKeepsTheOldDataAndItsLogAside(t *testing.T) {
 	wantRefusal(t, err, "has its latest writes in")
 	_, err = Restore(ctx, file, crashed, false)
 	wantRefusal(t, err, "--replace")
-	keptIn := answer(Restore(ctx, file, crashed, true))(t)
+	keptIn := answer(Restore(ctx, file, crashed, true))(t).KeptIn
 
 	restored := open(t, Options{Dir: crashed})
 	wantStored(t, restored, early...)
@@ -96,7 +96,7 @@ func TestABadBackupIsRefusedAndChangesNothing(t *testing.T) {
 		spoil(file)
 		_, err := Restore(t.Context(), file, dir, true)
 		wantRefusal(t, err, advice)
-		wantEqual(t, answer(filepath.Glob(filepath.Join(dir, "*")))(t), []string{filepath.Join(dir, databaseName), filepath.Join(dir, lockName)})
+		wantEqual(t, answer(filepath.Glob(filepath.Join(dir, "*")))(t), []string{filepath.Join(dir, databaseName), filepath.Join(dir, lockName), filepath.Join(dir, markName)})
 	}
 	wantStored(t, open(t, Options{Dir: dir}), links...)
 }

@@ -3,6 +3,7 @@
 package sqlite
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"database/sql"
@@ -87,7 +88,7 @@ func (db *DB) start(ctx context.Context, options Options, migrations []schema.Mi
 	if err != nil {
 		return err
 	}
-	if err := db.claim(dir, options.Shared); err != nil {
+	if err := db.claim(ctx, dir, options.Shared); err != nil {
 		return err
 	}
 	file := dataFile{path: dir.database()}
@@ -103,16 +104,17 @@ func (db *DB) start(ctx context.Context, options Options, migrations []schema.Mi
 		return explain(file.path, err)
 	}
 	db.onClose(conn.Close)
+	var mark *mark
 	if options.Shared {
 		err = requireCurrent(ctx, conn, file.path, len(migrations))
-	} else {
-		err = migrate(ctx, conn, file.path, migrations, db.logger)
+	} else if err = migrate(ctx, conn, file.path, migrations, db.logger); err == nil {
+		mark, err = dir.openMark(ctx, conn, db.logger)
 	}
 	if err != nil {
 		return explain(file.path, err)
 	}
 
-	db.writer = startWriter(conn, file.path+walSuffix, db.logger)
+	db.writer = startWriter(conn, file.path+walSuffix, mark, db.logger)
 	db.onClose(db.writer.stop)
 	if db.lookups, err = db.openReaders(file, lookupConnections); err != nil {
 		return err
@@ -130,15 +132,18 @@ func (db *DB) start(ctx context.Context, options Options, migrations []schema.Mi
 }
 
 // claim makes sure that there is a database file which this process may use.
-func (db *DB) claim(dir folder, shared bool) error {
+func (db *DB) claim(ctx context.Context, dir folder, shared bool) error {
 	if shared {
-		return dir.requireDatabase()
+		return cmp.Or(dir.checkWhole(ctx), dir.requireDatabase())
 	}
 	unlock, err := dir.lock()
 	if err != nil {
 		return err
 	}
 	db.onClose(unlock)
+	if err := dir.checkWhole(ctx); err != nil {
+		return err
+	}
 	return dir.ensureDatabase()
 }
 

@@ -6,21 +6,22 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
 
 	"github.com/gofrs/flock"
+
+	"ginnel/pkg/datadir"
 )
 
 const (
-	databaseName = "ginnel.db"
-	lockName     = "ginnel.lock"
+	databaseName = datadir.DatabaseName
+	lockName     = datadir.LockName
 	walSuffix    = "-wal"
 	// stagedSuffix marks a backup that is being restored.
 	stagedSuffix = ".restoring"
 
-	folderMode = 0o700
+	folderMode = datadir.FolderMode
 	// SQLite gives the files beside a database the database's mode.
-	fileMode = 0o600
+	fileMode = datadir.FileMode
 )
 
 // folder is the absolute path of a data folder.
@@ -38,7 +39,7 @@ func (f folder) database() string { return filepath.Join(string(f), databaseName
 
 // lock makes the folder if need be, and keeps other servers and restores out of it.
 func (f folder) lock() (unlock func() error, err error) {
-	if err := os.MkdirAll(string(f), folderMode); err != nil {
+	if err := datadir.Make(string(f)); err != nil {
 		return nil, fmt.Errorf("can't make the data folder (GINNEL_DATA_DIR names another): %w", err)
 	}
 	lock := flock.New(filepath.Join(string(f), lockName), flock.SetPermissions(fileMode))
@@ -48,6 +49,9 @@ func (f folder) lock() (unlock func() error, err error) {
 	}
 	if !locked {
 		return nil, fmt.Errorf("another Ginnel server is using %s: stop it, or set GINNEL_DATA_DIR to another folder", f)
+	}
+	if err := datadir.HandOver(lock.Path()); err != nil {
+		return nil, errors.Join(err, lock.Unlock())
 	}
 	return lock.Unlock, nil
 }
@@ -60,22 +64,22 @@ func (f folder) requireDatabase() error {
 	return err
 }
 
-// ensureDatabase makes an empty file unless there is one, or a sign that there should be.
+// ensureDatabase makes an empty file unless there is one.
 // It never opens one that exists: closing it would drop the locks that SQLite holds in this process.
 func (f folder) ensureDatabase() error {
-	switch {
-	case hasContent(f.database()):
+	if exists(f.database()) {
 		return nil
-	case hasContent(f.database() + stagedSuffix):
-		return fmt.Errorf("a restore into %s was interrupted: run `ginnel restore FILE --replace` again", f)
-	case hasContent(f.database() + walSuffix):
-		return fmt.Errorf("%s is missing or empty, but its log is there: put it back, or %s", f.database(), restoreAdvice)
 	}
-	file, err := os.OpenFile(f.database(), os.O_CREATE|os.O_WRONLY, fileMode)
+	file, err := datadir.Create(f.database())
 	if err != nil {
 		return fmt.Errorf("can't make the database: %w", err)
 	}
-	return errors.Join(file.Close(), syncFolder(string(f)), syncFolder(filepath.Dir(string(f))))
+	return errors.Join(file.Close(), datadir.SyncNames(string(f)), datadir.SyncNames(filepath.Dir(string(f))))
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
 }
 
 func hasContent(path string) bool {
@@ -83,19 +87,8 @@ func hasContent(path string) bool {
 	return err == nil && info.Size() > 0
 }
 
-// syncFolder makes new and changed names in a folder durable, where the system offers a way.
-func syncFolder(path string) error {
-	if runtime.GOOS == "windows" {
-		return nil
-	}
-	if err := syncPath(path, os.O_RDONLY); !errors.Is(err, fs.ErrPermission) {
-		return err
-	}
-	return nil
-}
-
-func syncPath(path string, flag int) error {
-	file, err := os.OpenFile(path, flag, 0)
+func syncFile(path string) error {
+	file, err := os.OpenFile(path, os.O_RDWR, 0)
 	if err != nil {
 		return err
 	}

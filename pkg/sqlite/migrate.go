@@ -70,5 +70,9 @@ func migrate(ctx context.Context, conn connection, path string, migrations []sch
 			return fmt.Errorf("migration %s: %w", migration.Name, err)
 		}
 	}
-	return nil
+	if format < len(migrations) {
+		// The format must outlast any damage to the log, or the loss would pass for data that has no count of commits.
+		_, err = conn.ExecContext(ctx, `PRAGMA wal_checkpoint(TRUNCATE)`)
+	}
+	return err
 }

@@ -108,7 +108,7 @@ func TestDataOutlivesTheProcessInAPrivateFolderOfAnyName(t *testing.T) {
 	secret, err := db.Secret(t.Context())
 	must(t, err)
 	wantMode(t, dir, folderMode)
-	for _, file := range []string{databaseName, databaseName + walSuffix, databaseName + "-shm", lockName} {
+	for _, file := range []string{databaseName, databaseName + walSuffix, databaseName + "-shm", lockName, markName} {
 		wantMode(t, filepath.Join(dir, file), fileMode)
 	}
 	must(t, db.Close())

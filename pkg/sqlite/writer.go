@@ -43,6 +43,7 @@ func failed(fault error) outcome {
 type writer struct {
 	queries queries
 	log     writeAheadLog
+	mark    *mark
 
 	mu       sync.RWMutex
 	stopped  bool
@@ -51,11 +52,11 @@ type writer struct {
 	running  sync.WaitGroup
 }
 
-func startWriter(conn connection, logPath string, logger *slog.Logger) *writer {
+func startWriter(conn connection, logPath string, mark *mark, logger *slog.Logger) *writer {
 	// No caller's context may interrupt a transaction that others share.
 	q := queries{ctx: context.Background(), statements: &statements{source: conn}}
 	w := &writer{
-		queries: q, log: writeAheadLog{conn: conn, path: logPath, logger: logger},
+		queries: q, log: writeAheadLog{conn: conn, path: logPath, logger: logger}, mark: mark,
 		queue: make(chan *job, maxQueuedWrites), emptyLog: make(chan struct{}, 1),
 	}
 	w.running.Go(w.loop)
@@ -110,7 +111,7 @@ func (w *writer) stop() error {
 	w.mu.Unlock()
 	w.running.Wait()
 	w.queries.statements.close()
-	return nil
+	return w.mark.close()
 }
 
 func (w *writer) loop() {
@@ -164,7 +165,8 @@ func (w *writer) commitGroup(first *job, next func() *job) {
 
 // transact returns the jobs that it took on, and either their outcomes or the fault that spoiled them all.
 func (w *writer) transact(first *job, next func() *job) (group []*job, outcomes []outcome, fault error) {
-	if _, err := w.queries.exec(`BEGIN IMMEDIATE`); err != nil {
+	before, err := w.begin()
+	if err != nil {
 		return []*job{first}, nil, err
 	}
 	start := time.Now()
@@ -179,10 +181,37 @@ func (w *writer) transact(first *job, next func() *job) (group []*job, outcomes 
 			break
 		}
 	}
-	if _, err := w.queries.exec(`COMMIT`); err != nil {
-		return group, nil, commitFailure(err)
+	return group, outcomes, w.commit(before)
+}
+
+// begin returns the count of changes so far.
+func (w *writer) begin() (int64, error) {
+	if err := w.mark.checkInPlace(); err != nil {
+		return 0, err
 	}
-	return group, outcomes, nil
+	if _, err := w.queries.exec(`BEGIN IMMEDIATE`); err != nil {
+		return 0, err
+	}
+	return w.changes()
+}
+
+// commit writes nothing for a transaction that changed nothing.
+func (w *writer) commit(before int64) error {
+	var count int64
+	after, err := w.changes()
+	if err == nil && after != before {
+		count, err = w.mark.next(w.queries)
+	}
+	if err != nil {
+		return err
+	}
+	if _, err := w.queries.exec(`COMMIT`); err != nil {
+		return commitFailure(err)
+	}
+	if count > 0 {
+		w.mark.set(count)
+	}
+	return nil
 }
 
 // runAlone runs a job so that its failure undoes only its own changes. An error spoils the transaction.

@@ -52,3 +52,7 @@ UPDATE api_keys SET scopes = json_insert(scopes, '$[#]', 'manage')
 WHERE scopes NOT LIKE '%"admin"%' AND (account, id) IN (
     SELECT account, first_value(id) OVER (PARTITION BY account ORDER BY created_at, id) FROM api_keys
     WHERE revoked_at IS NULL AND (scopes LIKE '%"admin"%' OR (scopes LIKE '%"read"%' AND scopes LIKE '%"write"%')));
+
+-- One row, which counts the server's commits. The file ginnel.mark does too, and so shows when some were lost.
+CREATE TABLE commits (count INTEGER NOT NULL) STRICT;
+INSERT INTO commits VALUES (0);
