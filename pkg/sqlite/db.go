@@ -51,6 +51,7 @@ type DB struct {
 	// Searches and reports have their own connections, so that a redirect never queues behind one.
 	lookups, surveys *statements
 	byKey            *gather.Queue[link.Ref, link.Link]
+	searches         turns
 
 	// closers run last to first.
 	closers   []func() error
@@ -126,6 +127,7 @@ func (db *DB) start(ctx context.Context, options Options, migrations []schema.Mi
 		return nil
 	}
 	db.startUpkeep()
+	db.startIndexer()
 	// Made now, so that no later start needs room on the disk for it.
 	_, err = db.Secret(ctx)
 	return explain(file.path, err)

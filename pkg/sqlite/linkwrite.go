@@ -34,6 +34,10 @@ func (s links) Insert(ctx context.Context, fresh []link.Link) []link.Inserted {
 	slices.SortFunc(ready, func(a, b insertion) int {
 		return cmp.Or(cmp.Compare(fresh[a.place].Key, fresh[b.place].Key), cmp.Compare(a.place, b.place))
 	})
+	if len(ready) >= indexEvery {
+		// An import would outrun the indexer, so it does its share. A failure here is the indexer's to report.
+		_ = s.db.catchUp(ctx, len(ready))
+	}
 	err := s.db.write(ctx, "insert", func(q queries) error { return s.insertAll(q, fresh, ready, results) })
 	if err != nil {
 		for _, next := range ready {

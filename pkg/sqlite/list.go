@@ -26,7 +26,7 @@ const (
 const sieve = `
 	AND (?7 = '' OR l.url LIKE ?7 ESCAPE '\' OR l.title LIKE ?7 ESCAPE '\' OR l.key LIKE ?7 ESCAPE '\'
 		OR length(l.title) < octet_length(l.title) OR length(l.key) < octet_length(l.key))
-	AND iif(l.deleted_at IS NOT NULL OR l.expires_at <= ?8, ?9, ?10)`
+	AND CASE WHEN l.deleted_at IS NOT NULL THEN ?9 WHEN l.expires_at <= ?8 THEN ?10 ELSE ?11 END`
 
 // cursor is a link.Position as the columns hold it.
 type cursor struct {
@@ -37,6 +37,8 @@ type cursor struct {
 // search walks an owner's links, or those with one tag, newest first and a window at a time.
 type search struct {
 	query link.ListQuery
+	// match is the query as the search index takes it, or empty if that can't help.
+	match string
 	// from is just above the next window.
 	from  cursor
 	ended bool
@@ -48,18 +50,25 @@ func (s links) List(ctx context.Context, query link.ListQuery) (link.Page, error
 	if query.Limit < 1 {
 		return link.Page{}, link.Invalidf("limit", "must be at least 1")
 	}
-	walk := search{query: query, from: cursor{createdAt: math.MaxInt64}}
+	walk := search{query: query, match: matchFor(query), from: cursor{createdAt: math.MaxInt64}}
 	if !query.Before.IsZero() {
 		walk.from = cursor{createdAt: query.Before.CreatedAt.UnixMilli(), id: query.Before.ID}
 	}
-	for window := min(query.Limit, maxWindow) + 1; !walk.ended; window = min(window*windowGrowth, maxWindow) {
-		if err := s.db.survey(ctx, "list", func(q queries) error { return walk.examine(q, window) }); err != nil {
-			return link.Page{}, err
-		}
-		if len(walk.found) > query.Limit {
-			page := walk.found[:query.Limit]
-			return link.Page{Links: page, Next: page[len(page)-1].Position()}, nil
-		}
+	// Most lists end with their first window, and so wait for no search.
+	window := min(query.Limit, maxWindow) + 1
+	err := s.db.survey(ctx, "list", func(q queries) error { return walk.examine(q, window) })
+	for err == nil && !walk.ended && len(walk.found) <= query.Limit {
+		window = min(window*windowGrowth, maxWindow)
+		err = s.db.searches.take(ctx, query.Owner, func() error {
+			return s.db.survey(ctx, "list", func(q queries) error { return walk.advance(q, window) })
+		})
+	}
+	if err != nil {
+		return link.Page{}, err
+	}
+	if len(walk.found) > query.Limit {
+		page := walk.found[:query.Limit]
+		return link.Page{Links: page, Next: page[len(page)-1].Position()}, nil
 	}
 	return link.Page{Links: walk.found}, nil
 }
@@ -86,11 +95,8 @@ func (s *search) examine(q queries, window int) error {
 	}
 	s.from = last
 
-	wantsEnded, wantsActive := s.wantedStages()
 	err = q.each(s.consider, selectLinks+`FROM `+index+joined+within+` AND (`+position+`) >= (?5, ?6)`+sieve+newestFirst,
-		slices.Concat(start, []any{
-			last.createdAt, last.id[:], likePattern(s.query.Text), s.query.Now.UnixMilli(), wantsEnded, wantsActive,
-		})...)
+		slices.Concat(start, []any{last.createdAt, last.id[:]}, s.sieveValues())...)
 	if errors.Is(err, errPageFull) {
 		return nil
 	}
@@ -113,13 +119,9 @@ func (s *search) consider(row scanner) error {
 	return nil
 }
 
-func (s *search) wantedStages() (ended, active bool) {
-	for _, status := range s.query.Statuses {
-		ended = ended || status != link.StatusActive
-		active = active || status == link.StatusActive
-	}
-	all := len(s.query.Statuses) == 0
-	return ended || all, active || all
+func (s *search) sieveValues() []any {
+	wanted := stagesOf(s.query)
+	return []any{likePattern(s.query.Text), s.query.Now.UnixMilli(), wanted.deleted, wanted.expired, wanted.active}
 }
 
 func likePattern(text string) string {
@@ -127,7 +129,7 @@ func likePattern(text string) string {
 		return ""
 	}
 	// Folded as ListQuery.Matches folds it, since a few other letters become ASCII ones.
-	folded := []rune(strings.ToLower(strings.ToUpper(text)))
+	folded := foldCase(text)
 	escaper := strings.NewReplacer(`\`, `\\`, `%`, `\%`, `_`, `\_`)
 	return "%" + escaper.Replace(string(folded[:min(len(folded), maxPatternLength)])) + "%"
 }

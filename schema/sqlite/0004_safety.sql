@@ -56,3 +56,21 @@ WHERE scopes NOT LIKE '%"admin"%' AND (account, id) IN (
 -- One row, which counts the server's commits. The file ginnel.mark does too, and so shows when some were lost.
 CREATE TABLE commits (count INTEGER NOT NULL) STRICT;
 INSERT INTO commits VALUES (0);
+
+-- The index of searches and of filters by status. pkg/sqlite/terms.go makes its terms, and search.go its rowids.
+CREATE VIRTUAL TABLE search USING fts5(terms, content = '', contentless_delete = 1, detail = none, tokenize = ascii);
+
+-- One row. Links are indexed in the background: later rows, and those in search_changes, are still waiting.
+CREATE TABLE search_progress (indexed_through INTEGER NOT NULL) STRICT;
+INSERT INTO search_progress VALUES (0);
+
+-- created_at is the one that the index knows the link by.
+CREATE TABLE search_changes (row INTEGER PRIMARY KEY, created_at INTEGER NOT NULL) STRICT;
+
+CREATE TRIGGER search_change AFTER UPDATE OF owner, created_at, expires_at, deleted_at, erased_at, title, url, tags ON links
+WHEN old.row <= (SELECT indexed_through FROM search_progress)
+    AND (old.owner, old.created_at, old.expires_at, old.deleted_at, old.erased_at, old.title, old.url, old.tags)
+    IS NOT (new.owner, new.created_at, new.expires_at, new.deleted_at, new.erased_at, new.title, new.url, new.tags)
+BEGIN
+    INSERT OR IGNORE INTO search_changes VALUES (old.row, old.created_at);
+END;
