@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -90,4 +91,24 @@ func BenchmarkSearch(b *testing.B) {
 			searching.Wait()
 		})
 	}
+}
+
+// BenchmarkCreate adds single links from 64 callers, and counts the time to index them too.
+func BenchmarkCreate(b *testing.B) {
+	db := open(b, Options{Dir: b.TempDir()})
+	links := articles(0, b.N)
+	b.ResetTimer()
+	var next atomic.Int64
+	var creating sync.WaitGroup
+	for range 64 {
+		creating.Go(func() {
+			for i := next.Add(1); i <= int64(b.N); i = next.Add(1) {
+				if err := db.Links().Insert(b.Context(), links[i-1:i])[0].Err; err != nil {
+					b.Error(err)
+				}
+			}
+		})
+	}
+	creating.Wait()
+	indexAll(b, db)
 }

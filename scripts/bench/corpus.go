@@ -51,7 +51,8 @@ func (c corpus) target(n int) link.Target {
 }
 
 // folder returns a data folder with a corpus in it. The rows are written by sqlite3, in the order of every index,
-// since ten million creates would take most of an hour.
+// since ten million creates would take most of an hour. No benchmark here searches, so they are left out of the
+// search index, which the server would otherwise build while it is measured.
 func (b *bench) folder(ctx context.Context, c corpus) (string, error) {
 	if dir, made := b.seeded[c]; made {
 		return dir, nil
@@ -76,6 +77,7 @@ func (b *bench) folder(ctx context.Context, c corpus) (string, error) {
 		SELECT %s, '', CAST(printf('%%016d', value) AS BLOB), x'%[2]x', 0, 0, 1, 0, %[3]d, %[3]d, %[4]d,
 			0, value * (4294967295 / %[5]d) - 2147483648, '', printf('%[6]s', value), '', '' FROM generate_series(0, %[5]d - 1);
 		INSERT INTO wakeups SELECT id, version, 1, expires_at, key, domain FROM links;
+		UPDATE search_progress SET indexed_through = %[5]d;
 		INSERT INTO active_counts VALUES (x'%[2]x', %[5]d);`,
 		strings.Join(characters, " || "), owner[:], now.UnixMilli(), now.AddDate(5, 0, 0).UnixMilli(), c, urlFormat))
 }
@@ -84,6 +86,7 @@ func (b *bench) folder(ctx context.Context, c corpus) (string, error) {
 func (c corpus) expire(ctx context.Context, dir string, count int) error {
 	return runSQL(ctx, dir, fmt.Sprintf(`
 		UPDATE links SET expires_at = %[1]d - abs(random() %% 60000) WHERE row IN (SELECT value FROM generate_series(2, %[2]d, %[3]d));
+		DELETE FROM search_changes;
 		INSERT INTO wakeups SELECT id, version, 2, expires_at, key, domain FROM generate_series(2, %[2]d, %[3]d) JOIN links ON row = value;`,
 		time.Now().UnixMilli(), c, int(c)/count))
 }
