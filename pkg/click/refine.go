@@ -4,6 +4,7 @@ import (
 	"net/netip"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/cespare/xxhash/v2"
 
@@ -54,4 +55,9 @@ func (r *refiner) country(visit *rawVisit) string {
 }
 
 // validText leaves out bad bytes, where replacing them could take a text past its bound.
-func validText(raw []byte) string { return strings.ToValidUTF8(string(raw), "") }
+func validText(raw []byte) string {
+	if utf8.Valid(raw) { // Several times faster on ASCII.
+		return string(raw)
+	}
+	return strings.ToValidUTF8(string(raw), "")
+}

@@ -139,3 +139,13 @@ func (d *draft) longestList() int {
 	}
 	return len(d.tags)
 }
+
+// DropTags frees a record's tags once they have been copied. Short ones take eight times their size in the file.
+func (r *Record) DropTags() {
+	if r.Row != nil {
+		r.Row.Tags = nil
+	}
+	if r.Link != nil {
+		r.Link.Tags = nil
+	}
+}

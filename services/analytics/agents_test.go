@@ -37,6 +37,7 @@ func TestThousandsOfAndroidModelsAreOneKindOfVisitor(t *testing.T) {
 // the agents' cost behind. Batches are as large as the buffer's 128 KiB of text allows.
 func BenchmarkAgents(b *testing.B) {
 	const clicks, longest = 200_000, 512
+	const withReferrers = "all distinct, with distinct referrers"
 	words := strings.Fields("android iphone chrome/ safari/ version/ mobile/ linux windows firefox/ edg/ cubot .net ( ) ; like gecko")
 	for _, mix := range []struct {
 		name  string
@@ -45,6 +46,7 @@ func BenchmarkAgents(b *testing.B) {
 		{"one", func(int) string { return androidModel(0) }},
 		{"5000 models", func(int) string { return androidModel(rand.N(5000)) }},
 		{"all distinct", androidModel},
+		{withReferrers, androidModel},
 		{"all distinct and longest", func(n int) string {
 			agent := androidModel(n)
 			for len(agent) < longest {
@@ -64,6 +66,9 @@ func BenchmarkAgents(b *testing.B) {
 						c := visit(id)
 						if c.Agent = mix.agent(sent); !texts[c.Agent] {
 							texts[c.Agent], size = true, size+len(c.Agent)
+						}
+						if mix.name == withReferrers {
+							c.ReferrerHost = fmt.Sprint("site", sent, ".example")
 						}
 						batch = append(batch, c)
 					}

@@ -229,6 +229,7 @@ func (im *importer) prepare(ctx context.Context, size int) (b batch) {
 			b.err = fileError(err)
 		default:
 			b.entries, b.err = im.appendEntries(ctx, b.entries, &record)
+			record.DropTags()
 		}
 		if record.Account != nil || record.APIKey != nil {
 			// These are written here, one at a time, so a batch holds few.
