@@ -74,7 +74,7 @@ func TestEmbeddedRestoreBringsNoAccessBack(t *testing.T) {
 			return run(t, with(u.settings, "GINNEL_SERVER="+s.URL), "", args...)
 		}
 		as(u, "list").want(t, 1)
-		as(banned, "shorten", "https://example.com/").want(t, 1, "taken down")
+		as(banned, "shorten", "https://example.com/").want(t, 1, "taken this account down")
 		as(forgiven, "shorten", "https://example.com/").want(t, 0)
 		as(forgiven, "shorten", "https://example.com/", "--alias", "LATER").want(t, 1, "alias")
 		wantVisit(t, s.URL+once, answer{status: http.StatusGone})
