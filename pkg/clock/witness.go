@@ -91,7 +91,10 @@ func NewWitness(ctx context.Context, options WitnessOptions) (*Witness, error) {
 	if err != nil {
 		return nil, err
 	}
-	w := &Witness{options: options, testimony: stored, lead: stored.Lead, at: options.Monotonic.Now()}
+	w := &Witness{options: options, testimony: stored, at: options.Monotonic.Now()}
+	if stored.Watched >= settleTime {
+		w.lead = stored.Lead // It is no news. One that is more recent gets its time to settle again.
+	}
 	if stored.Reached.IsZero() {
 		w.testimony.Reached = w.wall()
 		w.save(ctx)

@@ -66,6 +66,8 @@ func TestAJumpIsBelievedOnlyOnceItHasBeenWatched(t *testing.T) {
 	w.wall.Advance(sixYears)
 	w.want("at a jump", sixYears, true)
 	w.pass(5 * time.Second)
+	w.start()
+	w.want("after a restart during it", sixYears, true)
 	w.wall.Advance(-sixYears)
 	w.want("once it is back", 0, false)
 
