@@ -78,14 +78,17 @@ func BenchmarkSearch(b *testing.B) {
 				b.ReportMetric(medianWait(b, db, query), name+"-ms")
 			}
 			ctx, stop := context.WithCancel(b.Context())
-			var searching sync.WaitGroup
+			var searching, underWay sync.WaitGroup
+			underWay.Add(32)
 			for range 32 {
 				searching.Go(func() {
-					for err := error(nil); err == nil; {
+					_, err := db.Links().List(ctx, nothing)
+					for underWay.Done(); err == nil; {
 						_, err = db.Links().List(ctx, nothing)
 					}
 				})
 			}
+			underWay.Wait()
 			b.ReportMetric(medianWait(b, db, link.ListQuery{Owner: other}), "list-beside-32-ms")
 			stop()
 			searching.Wait()
