@@ -108,13 +108,16 @@ func TestTheAutomatonFindsWhatASearchForEachWordDoes(t *testing.T) {
 		words = append(words, list...)
 	}
 	slices.Sort(words)
+	if i := slices.IndexFunc(words, func(word string) bool { return len(word) > maxWordBytes }); i >= 0 {
+		t.Errorf("%q is too long", words[i])
+	}
 	for range 2000 {
 		text := "x"
 		for range 6 {
 			word := strings.Trim(words[random.IntN(len(words))], "^$")
-			text += word[random.IntN(2)*random.IntN(len(word)):]
+			text += strings.Repeat("z", random.IntN(2)*random.IntN(100)) + word[random.IntN(2)*random.IntN(len(word)):]
 		}
-		text += "x"
+		text = text[:min(len(text), maxAgentBytes-1)] + "x"
 		var want mark
 		for mark, list := range marks {
 			if slices.ContainsFunc(list, func(word string) bool { return strings.Contains("^"+text+"$", word) }) {
