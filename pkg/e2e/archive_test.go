@@ -45,7 +45,7 @@ func afterGrace(t *testing.T, s *server) {
 	}
 	eventually(t, "a stranger's claim of the key that only a robot visited", true, func() bool { return claim(crawled) == nil })
 	for _, l := range []api.Link{printed, leading} {
-		if err := claim(l); link.KindOf(err) != link.ErrConflict {
+		if err := claim(l); client.Status(err) != http.StatusConflict {
 			t.Errorf("a stranger's claim of the key of %s: %v", l.URL, err)
 		}
 	}

@@ -7,3 +7,7 @@ import "testing"
 func TestClusterAfterGrace(t *testing.T) {
 	afterGrace(t, newClusterInstall(t).serve(afterGraceSettings()...))
 }
+
+func TestClusterClockJump(t *testing.T) {
+	clockJump(t, newClusterInstall(t).install)
+}
