@@ -3,33 +3,15 @@
 package e2e
 
 import (
-	"encoding/json"
 	"fmt"
 	"net/http"
-	"path/filepath"
 	"strings"
 	"testing"
 
 	"ginnel/pkg/api"
+	"ginnel/pkg/client"
 	"ginnel/pkg/testprocess"
-	"ginnel/schema"
 )
-
-// buildNextRelease builds the same program with one more migration for each engine.
-func buildNextRelease(t *testing.T) string {
-	added := map[string]string{}
-	for engine, migration := range map[schema.Engine][2]string{
-		schema.Cassandra: {"cql", "ALTER TABLE short_urls ADD IF NOT EXISTS next_release text;\n"},
-		schema.SQLite:    {"sql", "CREATE TABLE next_release (id INTEGER PRIMARY KEY);\n"},
-	} {
-		name := fmt.Sprintf("%04d_next.%s", len(must(schema.Migrations(engine))(t))+1, migration[0])
-		added[repository(t, filepath.Join("schema", string(engine), name))] = tempFile(t, name, migration[1])
-	}
-	overlay := must(json.Marshal(map[string]map[string]string{"Replace": added}))(t)
-	next := filepath.Join(t.TempDir(), "ginnel")
-	tool(t, "", "go", "build", "-ldflags=-s -w", "-overlay", tempFile(t, "overlay.json", string(overlay)), "-o", next, "ginnel").want(t, 0)
-	return next
-}
 
 // replica is a redirect process that keeps its addresses and its spool through restarts.
 type replica struct {
@@ -51,62 +33,85 @@ func startProxy(t *testing.T, replicas []*replica) (url string) {
 	return "http://" + address
 }
 
-func TestDeployRestartUpgradeAndRollbackFailNoVisitAndLoseNoClick(t *testing.T) {
-	next, i := buildNextRelease(t), newClusterInstall(t)
-	const others = "GINNEL_SERVICES=shortener,keygen,expiration,analytics"
-	serve := func(build string, settings ...string) *server {
-		return i.start(testprocess.Command(build, with(i.settings, settings...), "serve"))
-	}
-	rest := serve(binary, others)
+func TestDeployClusterUpgradeAndRollbackFailNoVisitAndLoseNothing(t *testing.T) {
+	previous, i := buildPreviousRelease(t), unmigratedInstall(t, sharedCluster(t), stockSettings...)
+	must(testprocess.Command(previous, i.settings, "migrate").Output())(t)
+	first := i.serveBuild(previous)
+	k := storeOneOfEverything(t, first)
+	awaitDelivery := leaveDelivery(t, first)
+
+	// Nothing counts clicks until today's build does. One lot waits in Kafka, and one in a spool.
 	var replicas []*replica
-	for range 2 {
+	for _, brokers := range []string{strings.Join(i.servers.Kafka.Brokers, ","), freeAddress(t)} {
 		own := []string{
 			"GINNEL_SERVICES=redirect", "GINNEL_DRAIN_DELAY=2s", "GINNEL_DATA_DIR=" + t.TempDir(),
 			"GINNEL_LISTEN=" + freeAddress(t), "GINNEL_ADMIN_LISTEN=" + freeAddress(t),
 		}
-		replicas = append(replicas, &replica{serve(binary, own...), own})
+		k.leaveClicks(t, i.serveBuild(previous, with(own, "GINNEL_KAFKA_BROKERS="+brokers)...))
+		replicas = append(replicas, &replica{i.serveBuild(previous, with(own, "GINNEL_KAFKA_BROKERS="+brokers)...), own})
 	}
-	create := func() api.Link {
-		return must(rest.admin.Create(t.Context(), api.CreateLink{URL: "https://example.com/"}, ""))(t)
-	}
-	proxy, l := startProxy(t, replicas), create()
-	visitors := startCrowd(t, found("https://example.com/"), proxy+"/"+string(l.Key))
-	rollTo := func(build string) {
-		for _, r := range replicas {
-			check(t, r.Stop())
-			r.server = serve(build, r.settings...)
-			eventually(t, "the proxy's use of the new process", true, func() bool { return r.metric(t, "ginnel_redirect_requests_total") > 100 || t.Failed() })
-		}
-		check(t, rest.Stop())
-		rest = serve(build, others)
+	const writers, others = "GINNEL_SERVICES=shortener,redirect,keygen", "GINNEL_SERVICES=shortener,redirect,keygen,expiration,analytics"
+	old := i.serveBuild(previous, writers)
+	busy := old.newUser(t).create(api.CreateLink{URL: "https://example.com/"})
+	visitors := startCrowd(t, found("https://example.com/"), startProxy(t, replicas)+"/"+string(busy.Key))
+	roll := func(r *replica, build string) {
+		check(t, r.Stop())
+		r.server = i.serveBuild(build, r.settings...)
+		eventually(t, "the proxy's use of the new process", true, func() bool { return r.metric(t, "ginnel_redirect_requests_total") > 100 || t.Failed() })
 	}
 
-	rollTo(binary)
-	if _, err := testprocess.Start(testprocess.Command(next, i.settings, "serve"), filepath.Join(t.TempDir(), "log")); err == nil || !strings.Contains(err.Error(), "ginnel migrate") {
-		t.Fatalf("the next release, before its migration: %v", err)
-	}
-	must(testprocess.Command(next, i.settings, "migrate").Output())(t)
-	rollTo(next)
-	madeByNext := create()
-	rollTo(binary)
+	run(t, i.settings, "", "serve").want(t, 1, "ginnel migrate")
+	run(t, i.settings, "", "migrate").want(t, 0)
+	roll(replicas[1], binary)
+	today := i.serve(others)
+	(&user{Client: today.admin, t: t}).awaitClicks(k.Waiting, 2*waitingClicks)
+	awaitDelivery()
+	check(t, old.Stop())
+	old = i.serveBuild(previous, others)
+	k.wantWhole(t, today)
+	k.wantWhole(t, old)
+	madeByOld, madeToday := writeAcross(t, old, today), writeAcross(t, today, old)
 
-	wantVisit(t, proxy+"/"+string(madeByNext.Key), found("https://example.com/"))
+	check(t, old.Stop())
+	roll(replicas[0], binary)
+	old = i.serveBuild(previous, others)
+	check(t, today.Stop())
+	for _, r := range replicas {
+		roll(r, previous)
+	}
+	k.wantWhole(t, old)
+	madeAfterRollback := writeAcross(t, old, old)
+	for _, l := range []api.Link{madeByOld, madeToday} {
+		wantVisit(t, old.URL+"/"+string(l.Key), found(string(l.URL)))
+	}
 	served := visitors.stop()
-	(&user{Client: rest.admin, t: t}).awaitClicks(l, served)
+	(&user{Client: old.admin, t: t}).awaitClicks(busy, served)
 	t.Logf("%d visits, and as many clicks", served)
+
+	check(t, old.Stop())
+	run(t, i.settings, "", "migrate").want(t, 0)
+	today = i.serve(others)
+	k.wantWhole(t, today)
+	k.wantInUse(t, today)
+	k.wantOnlyTheFirstKeyToManage(t, today)
+	for _, l := range []api.Link{madeByOld, madeToday, madeAfterRollback} {
+		awaitVisit(t, today.URL+"/"+strings.ToUpper(string(l.Key)), found(string(l.URL)))
+	}
+	(&user{Client: today.admin, t: t}).awaitClicks(busy, served)
 }
 
-func TestDeployEmbeddedRollsBackByItsBackup(t *testing.T) {
-	next, i := buildNextRelease(t), newInstall(t)
-	s := i.serve()
-	l := s.newUser(t).create(api.CreateLink{URL: "https://example.com/"})
-	backup := must(testprocess.Command(binary, i.settings, "backup", "-").Output())(t)
-	check(t, s.Stop())
-	s = i.start(testprocess.Command(next, i.settings, "serve"))
-	wantVisit(t, s.URL+"/"+string(l.Key), found("https://example.com/"))
-	check(t, s.Stop())
-
-	run(t, i.settings, "", "serve").want(t, 1, "newer Ginnel")
-	run(t, i.settings, string(backup), "restore", "-", "--replace").want(t, 0, "kept in")
-	wantVisit(t, i.serve().URL+"/"+string(l.Key), found("https://example.com/"))
+// writeAcross makes an account and a link through one server, and uses and edits them through another.
+func writeAcross(t *testing.T, maker, editor *server) api.Link {
+	u := maker.newUser(t)
+	l := u.create(api.CreateLink{
+		URL: "https://example.com/first", Alias: new("Mixed-" + freshAlias()), Tags: []string{"both"},
+		Controls: api.Controls{ForwardQuery: api.Set(true), ExpiredURL: api.Set("https://example.com/over")},
+	})
+	wantVisit(t, editor.URL+"/"+string(l.Key)+"?a", found("https://example.com/first?a"))
+	l = must(client.New(editor.URL, u.key).Update(t.Context(), client.NameOf(l), api.PatchLink{URL: api.Set("https://example.com/second")}, l.Version))(t)
+	awaitVisit(t, maker.URL+"/"+string(l.Key)+"?a", found("https://example.com/second?a"))
+	if page := must(u.List(t.Context(), client.ListQuery{Tag: "both"}))(t); len(page.Links) != 1 || page.Links[0].ExpiredURL != l.ExpiredURL {
+		t.Errorf("the list has %+v, want %+v", page.Links, l)
+	}
+	return l
 }
