@@ -7,9 +7,18 @@ REGISTRY ?=
 BINARY ?= ginnel
 DIST ?= dist
 
-CLUSTER_PACKAGES := ./pkg/cassandra ./pkg/redis ./pkg/kafka ./pkg/testcluster ./pkg/e2e ./pkg/drill
+# The packages that have tests with a build tag.
+tagged = $(sort $(dir $(shell grep -rlE --include='*_test.go' '^//go:build.* $(1)( |$$)' ./pkg ./services)))
 
-.PHONY: build test test-browser test-clients test-cluster test-deploy test-drill faults lint bench manifests image chart dist
+# Runs a command with the cluster that TEST_CLUSTER names, or else with one that it starts and stops.
+ifdef TEST_CLUSTER
+with_cluster :=
+else
+with_cluster := trap 'scripts/cluster down --name test' EXIT; trap 'exit 1' INT TERM; \
+	scripts/cluster up --name test >/dev/null && TEST_CLUSTER=test
+endif
+
+.PHONY: build test test-browser test-clients test-cluster test-deploy test-drill faults lint vulncheck bench manifests image chart dist
 
 # nomsgpack leaves out a large codec that gin offers and Ginnel never uses.
 build:
@@ -21,24 +30,20 @@ test:
 
 # Needs Chromium on PATH.
 test-browser:
-	go test -count=1 -tags browser -run '^TestConsole' $(TESTFLAGS) ./pkg/e2e
+	go test -count=1 -tags browser -run '^TestConsole' $(TESTFLAGS) $(call tagged,browser)
 
 # Needs Node.js 18 or later, and installs Shlink's official client from npm.
 test-clients:
-	go test -count=1 -tags clients -run '^TestShlinkSDK' $(TESTFLAGS) ./pkg/e2e
+	go test -count=1 -tags clients -run '^TestClient' $(TESTFLAGS) $(call tagged,clients)
 
-# Starts real Cassandra, Redis and Kafka, and stops them afterwards: see docs/local-cluster.md.
+# Uses real Cassandra, Redis and Kafka: see docs/local-cluster.md. Packages take turns, since some stop the servers.
 test-cluster:
-	trap 'scripts/cluster down --name test' EXIT; trap 'exit 1' INT TERM; \
-	scripts/cluster up --name test >/dev/null && \
-	TEST_CLUSTER=test go test -count=1 -p 1 -timeout 20m -tags cluster -skip '^TestEmbedded' $(TESTFLAGS) $(CLUSTER_PACKAGES)
+	$(with_cluster) go test -count=1 -p 1 -timeout 20m -tags cluster -skip '^TestEmbedded' $(TESTFLAGS) $(call tagged,cluster)
 
 # Needs what test-cluster does, and the programs that docs/install.md lists.
 test-deploy:
 	scripts/manifests --check
-	trap 'scripts/cluster down --name test' EXIT; trap 'exit 1' INT TERM; \
-	scripts/cluster up --name test >/dev/null && \
-	TEST_CLUSTER=test go test -count=1 -timeout 15m -tags cluster,deploy -run '^TestDeploy' $(TESTFLAGS) ./pkg/e2e
+	$(with_cluster) go test -count=1 -timeout 15m -tags cluster,deploy -run '^TestDeploy' $(TESTFLAGS) $(call tagged,deploy)
 
 # The two-region drills need root, for network namespaces: see docs/guarantees.md.
 test-drill:
@@ -52,6 +57,10 @@ lint:
 	go build ./...
 	go vet -tags cluster,browser,clients,deploy ./...
 	scripts/lint
+
+# Needs the internet, for Go's database of vulnerabilities.
+vulncheck:
+	go run golang.org/x/vuln/cmd/govulncheck@v1.11.0 -tags nomsgpack $(VULNFLAGS) .
 
 # Needs Linux, nginx, wrk, sqlite3 and what test-cluster does: see docs/performance.md.
 bench: build

@@ -16,7 +16,6 @@ import (
 	"github.com/gocql/gocql"
 
 	"ginnel/pkg/api"
-	"ginnel/pkg/cassandra"
 	"ginnel/pkg/client"
 	"ginnel/pkg/drill/promises"
 	"ginnel/pkg/link"
@@ -44,7 +43,7 @@ func check(t *testing.T, err error) {
 	}
 }
 
-// site is Ginnel on a one-node cluster of its own.
+// site is Ginnel on the shared cluster, with a keyspace, topics and Redis keys under its name.
 type site struct {
 	name, binary, dir string
 	cluster           *testcluster.Cluster
@@ -54,7 +53,8 @@ type site struct {
 func (s site) command(args ...string) *exec.Cmd {
 	command := s.cluster.Command(testcluster.Local, s.binary, args...)
 	command.Env = append(command.Env, "GINNEL_ADMIN_KEY="+string(s.adminKey), "GINNEL_RATE_LIMIT=0", "GINNEL_DATA_DIR="+s.dir,
-		"GINNEL_LISTEN=127.0.0.1:0", "GINNEL_ADMIN_LISTEN=127.0.0.1:0", fmt.Sprint("GINNEL_POOL_TARGET=", poolTarget))
+		"GINNEL_LISTEN=127.0.0.1:0", "GINNEL_ADMIN_LISTEN=127.0.0.1:0", fmt.Sprint("GINNEL_POOL_TARGET=", poolTarget),
+		"GINNEL_CASSANDRA_KEYSPACE="+s.name, "GINNEL_KAFKA_TOPIC_PREFIX="+s.name, "GINNEL_REDIS_PREFIX="+s.name)
 	return command
 }
 
@@ -86,14 +86,15 @@ func (s site) serve(t *testing.T) (*testprocess.Process, *client.Client) {
 // restore puts the snapshot's files in place of the keyspace's, as docs/runbooks.md says.
 func (s site) restore(t *testing.T) {
 	t.Helper()
+	must(s.cluster.Nodetool("cassandra", "drain"))(t) // Other keyspaces must not need the commit log.
 	check(t, s.cluster.Kill(testcluster.CassandraServer))
-	storage := filepath.Join("..", "..", ".cluster", s.name, "nodes", "cassandra", "data")
+	storage := filepath.Join("..", "..", ".cluster", testcluster.SharedName(), "nodes", "cassandra", "data")
 	glob := func(elements ...string) []string { return must(filepath.Glob(filepath.Join(elements...)))(t) }
 	for _, path := range slices.Concat(glob(storage, "commitlog", "*"), glob(storage, "data", "system", "paxos-*", "*-*"),
-		glob(storage, "data", cassandra.DefaultKeyspace, "*", "*-*")) {
+		glob(storage, "data", s.name, "*", "*-*")) {
 		check(t, os.Remove(path))
 	}
-	for _, path := range glob(storage, "data", cassandra.DefaultKeyspace, "*", "snapshots", snapshotName, "*-*") {
+	for _, path := range glob(storage, "data", s.name, "*", "snapshots", snapshotName, "*-*") {
 		check(t, os.Link(path, filepath.Join(path, "..", "..", "..", filepath.Base(path))))
 	}
 	check(t, s.cluster.Start(testcluster.CassandraServer))
@@ -103,7 +104,7 @@ func (s site) restore(t *testing.T) {
 func (s site) stored(t *testing.T) (pool []link.Key, links int) {
 	t.Helper()
 	config := gocql.NewCluster(s.cluster.Settings().Cassandra.Hosts...)
-	config.Keyspace = cassandra.DefaultKeyspace
+	config.Keyspace = s.name
 	session := must(config.CreateSession())(t)
 	defer session.Close()
 	rows := session.Query(`SELECT short_keys FROM available_keys`).Iter()
@@ -138,13 +139,12 @@ func countIn(pool []link.Key, links []api.Link) (count int) {
 }
 
 func TestRecoveryFromASnapshot(t *testing.T) {
-	s := site{name: fmt.Sprint("restore-", os.Getpid()), dir: t.TempDir(), adminKey: link.Token(rand.Text())}
-	t.Cleanup(func() { check(t, testcluster.Down(s.name)) })
-	s.binary, s.cluster = must(testprocess.Build(s.dir))(t), must(testcluster.Up(s.name, testcluster.Options{}))(t)
+	s := site{name: "restore_" + strings.ToLower(rand.Text()), dir: t.TempDir(), adminKey: link.Token(rand.Text())}
+	s.binary, s.cluster = must(testprocess.Build(s.dir))(t), must(testcluster.Attach(testcluster.SharedName()))(t)
 	s.run(t, "migrate")
 	server, admin := s.serve(t)
 	early := createLinks(t, admin, 3)
-	must(s.cluster.Nodetool("cassandra", "snapshot", "--tag", snapshotName, cassandra.DefaultKeyspace))(t)
+	must(s.cluster.Nodetool("cassandra", "snapshot", "--tag", snapshotName, s.name))(t)
 
 	account := must(admin.CreateAccount(t.Context(), api.CreateAccount{Name: "after the snapshot"}))(t)
 	late := createLinks(t, client.New(server.URL, account.APIKey), poolTarget)

@@ -85,7 +85,11 @@ func (i *install) start(command *exec.Cmd) *server {
 		i.t.Fatal(err)
 	}
 	i.t.Cleanup(func() {
-		if process.Kill(); i.t.Failed() {
+		process.Kill()
+		if _, race, found := strings.Cut(process.Output(), testprocess.RaceReport); found {
+			i.t.Errorf("process %d had a data race:%s", process.Pid(), race)
+		}
+		if i.t.Failed() {
 			i.t.Logf("output of process %d:\n%.8000s", process.Pid(), servedRequest.ReplaceAllString(process.Output(), ""))
 		}
 	})

@@ -8,7 +8,7 @@ import (
 	"testing"
 )
 
-func TestShlinkSDK(t *testing.T) {
+func TestClientOfShlink(t *testing.T) {
 	dir := t.TempDir()
 	if err := os.CopyFS(dir, os.DirFS("testdata/shlink")); err != nil {
 		t.Fatal(err)

@@ -3,9 +3,7 @@
 package testcluster_test
 
 import (
-	"os"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -26,9 +24,8 @@ func must(t *testing.T, err error) {
 
 // TestFaults checks that each fault does what the tests of Ginnel's recovery rely on.
 func TestFaults(t *testing.T) {
-	name := "faults-" + strconv.Itoa(os.Getpid())
-	t.Cleanup(func() { must(t, testcluster.Down(name)) })
-	c, err := testcluster.Up(name, testcluster.Options{})
+	name := testcluster.SharedName()
+	c, err := testcluster.Attach(name)
 	must(t, err)
 
 	t.Run("a killed Cassandra keeps acknowledged writes", func(t *testing.T) { killCassandra(t, c) })
@@ -63,6 +60,7 @@ func killCassandra(t *testing.T, c *testcluster.Cluster) {
 	}
 	const rows = 200
 	session := connect()
+	must(t, session.Query(`DROP KEYSPACE IF EXISTS k`).Exec())
 	must(t, session.Query(`CREATE KEYSPACE k WITH replication = {'class': 'NetworkTopologyStrategy', 'local': 1}`).Exec())
 	must(t, session.Query(`CREATE TABLE k.t (id int PRIMARY KEY)`).Exec())
 	for id := range rows {

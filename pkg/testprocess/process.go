@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"syscall"
@@ -22,10 +23,16 @@ const (
 	pollInterval = 20 * time.Millisecond
 )
 
-// Build compiles the binary into dir and returns its path. The working directory must be inside the module.
+// RaceReport starts what the race detector prints.
+const RaceReport = "WARNING: DATA RACE"
+
+// Build compiles the binary into dir, with the race detector if this program has it, and returns its path.
+// The working directory must be inside the module.
 func Build(dir string) (string, error) {
+	own, _ := debug.ReadBuildInfo()
+	race := fmt.Sprint("-race=", slices.Contains(own.Settings, debug.BuildSetting{Key: "-race", Value: "true"}))
 	binary := filepath.Join(dir, "ginnel")
-	if output, err := exec.Command("go", "build", "-ldflags=-s -w", "-o", binary, "ginnel").CombinedOutput(); err != nil {
+	if output, err := exec.Command("go", "build", race, "-ldflags=-s -w", "-o", binary, "ginnel").CombinedOutput(); err != nil {
 		return "", fmt.Errorf("building ginnel: %w\n%s", err, output)
 	}
 	return binary, nil
@@ -37,6 +44,8 @@ func Command(binary string, settings []string, args ...string) *exec.Cmd {
 	command.Env = append(slices.DeleteFunc(os.Environ(), func(entry string) bool {
 		return strings.HasPrefix(entry, "GINNEL_")
 	}), settings...)
+	// A race ends the process at once, and an exit doesn't wait a second for one.
+	command.Env = append(command.Env, "GORACE=halt_on_error=1 atexit_sleep_ms=0")
 	return command
 }
 
