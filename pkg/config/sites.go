@@ -51,7 +51,11 @@ func (c *Config) PublicSites(listen string) (*link.Sites, *destination.Rules, er
 	for i, site := range all {
 		bases[i] = site.BaseURL
 	}
-	rules, err := destination.NewRules(c.AllowedSchemes, bases)
+	var targets []string
+	for _, t := range slices.Concat(c.Sites.rootTargets, c.Sites.unknownTargets) {
+		targets = append(targets, t.url)
+	}
+	rules, err := destination.NewRules(c.AllowedSchemes, bases, targets...)
 	if err != nil {
 		return nil, nil, fmt.Errorf("GINNEL_BASE_URL or GINNEL_DOMAINS: %w", err)
 	}

@@ -44,8 +44,9 @@ type Rules struct {
 
 // NewRules returns rules that allow http, https and extraSchemes, and refuse
 // short links under any of ownBases, such as "https://example.com/s". Allowing
-// javascript, data, vbscript or file is an error.
-func NewRules(extraSchemes []string, ownBases []string) (*Rules, error) {
+// javascript, data, vbscript or file is an error. A base's "www." name counts as
+// the base, unless one of the operator's targets shows that it is another site.
+func NewRules(extraSchemes []string, ownBases []string, targets ...string) (*Rules, error) {
 	rules := &Rules{schemes: []string{"http", "https"}}
 	for _, name := range extraSchemes {
 		scheme, err := allowableScheme(name)
@@ -56,8 +57,15 @@ func NewRules(extraSchemes []string, ownBases []string) (*Rules, error) {
 			rules.schemes = append(rules.schemes, scheme)
 		}
 	}
+	var websites []string
+	for _, target := range targets {
+		checked, _ := rules.Check(target) // A bad one is reported where it is used.
+		if parsed, err := parse(string(checked)); err == nil {
+			websites = append(websites, placeOf(parsed).host)
+		}
+	}
 	var err error
-	if rules.own, err = parseBases(ownBases); err != nil {
+	if rules.own, err = parseBases(ownBases, websites); err != nil {
 		return nil, err
 	}
 	return rules, nil

@@ -32,7 +32,7 @@ type ownBase struct {
 }
 
 // parseBases adds each base's "www." name last, so that a base which has that name itself is found first.
-func parseBases(configured []string) ([]ownBase, error) {
+func parseBases(configured, websites []string) ([]ownBase, error) {
 	var bases, withWWW []ownBase
 	for _, raw := range configured {
 		parsed, err := parse(raw)
@@ -42,7 +42,9 @@ func parseBases(configured []string) ([]ownBase, error) {
 		base := ownBase{place: placeOf(parsed), configured: raw}
 		bases = append(bases, base)
 		base.host = "www." + base.host
-		withWWW = append(withWWW, base)
+		if !slices.Contains(websites, base.host) {
+			withWWW = append(withWWW, base)
+		}
 	}
 	return append(bases, withWWW...), nil
 }
