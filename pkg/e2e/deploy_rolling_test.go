@@ -98,6 +98,9 @@ func TestDeployClusterUpgradeAndRollbackFailNoVisitAndLoseNothing(t *testing.T) 
 		awaitVisit(t, today.URL+"/"+strings.ToUpper(string(l.Key)), found(string(l.URL)))
 	}
 	(&user{Client: today.admin, t: t}).awaitClicks(busy, served)
+	check(t, today.Stop())
+	k.wantArchived(t, i.install)
+	awaitVisit(t, replicas[0].URL+"/expired", found("https://example.com/again"))
 }
 
 // writeAcross makes an account and a link through one server, and uses and edits them through another.

@@ -67,8 +67,9 @@ func TestDeployEmbeddedUpgradeFromThePreviousRelease(t *testing.T) {
 	awaitDelivery := leaveDelivery(t, i.serveBuild(previous, withoutAnalytics))
 	backup := must(testprocess.Command(previous, i.settings, "backup", "-").Output())(t)
 
-	k.wantUpgradedFolder(t, i)
+	s = k.wantUpgradedFolder(t, i)
 	awaitDelivery()
+	check(t, s.Stop())
 
 	if output, _ := testprocess.Command(previous, i.settings, "serve").CombinedOutput(); !strings.Contains(string(output), "newer Ginnel") {
 		t.Errorf("the previous release, on the upgraded folder: %s", output)

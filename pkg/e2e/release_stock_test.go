@@ -230,11 +230,32 @@ func (k *stock) wantInUse(t *testing.T, s *server) {
 
 	awaitVisit(t, s.URL+"/BLACKFRIDAY", found("https://example.com/?a=%2B&alias=BlackFriday"))
 	stranger := s.newUser(t)
-	for _, alias := range []string{"blackfriday", "PAIR", "erased", string(k.Links[0].Key) + "."} {
+	for _, alias := range []string{"blackfriday", "PAIR", string(k.Links[0].Key) + "."} {
 		if _, err := stranger.Create(ctx, api.CreateLink{URL: "https://example.net/", Alias: &alias}, ""); client.Status(err) != http.StatusConflict {
 			t.Errorf("a stranger's claim of %s: %v", alias, err)
 		}
 	}
+}
+
+// wantArchived ends the grace of the stock's expired links, and returns the server that did.
+func (k *stock) wantArchived(t *testing.T, i *install) *server {
+	t.Helper()
+	s := i.serve("GINNEL_GRACE=1s")
+	ctx, owner := t.Context(), client.New(s.URL, k.FirstKey)
+	eventually(t, "the owner's claim of the expired alias", nil, func() error {
+		_, err := owner.Create(ctx, api.CreateLink{URL: "https://example.com/again", Alias: new("expired")}, "")
+		return err
+	})
+	before := k.Links[slices.IndexFunc(k.Links, func(l api.Link) bool { return l.Key == "expired" })]
+	if now := must(owner.Archived(ctx, before.ID))(t); now.URL != before.URL || now.Key != before.Key {
+		t.Errorf("the archive has %+v, want %+v", now, before)
+	}
+	days := stats.Query{From: k.StoredAt.Format(time.DateOnly), To: k.StoredAt.AddDate(0, 0, 1).Format(time.DateOnly)}
+	if report := must(owner.ArchivedReport(ctx, before.ID, days))(t); report.GraceClicks == 0 {
+		t.Errorf("the archived link's report has lost its visit: %+v", report)
+	}
+	wantVisit(t, s.URL+"/over", found("https://example.com/over?a&b"))
+	return s
 }
 
 // wantOnlyTheFirstKeyToManage holds for a stock that came with its keys.
@@ -253,11 +274,15 @@ func decoded(t *testing.T, text json.RawMessage) (value any) {
 	return value
 }
 
-// includes reports whether a JSON value has all that an earlier one had. Objects may gain members, and keys scopes.
+// includes reports whether a JSON value has all that an earlier one had. Objects may gain members, a key may gain
+// the scope manage, and a link with an expired_url has no end of grace.
 func includes(now, before any) bool {
 	switch before := before.(type) {
 	case map[string]any:
 		members, _ := now.(map[string]any)
+		if before["expired_url"] != nil {
+			delete(before, "restorable_until")
+		}
 		for name, value := range before {
 			if scopes, ok := members[name].([]any); ok && name == "scopes" {
 				members[name] = slices.DeleteFunc(scopes, func(scope any) bool { return scope == "manage" })

@@ -30,7 +30,7 @@ func TestEmbeddedOpensThePreviousReleasesFolder(t *testing.T) {
 	k.wantUpgradedFolder(t, i)
 }
 
-func (k *stock) wantUpgradedFolder(t *testing.T, i *install) {
+func (k *stock) wantUpgradedFolder(t *testing.T, i *install) *server {
 	s := i.serve()
 	k.wantWhole(t, s)
 	check(t, s.Stop())
@@ -42,6 +42,7 @@ func (k *stock) wantUpgradedFolder(t *testing.T, i *install) {
 	k.wantInUse(t, s)
 	k.wantOnlyTheFirstKeyToManage(t, s)
 	check(t, s.Stop())
+	return k.wantArchived(t, i)
 }
 
 func TestEmbeddedImportsThePreviousReleasesExports(t *testing.T) {
