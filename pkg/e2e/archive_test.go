@@ -73,3 +73,8 @@ func afterGrace(t *testing.T, s *server) {
 	}
 	wantVisit(t, crawled.ShortURL, found("https://example.com/new"))
 }
+
+func (u *user) awaitArchived(want int) {
+	u.t.Helper()
+	eventually(u.t, "the count of archived links", want, func() int { return len(u.listKeys(client.ListQuery{Status: "archived"})) })
+}

@@ -52,11 +52,12 @@ func importAndExport(t *testing.T, s *server) {
 	fixed := strings.NewReplacer("htp:", "http:", code+",", code+"-2,").Replace(string(must(os.ReadFile(rejects))(t)))
 	run(t, u.settings, fixed, "import", "-", "--all").want(t, 0, "created\t"+s.URL+"/"+code+"-bad\thttp://example.com/", "2 created")
 
+	u.awaitArchived(1)
 	for _, format := range []string{"jsonl", "csv"} {
 		path := filepath.Join(t.TempDir(), "export")
-		u.cli("export", "--format", format, "--output", path).want(t, 0, "6 exported")
+		u.cli("export", "--format", format, "--output", path).want(t, 0, "7 exported")
 		u.cli("export", "--format", format).want(t, 0, "1205", "=1+1")
-		u.cli("import", path).want(t, 0, "0 created, 6 unchanged")
+		u.cli("import", path).want(t, 0, "0 created, 7 unchanged")
 	}
 	u.cli("import", file, "--rejects", file).want(t, 2, "--rejects")
 	u.cli("import", writeFile(t, "empty", "")).want(t, 1, "empty")
@@ -80,10 +81,12 @@ func moveInstall(t *testing.T, to *server) {
 	wantVisit(t, live.ShortURL, found("https://example.com/live"))
 	u.awaitClicks(live, 1)
 
+	// The expired link is then two records: its key's tombstone, and itself in the archive.
+	u.awaitArchived(1)
 	file := filepath.Join(t.TempDir(), "install.jsonl")
-	run(t, from.adminSettings(), "", "export", "--output", file).want(t, 0, "5 exported")
-	run(t, to.adminSettings(), "", "import", file).want(t, 0, "5 created, 0 unchanged, 0 refused; accounts: 1 created; API keys: 2 created")
-	run(t, to.adminSettings(), "", "import", file).want(t, 0, "0 created, 5 unchanged, 0 refused")
+	run(t, from.adminSettings(), "", "export", "--output", file).want(t, 0, "6 exported")
+	run(t, to.adminSettings(), "", "import", file).want(t, 0, "6 created, 0 unchanged, 0 refused; accounts: 1 created; API keys: 2 created")
+	run(t, to.adminSettings(), "", "import", file).want(t, 0, "0 created, 6 unchanged, 0 refused")
 
 	moved := client.New(to.URL, link.Token(strings.TrimPrefix(u.settings[1], "GINNEL_API_KEY=")))
 	got := must(moved.Get(t.Context(), client.NameOf(api.Link{Key: live.Key})))(t)
