@@ -4,60 +4,77 @@ import (
 	"go/parser"
 	"go/token"
 	"io/fs"
-	"path/filepath"
+	"os"
+	"path"
 	"slices"
 	"strings"
 	"testing"
 )
 
-// Services and adapters know the domain and not each other, and only the wiring knows them all.
-// The test parses the files itself, because the result of a test that runs `go list` is cached past changes.
-func TestImportsPointOneWay(t *testing.T) {
-	adapters := []string{"pkg/sqlite", "pkg/cassandra", "pkg/redis", "pkg/kafka", "pkg/memory"}
-	isPart := func(unit string) bool { return strings.HasPrefix(unit, "services/") || slices.Contains(adapters, unit) }
-	allowed := func(from, to string) bool {
-		switch from {
-		case to, "pkg/app":
-			return true
-		case "pkg/link":
-			return to == "pkg/destination"
-		case "pkg/drill": // It reads the servers itself, to check what the product left there.
-			return !strings.HasPrefix(to, "services/")
-		default:
-			return !isPart(to) && (to != "pkg/app" && to != "pkg/config" || from == "pkg/cli")
-		}
-	}
+// mayImport has every place that code may be in, with the places that it may import beside its own packages.
+// An adapter is a place of its own, so none imports another.
+var mayImport = map[string][]string{
+	"pkg/platform":        {},
+	"pkg/domain":          {"pkg/platform"},
+	"pkg/adapter/*":       {"pkg/platform", "pkg/domain", "schema"},
+	"pkg/part":            {"pkg/platform", "pkg/domain"},
+	"pkg/api":             {"pkg/platform", "pkg/domain"},
+	"services/analytics":  belowServices,
+	"services/expiration": belowServices,
+	"services/keygen":     belowServices,
+	"services/redirect":   belowServices,
+	"services/shortener":  belowServices,
+	"pkg/config":          belowServices,
+	"pkg/app":             append([]string{"pkg/adapter", "pkg/config", "services"}, belowServices...),
+	"pkg/cli":             append([]string{"pkg/app", "pkg/config"}, belowServices...),
+	"pkg/testing":         append([]string{"pkg/adapter"}, belowServices...),
+	"scripts":             append([]string{"pkg/adapter", "pkg/testing"}, belowServices...),
+	"schema":              {},
+	"main.go":             {"pkg/cli"},
+}
 
+var belowServices = []string{"pkg/platform", "pkg/domain", "pkg/part", "pkg/api"}
+
+// The test parses the files itself, because the result of a test that runs `go list` is cached past changes.
+func TestEachPackageImportsOnlyWhatItsPlaceAllows(t *testing.T) {
 	checked := 0
-	visit := func(path string, _ fs.DirEntry, err error) error {
-		if err != nil || !strings.HasSuffix(path, ".go") || strings.HasSuffix(path, "_test.go") {
+	err := fs.WalkDir(os.DirFS("."), ".", func(name string, _ fs.DirEntry, err error) error {
+		if err != nil || name[0] == '.' || path.Ext(name) != ".go" || strings.HasSuffix(name, "_test.go") {
 			return err
 		}
-		file, err := parser.ParseFile(token.NewFileSet(), path, nil, parser.ImportsOnly)
+		allowed := allowedIn(name)
+		if allowed == nil {
+			t.Errorf("%s has no place: see CONTRIBUTING.md", name)
+			return nil
+		}
+		file, err := parser.ParseFile(token.NewFileSet(), name, nil, parser.ImportsOnly)
 		if err != nil {
 			return err
 		}
 		for _, spec := range file.Imports {
-			if imported, ours := strings.CutPrefix(strings.Trim(spec.Path.Value, `"`), "ginnel/"); ours {
-				if checked++; !allowed(unitOf(path), unitOf(imported)) {
-					t.Errorf("%s imports %s", path, imported)
-				}
+			imported, ours := strings.CutPrefix(strings.Trim(spec.Path.Value, `"`), "ginnel/")
+			if !ours {
+				continue
+			}
+			if checked++; !slices.ContainsFunc(allowed, func(place string) bool { return strings.HasPrefix(imported+"/", place+"/") }) {
+				t.Errorf("%s imports %s, and may import only %s", name, imported, allowed)
 			}
 		}
 		return nil
-	}
-	for _, root := range []string{"pkg", "services"} {
-		if err := filepath.WalkDir(root, visit); err != nil {
-			t.Fatal(err)
-		}
-	}
-	if checked == 0 {
-		t.Error("found no imports to check")
+	})
+	if err != nil || checked == 0 {
+		t.Errorf("checked %d imports: %v", checked, err)
 	}
 }
 
-// unitOf returns the first two elements of a path: a package with those below it.
-func unitOf(path string) string {
-	elements := strings.Split(filepath.ToSlash(path), "/")
-	return strings.Join(elements[:min(2, len(elements))], "/")
+// allowedIn returns the places that a file may import, or nil if it is in none.
+func allowedIn(name string) []string {
+	for place := name; place != "."; place = path.Dir(place) {
+		for pattern, others := range mayImport {
+			if matched, _ := path.Match(pattern, place); matched {
+				return append([]string{place}, others...)
+			}
+		}
+	}
+	return nil
 }

@@ -3,10 +3,11 @@ package api
 import (
 	"time"
 
-	"ginnel/pkg/audit"
-	"ginnel/pkg/destination"
-	"ginnel/pkg/link"
-	"ginnel/pkg/review"
+	"ginnel/pkg/domain/audit"
+	"ginnel/pkg/domain/destination"
+	"ginnel/pkg/domain/journal"
+	"ginnel/pkg/domain/link"
+	"ginnel/pkg/domain/review"
 )
 
 // FileReport is the body of POST /reports.
@@ -20,7 +21,7 @@ type FileReport struct {
 
 // Report is a report of abuse as an admin sees it.
 type Report struct {
-	ID        link.EntryID    `json:"id"`
+	ID        journal.EntryID `json:"id"`
 	CreatedAt time.Time       `json:"created_at"`
 	Source    review.Source   `json:"source"`
 	Category  review.Category `json:"category"`

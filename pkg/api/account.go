@@ -3,7 +3,8 @@ package api
 import (
 	"time"
 
-	"ginnel/pkg/link"
+	"ginnel/pkg/domain/identity"
+	"ginnel/pkg/domain/link"
 )
 
 // Account owns links and API keys.
@@ -26,14 +27,14 @@ type CreateAccount struct {
 	Quota   *int64   `json:"quota,omitzero"`
 	Domains []string `json:"domains,omitzero"`
 	// Scopes are those of the first key: read, write and manage when nil.
-	Scopes []link.Scope `json:"scopes,omitzero"`
+	Scopes []identity.Scope `json:"scopes,omitzero"`
 }
 
 // CreatedAccount is a new account with its first key, whose text is shown only here.
 type CreatedAccount struct {
 	Account
-	APIKey link.Token `json:"api_key"`
-	Key    Key        `json:"key"`
+	APIKey identity.Token `json:"api_key"`
+	Key    Key            `json:"key"`
 }
 
 // PatchAccount is the body of PATCH /accounts/{id}. Null lifts the quota, or the limit on domains.
@@ -51,25 +52,25 @@ type AccountPage struct {
 
 // Key describes an API key without revealing it.
 type Key struct {
-	ID        link.APIKeyID `json:"id"`
-	Name      string        `json:"name"`
-	Prefix    string        `json:"prefix"`
-	Scopes    []link.Scope  `json:"scopes"`
-	CreatedAt time.Time     `json:"created_at"`
-	RevokedAt time.Time     `json:"revoked_at,omitzero"`
+	ID        identity.APIKeyID `json:"id"`
+	Name      string            `json:"name"`
+	Prefix    string            `json:"prefix"`
+	Scopes    []identity.Scope  `json:"scopes"`
+	CreatedAt time.Time         `json:"created_at"`
+	RevokedAt time.Time         `json:"revoked_at,omitzero"`
 }
 
 // CreateKey is the body of POST /accounts/{id}/keys.
 type CreateKey struct {
 	Name string `json:"name,omitzero"`
 	// Scopes are, when nil, those of read and write that the caller has.
-	Scopes []link.Scope `json:"scopes,omitzero"`
+	Scopes []identity.Scope `json:"scopes,omitzero"`
 }
 
 // CreatedKey is a new key, whose text is shown only here.
 type CreatedKey struct {
 	Key
-	APIKey link.Token `json:"api_key"`
+	APIKey identity.Token `json:"api_key"`
 }
 
 // KeyList is the answer to GET /accounts/{id}/keys.
@@ -79,8 +80,8 @@ type KeyList struct {
 
 // Me is the answer to GET /me.
 type Me struct {
-	Account Account      `json:"account"`
-	Scopes  []link.Scope `json:"scopes"`
+	Account Account          `json:"account"`
+	Scopes  []identity.Scope `json:"scopes"`
 	// KeyID is zero for the admin key in the server's settings.
-	KeyID link.APIKeyID `json:"key_id,omitzero"`
+	KeyID identity.APIKeyID `json:"key_id,omitzero"`
 }

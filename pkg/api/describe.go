@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"time"
 
-	"ginnel/pkg/link"
+	"ginnel/pkg/domain/link"
 )
 
 // DescribeLink returns a link as its owner sees it, with only its imported clicks. It never shows the password's hash.

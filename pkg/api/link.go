@@ -7,8 +7,8 @@ import (
 	"encoding/json"
 	"time"
 
-	"ginnel/pkg/destination"
-	"ginnel/pkg/link"
+	"ginnel/pkg/domain/destination"
+	"ginnel/pkg/domain/link"
 )
 
 const (

@@ -1,6 +1,6 @@
 package api
 
-import "ginnel/pkg/link"
+import "ginnel/pkg/domain/link"
 
 // ProblemContentType is the media type of a Problem.
 const ProblemContentType = "application/problem+json"

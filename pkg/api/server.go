@@ -1,6 +1,6 @@
 package api
 
-import "ginnel/pkg/link"
+import "ginnel/pkg/domain/keypool"
 
 // DomainList is the answer to GET /domains: those that the caller may make links on.
 type DomainList struct {
@@ -19,7 +19,7 @@ type Pool struct {
 	Store PoolTier `json:"store"`
 	Hot   PoolTier `json:"hot"`
 	// Stopped are the sources of keys that collided too often.
-	Stopped []link.KeySource `json:"stopped"`
+	Stopped []keypool.Source `json:"stopped"`
 }
 
 // PoolTier is the depth of one tier beside its marks.

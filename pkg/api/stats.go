@@ -1,9 +1,9 @@
 package api
 
 import (
-	"ginnel/pkg/destination"
-	"ginnel/pkg/link"
-	"ginnel/pkg/stats"
+	"ginnel/pkg/domain/destination"
+	"ginnel/pkg/domain/link"
+	"ginnel/pkg/domain/stats"
 )
 
 // Overview is the answer to GET /stats: an account's clicks over time, and its most followed links.

@@ -1,6 +1,6 @@
 package api
 
-import "ginnel/pkg/linkfile"
+import "ginnel/pkg/api/linkfile"
 
 // LinesContentType is the media type of JSON Lines: an import's report, and an export in that format.
 const LinesContentType = "application/x-ndjson"

@@ -3,8 +3,9 @@ package api
 import (
 	"time"
 
-	"ginnel/pkg/destination"
-	"ginnel/pkg/link"
+	"ginnel/pkg/domain/destination"
+	"ginnel/pkg/domain/link"
+	"ginnel/pkg/domain/webhook"
 )
 
 // CreateWebhook is the body of POST /webhooks.
@@ -18,7 +19,7 @@ type CreateWebhook struct {
 
 // Webhook describes a webhook without its secret.
 type Webhook struct {
-	ID          link.WebhookID   `json:"id"`
+	ID          webhook.ID       `json:"id"`
 	URL         destination.URL  `json:"url"`
 	Events      []link.EventType `json:"events"`
 	AllAccounts bool             `json:"all_accounts"`
@@ -31,7 +32,7 @@ type Webhook struct {
 // CreatedWebhook is a new webhook, whose secret is shown only here.
 type CreatedWebhook struct {
 	Webhook
-	Secret link.WebhookSecret `json:"secret"`
+	Secret webhook.Secret `json:"secret"`
 }
 
 // WebhookList is the answer to GET /webhooks.

@@ -11,11 +11,13 @@ import (
 	"strings"
 	"time"
 
-	"ginnel/pkg/audit"
+	"ginnel/pkg/adapter/sqlite"
 	"ginnel/pkg/config"
-	"ginnel/pkg/datadir"
-	"ginnel/pkg/link"
-	"ginnel/pkg/sqlite"
+	"ginnel/pkg/domain/audit"
+	"ginnel/pkg/domain/identity"
+	"ginnel/pkg/domain/journal"
+	"ginnel/pkg/domain/link"
+	"ginnel/pkg/platform/datadir"
 )
 
 var errClusterKey = errors.New("a cluster's admin key is GINNEL_ADMIN_KEY: set a new one and restart the shorteners")
@@ -24,12 +26,12 @@ func firstKeyFile(settings *config.Config) (string, error) {
 	return filepath.Abs(filepath.Join(settings.DataDir, "admin-key"))
 }
 
-func newAdminKey(name string, now time.Time) (link.APIKey, link.Token) {
-	return link.NewAPIKey(link.AdminAccountID(), name, []link.Scope{link.ScopeAdmin}, now)
+func newAdminKey(name string, now time.Time) (identity.APIKey, identity.Token) {
+	return identity.NewAPIKey(link.AdminAccountID(), name, []identity.Scope{identity.ScopeAdmin}, now)
 }
 
 // makeFirstKey makes an admin key if the built-in account has never had one.
-func (s *Server) makeFirstKey(ctx context.Context, accounts link.Accounts) error {
+func (s *Server) makeFirstKey(ctx context.Context, accounts identity.Accounts) error {
 	keys, err := accounts.ListAPIKeys(ctx, link.AdminAccountID())
 	if err != nil || len(keys) > 0 {
 		return err
@@ -56,7 +58,7 @@ func (s *Server) makeFirstKey(ctx context.Context, accounts link.Accounts) error
 }
 
 // ReadFirstKey returns the key that the first start left in the data folder.
-func ReadFirstKey(settings *config.Config) (link.Token, error) {
+func ReadFirstKey(settings *config.Config) (identity.Token, error) {
 	if settings.IsCluster() {
 		return "", errClusterKey
 	}
@@ -69,11 +71,11 @@ func ReadFirstKey(settings *config.Config) (link.Token, error) {
 		return "", fmt.Errorf("there is no %s, which a first start writes unless it has a terminal or GINNEL_ADMIN_KEY: "+
 			"`ginnel keys recover` makes a new key", path)
 	}
-	return link.Token(strings.TrimSpace(string(text))), err
+	return identity.Token(strings.TrimSpace(string(text))), err
 }
 
 // RecoverAdminKey adds an admin key to an embedded install, whether or not its server runs.
-func RecoverAdminKey(ctx context.Context, settings *config.Config) (_ link.Token, err error) {
+func RecoverAdminKey(ctx context.Context, settings *config.Config) (_ identity.Token, err error) {
 	if settings.IsCluster() {
 		return "", errClusterKey
 	}
@@ -87,7 +89,7 @@ func RecoverAdminKey(ctx context.Context, settings *config.Config) (_ link.Token
 		return "", fmt.Errorf("storing an admin key: %w", err)
 	}
 	audit.NewTrail(db.Journal(), slog.New(slog.DiscardHandler), nil).Record(ctx, audit.Record{
-		ID: link.NewEntryID(), At: link.Instant(time.Now()), Actor: audit.Actor{Name: "ginnel keys recover"},
+		ID: journal.NewEntryID(), At: link.Instant(time.Now()), Actor: audit.Actor{Name: "ginnel keys recover"},
 		Action: audit.KeyCreated, Account: link.AdminAccountID(),
 	})
 	return token, nil

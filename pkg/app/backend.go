@@ -8,32 +8,38 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 
-	"ginnel/pkg/click"
-	"ginnel/pkg/clock"
 	"ginnel/pkg/config"
-	"ginnel/pkg/link"
-	"ginnel/pkg/linkcache"
-	"ginnel/pkg/stats"
+	"ginnel/pkg/domain/click"
+	"ginnel/pkg/domain/identity"
+	"ginnel/pkg/domain/job"
+	"ginnel/pkg/domain/journal"
+	"ginnel/pkg/domain/keypool"
+	"ginnel/pkg/domain/link"
+	"ginnel/pkg/domain/memo"
+	"ginnel/pkg/domain/stats"
+	"ginnel/pkg/domain/webhook"
+	"ginnel/pkg/platform/clock"
+	"ginnel/services/redirect/linkcache"
 )
 
 // backend is the adapters of one shape.
 type backend struct {
 	store       link.Store
 	schedule    link.Schedule
-	accounts    link.Accounts
+	accounts    identity.Accounts
 	plans       link.Plans
-	journal     link.Journal
-	memos       link.Memos
-	queues      link.Queues
-	webhooks    link.Webhooks
+	journal     journal.Store
+	memos       memo.Store
+	queues      job.Queues
+	webhooks    webhook.Store
 	stats       stats.Store
-	limiter     link.Limiter
+	limiter     identity.Limiter
 	testimonies clock.Testimonies
 	secrets     []config.Secret
 
-	storedKeys link.StoredKeys
-	hotKeys    link.HotKeys
-	stops      link.SourceStops
+	storedKeys keypool.StoredKeys
+	hotKeys    keypool.HotKeys
+	stops      keypool.SourceStops
 
 	// Writes go through to writeCache. Redirects read processCache, then sharedCache if there is one.
 	writeCache   link.Cache

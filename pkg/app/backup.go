@@ -7,9 +7,9 @@ import (
 	"os"
 	"path/filepath"
 
+	"ginnel/pkg/adapter/sqlite"
 	"ginnel/pkg/config"
-	"ginnel/pkg/datadir"
-	"ginnel/pkg/sqlite"
+	"ginnel/pkg/platform/datadir"
 )
 
 const notForCluster = "this is for embedded data; a cluster is backed up with Cassandra's snapshots, as docs/runbooks.md describes"

@@ -9,17 +9,17 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
-	"ginnel/pkg/cassandra"
-	"ginnel/pkg/click"
-	"ginnel/pkg/clock"
+	"ginnel/pkg/adapter/cassandra"
+	"ginnel/pkg/adapter/kafka"
+	"ginnel/pkg/adapter/memory"
+	"ginnel/pkg/adapter/redis"
+	"ginnel/pkg/adapter/spool"
 	"ginnel/pkg/config"
-	"ginnel/pkg/dependency"
-	"ginnel/pkg/kafka"
-	"ginnel/pkg/link"
-	"ginnel/pkg/linkcache"
-	"ginnel/pkg/memory"
-	"ginnel/pkg/redis"
-	"ginnel/pkg/spool"
+	"ginnel/pkg/domain/click"
+	"ginnel/pkg/domain/link"
+	"ginnel/pkg/platform/clock"
+	"ginnel/pkg/platform/dependency"
+	"ginnel/services/redirect/linkcache"
 )
 
 const (

@@ -6,13 +6,13 @@ import (
 	"path/filepath"
 	"time"
 
-	"ginnel/pkg/clock"
+	"ginnel/pkg/adapter/memory"
+	"ginnel/pkg/adapter/spool"
+	"ginnel/pkg/adapter/sqlite"
 	"ginnel/pkg/config"
-	"ginnel/pkg/jobs"
-	"ginnel/pkg/linkcache"
-	"ginnel/pkg/memory"
-	"ginnel/pkg/spool"
-	"ginnel/pkg/sqlite"
+	"ginnel/pkg/platform/clock"
+	"ginnel/services/expiration/jobs"
+	"ginnel/services/redirect/linkcache"
 )
 
 // embeddedFreshFor can be long because this process makes every write, and puts each in its cache.

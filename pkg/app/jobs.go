@@ -1,11 +1,12 @@
 package app
 
 import (
-	"ginnel/pkg/cdn"
-	"ginnel/pkg/jobs"
-	"ginnel/pkg/review"
-	"ginnel/pkg/scanner"
-	"ginnel/pkg/webhook"
+	"ginnel/pkg/domain/review"
+	"ginnel/pkg/domain/webhook"
+	"ginnel/services/expiration/delivery"
+	"ginnel/services/expiration/jobs"
+	"ginnel/services/expiration/purge"
+	"ginnel/services/expiration/scanner"
 )
 
 func (s *Server) webhookGuard() webhook.Guard {
@@ -14,7 +15,7 @@ func (s *Server) webhookGuard() webhook.Guard {
 
 // startJobs starts the calls to servers outside Ginnel that link events lead to.
 func (s *Server) startJobs(b *backend, running *services) {
-	kinds := []jobs.Kind{webhook.NewSender(webhook.Options{
+	kinds := []jobs.Kind{delivery.NewSender(delivery.Options{
 		Webhooks: b.webhooks, Guard: s.webhookGuard(), Sites: running.sites, Lifecycle: s.settings.Lifecycle, Clock: s.clock,
 	})}
 	if abuse := s.settings.Abuse; abuse.SafeBrowsingKey != "" {
@@ -24,7 +25,7 @@ func (s *Server) startJobs(b *backend, running *services) {
 		}))
 	}
 	if edge := s.settings.Edge; len(edge.PurgeURLs) > 0 {
-		kinds = append(kinds, cdn.Purger{Edge: edge, Sites: running.sites, Clock: s.clock, Probe: s.monitor.Probe("cdn")})
+		kinds = append(kinds, purge.Purger{Edge: edge, Sites: running.sites, Clock: s.clock, Probe: s.monitor.Probe("cdn")})
 	}
 	s.parts.run(jobs.NewRunner(jobs.Options{
 		Kinds: kinds, Events: b.jobEvents, Queues: b.queues, Clock: s.clock, Logger: s.logger, Registry: s.registry,

@@ -12,8 +12,8 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
-	"ginnel/pkg/cdn"
-	"ginnel/pkg/front"
+	"ginnel/pkg/app/front"
+	"ginnel/pkg/part/cdn"
 	"ginnel/services/keygen"
 )
 

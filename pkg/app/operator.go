@@ -7,11 +7,11 @@ import (
 	"log/slog"
 	"time"
 
-	"ginnel/pkg/cassandra"
-	"ginnel/pkg/clock"
+	"ginnel/pkg/adapter/cassandra"
+	"ginnel/pkg/adapter/sqlite"
 	"ginnel/pkg/config"
-	"ginnel/pkg/link"
-	"ginnel/pkg/sqlite"
+	"ginnel/pkg/domain/link"
+	"ginnel/pkg/platform/clock"
 )
 
 // operatorTimeout is long because maintenance often follows a repair, and one slow read would end hours of it.

@@ -9,8 +9,8 @@ import (
 	"sync"
 	"time"
 
-	"ginnel/pkg/kafka"
-	"ginnel/pkg/link"
+	"ginnel/pkg/adapter/kafka"
+	"ginnel/pkg/domain/link"
 	"ginnel/services/keygen"
 )
 

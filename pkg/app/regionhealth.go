@@ -6,7 +6,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"ginnel/pkg/clock"
+	"ginnel/pkg/platform/clock"
 )
 
 const (

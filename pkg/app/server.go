@@ -12,11 +12,11 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
-	"ginnel/pkg/clock"
 	"ginnel/pkg/config"
-	"ginnel/pkg/dependency"
-	"ginnel/pkg/link"
-	"ginnel/pkg/tracing"
+	"ginnel/pkg/domain/identity"
+	"ginnel/pkg/part/tracing"
+	"ginnel/pkg/platform/clock"
+	"ginnel/pkg/platform/dependency"
 )
 
 // Options are what a process is given besides its settings.
@@ -35,7 +35,7 @@ type Server struct {
 	// APIURL reaches the API from this machine. It is empty if the shortener doesn't run here.
 	APIURL string
 	// FirstKey is an admin key that this start made for a terminal. Nothing else will ever show it.
-	FirstKey link.Token
+	FirstKey identity.Token
 	// FirstKeyFile is where that key is instead, when there is no terminal.
 	FirstKeyFile string
 

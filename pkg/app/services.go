@@ -7,27 +7,28 @@ import (
 	"net/http"
 	"time"
 
-	"ginnel/pkg/audit"
-	"ginnel/pkg/blocklist"
-	"ginnel/pkg/change"
-	"ginnel/pkg/click"
-	"ginnel/pkg/clientip"
+	"ginnel/pkg/adapter/redis"
 	"ginnel/pkg/config"
-	"ginnel/pkg/destination"
-	"ginnel/pkg/geo"
-	"ginnel/pkg/keysupply"
-	"ginnel/pkg/link"
-	"ginnel/pkg/password"
-	"ginnel/pkg/redis"
-	"ginnel/pkg/review"
-	"ginnel/pkg/stats"
-	"ginnel/pkg/unreadable"
+	"ginnel/pkg/domain/audit"
+	"ginnel/pkg/domain/click"
+	"ginnel/pkg/domain/destination"
+	"ginnel/pkg/domain/keypool"
+	"ginnel/pkg/domain/link"
+	"ginnel/pkg/domain/review"
+	"ginnel/pkg/domain/stats"
+	"ginnel/pkg/part/change"
+	"ginnel/pkg/part/clientip"
+	"ginnel/pkg/part/password"
+	"ginnel/pkg/platform/geo"
+	"ginnel/pkg/platform/unreadable"
 	"ginnel/services/analytics"
 	"ginnel/services/expiration"
 	"ginnel/services/keygen"
 	"ginnel/services/redirect"
 	"ginnel/services/shortener"
+	"ginnel/services/shortener/blocklist"
 	"ginnel/services/shortener/core"
+	"ginnel/services/shortener/keysupply"
 )
 
 // expirationInterval is how often an idle worker asks what is due.
@@ -152,7 +153,7 @@ func (s *Server) startRedirect(_ context.Context, b *backend, running *services)
 }
 
 func (s *Server) startShortener(_ context.Context, b *backend, running *services) error {
-	var leaser link.KeyLeaser = running.keygen
+	var leaser keypool.Leaser = running.keygen
 	if s.settings.KeygenURL != "" {
 		leaser = keygen.NewClient(s.settings.KeygenURL, derive[keygen.Token](b.secrets, useKeygen)[0], s.monitor)
 	}

@@ -8,8 +8,8 @@ import (
 	"sync"
 	"time"
 
-	"ginnel/pkg/clock"
-	"ginnel/pkg/redis"
+	"ginnel/pkg/adapter/redis"
+	"ginnel/pkg/platform/clock"
 	"ginnel/services/redirect"
 	"ginnel/services/shortener/console"
 )

@@ -7,7 +7,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
-	"ginnel/pkg/clock"
+	"ginnel/pkg/platform/clock"
 )
 
 // startWitness gives the lifecycle its witness, so it comes before any service.

@@ -9,10 +9,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"ginnel/pkg/api"
-	"ginnel/pkg/audit"
-	"ginnel/pkg/client"
-	"ginnel/pkg/link"
-	"ginnel/pkg/review"
+	"ginnel/pkg/api/client"
+	"ginnel/pkg/domain/audit"
+	"ginnel/pkg/domain/journal"
+	"ginnel/pkg/domain/link"
+	"ginnel/pkg/domain/review"
 )
 
 func (p *program) takeDownAccount() *cobra.Command {
@@ -22,7 +23,7 @@ func (p *program) takeDownAccount() *cobra.Command {
 	allowEmpty(command, "reason")
 	command.MarkFlagsMutuallyExclusive("reason", "lift")
 	return p.remote(command, func(ctx context.Context, c *client.Client, args []string) error {
-		id, err := parseID[link.Account]("the account's ID", args[0])
+		id, err := parseID[link.Owner]("the account's ID", args[0])
 		if err != nil {
 			return err
 		}
@@ -92,7 +93,7 @@ func (p *program) resolveReport(command *cobra.Command, status review.Status, re
 	command.Args = cobra.ExactArgs(1)
 	asJSON := jsonFlag(command)
 	return p.remote(command, func(ctx context.Context, c *client.Client, args []string) error {
-		id, err := parseID[link.Entry]("the report's ID", args[0])
+		id, err := parseID[journal.Entry]("the report's ID", args[0])
 		if err != nil {
 			return err
 		}

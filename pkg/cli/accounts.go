@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"ginnel/pkg/api"
-	"ginnel/pkg/client"
-	"ginnel/pkg/link"
+	"ginnel/pkg/api/client"
+	"ginnel/pkg/domain/link"
 )
 
 func (p *program) accounts() *cobra.Command {
@@ -69,7 +69,7 @@ func (p *program) updateAccount() *cobra.Command {
 	command.MarkFlagsOneRequired("name", "quota", "domains", "all-domains")
 	command.MarkFlagsMutuallyExclusive("domains", "all-domains")
 	return p.remote(command, func(ctx context.Context, c *client.Client, args []string) error {
-		id, err := parseID[link.Account]("the account's ID", args[0])
+		id, err := parseID[link.Owner]("the account's ID", args[0])
 		if err != nil {
 			return err
 		}

@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"ginnel/pkg/client"
-	"ginnel/pkg/link"
+	"ginnel/pkg/api/client"
+	"ginnel/pkg/domain/link"
 )
 
 func (p *program) archive() *cobra.Command {

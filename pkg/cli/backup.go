@@ -8,7 +8,7 @@ import (
 
 	"ginnel/pkg/app"
 	"ginnel/pkg/config"
-	"ginnel/pkg/datadir"
+	"ginnel/pkg/platform/datadir"
 )
 
 func (p *program) backup() *cobra.Command {

@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"ginnel/pkg/api"
-	"ginnel/pkg/client"
+	"ginnel/pkg/api/client"
 )
 
 // bulkStep does one bounded part of a bulk change.

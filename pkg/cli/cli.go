@@ -11,7 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"ginnel/pkg/client"
+	"ginnel/pkg/api/client"
 	"ginnel/pkg/config"
 )
 

@@ -10,7 +10,7 @@ import (
 
 	"ginnel/pkg/app"
 	"ginnel/pkg/config"
-	"ginnel/pkg/link"
+	"ginnel/pkg/domain/link"
 )
 
 // sweepProgressGap is the least time between a sweep's lines of progress.

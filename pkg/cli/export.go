@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"ginnel/pkg/api"
-	"ginnel/pkg/client"
+	"ginnel/pkg/api/client"
 )
 
 func (p *program) exportLinks() *cobra.Command {

@@ -11,8 +11,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"ginnel/pkg/api"
-	"ginnel/pkg/client"
-	"ginnel/pkg/scratch"
+	"ginnel/pkg/api/client"
+	"ginnel/pkg/platform/scratch"
 )
 
 // importRun is one `ginnel import`.

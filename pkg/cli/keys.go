@@ -7,10 +7,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"ginnel/pkg/api"
+	"ginnel/pkg/api/client"
 	"ginnel/pkg/app"
-	"ginnel/pkg/client"
 	"ginnel/pkg/config"
-	"ginnel/pkg/link"
+	"ginnel/pkg/domain/identity"
+	"ginnel/pkg/domain/link"
 )
 
 const shownOnce = "Keep the API key now: it is not shown again."
@@ -19,11 +20,11 @@ func (p *program) keys() *cobra.Command {
 	return parent("keys", "Make, list and revoke API keys", p.createKey(), p.listKeys(), p.revokeKey(), p.firstKey(), p.recoverKey())
 }
 
-func scopesFlag(command *cobra.Command, otherwise string) func() []link.Scope {
+func scopesFlag(command *cobra.Command, otherwise string) func() []identity.Scope {
 	names := command.Flags().StringSlice("scopes", nil, "any of read, write, manage and admin (default: "+otherwise+")")
-	return func() (scopes []link.Scope) {
+	return func() (scopes []identity.Scope) {
 		for _, name := range *names {
-			scopes = append(scopes, link.Scope(name))
+			scopes = append(scopes, identity.Scope(name))
 		}
 		return scopes
 	}
@@ -38,7 +39,7 @@ func (p *program) onAccount(command *cobra.Command, run func(context.Context, *c
 		if *named == "" {
 			me, err = c.Me(ctx)
 		} else {
-			me.Account.ID, err = parseID[link.Account]("--account", *named)
+			me.Account.ID, err = parseID[link.Owner]("--account", *named)
 		}
 		if err != nil {
 			return err
@@ -82,7 +83,7 @@ func (p *program) listKeys() *cobra.Command {
 func (p *program) revokeKey() *cobra.Command {
 	command := &cobra.Command{Use: "revoke ID", Short: "Revoke an API key", Args: cobra.ExactArgs(1)}
 	return p.onAccount(command, func(ctx context.Context, c *client.Client, account link.AccountID, args []string) error {
-		id, err := parseID[link.APIKey]("the key's ID, which `ginnel keys list` shows,", args[0])
+		id, err := parseID[identity.APIKey]("the key's ID, which `ginnel keys list` shows,", args[0])
 		if err != nil {
 			return err
 		}

@@ -12,8 +12,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"ginnel/pkg/api"
-	"ginnel/pkg/client"
-	"ginnel/pkg/link"
+	"ginnel/pkg/api/client"
+	"ginnel/pkg/domain/link"
 )
 
 // onLink makes a command whose one argument is a key or a whole short URL.

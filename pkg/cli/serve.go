@@ -10,9 +10,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"ginnel/pkg/app"
-	"ginnel/pkg/clock"
 	"ginnel/pkg/config"
-	"ginnel/pkg/logs"
+	"ginnel/pkg/platform/clock"
+	"ginnel/pkg/platform/logs"
 )
 
 func (p *program) serve() *cobra.Command {

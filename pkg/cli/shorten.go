@@ -14,8 +14,8 @@ import (
 	"golang.org/x/text/transform"
 
 	"ginnel/pkg/api"
-	"ginnel/pkg/client"
-	"ginnel/pkg/link"
+	"ginnel/pkg/api/client"
+	"ginnel/pkg/domain/link"
 )
 
 // linesPerBatch keeps each request short enough to be quick in a cluster, and lets every link have a password.

@@ -13,8 +13,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"ginnel/pkg/api"
-	"ginnel/pkg/client"
-	"ginnel/pkg/clock"
+	"ginnel/pkg/api/client"
+	"ginnel/pkg/platform/clock"
 )
 
 const (

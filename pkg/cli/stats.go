@@ -10,8 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"ginnel/pkg/client"
-	"ginnel/pkg/stats"
+	"ginnel/pkg/api/client"
+	"ginnel/pkg/domain/stats"
 )
 
 const (

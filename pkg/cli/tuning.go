@@ -8,7 +8,7 @@ import (
 	"runtime/metrics"
 	"time"
 
-	"ginnel/pkg/clock"
+	"ginnel/pkg/platform/clock"
 )
 
 const (

@@ -8,8 +8,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"ginnel/pkg/api"
-	"ginnel/pkg/client"
-	"ginnel/pkg/link"
+	"ginnel/pkg/api/client"
+	"ginnel/pkg/domain/link"
+	"ginnel/pkg/domain/webhook"
 )
 
 func (p *program) webhooks() *cobra.Command {
@@ -60,7 +61,7 @@ func (p *program) deleteWebhook() *cobra.Command {
 	command := &cobra.Command{Use: "delete ID", Short: "Delete a webhook", Args: cobra.ExactArgs(1)}
 	account := command.Flags().String("account", "", "ID of another account (admin)")
 	return p.remote(command, func(ctx context.Context, c *client.Client, args []string) error {
-		id, err := parseID[link.Webhook]("the webhook's ID", args[0])
+		id, err := parseID[webhook.Webhook]("the webhook's ID", args[0])
 		if err != nil {
 			return err
 		}

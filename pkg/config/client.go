@@ -5,13 +5,13 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"ginnel/pkg/link"
+	"ginnel/pkg/domain/identity"
 )
 
 // Client is the settings of the commands that call the API.
 type Client struct {
 	Server string
-	APIKey link.Token
+	APIKey identity.Token
 }
 
 func clientGroup(c *Client) group {
@@ -21,9 +21,9 @@ func clientGroup(c *Client) group {
 	}}
 }
 
-func parseAPIKey(text string) (link.Token, error) {
+func parseAPIKey(text string) (identity.Token, error) {
 	key, err := matching(`^[!-~]+$`, "printable ASCII with no spaces", text)
-	return link.Token(key), err
+	return identity.Token(key), err
 }
 
 // AddClientFlags defines a flag for each of the client's settings.

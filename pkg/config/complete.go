@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"ginnel/pkg/link"
+	"ginnel/pkg/domain/link"
 )
 
 const (

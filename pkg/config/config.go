@@ -9,8 +9,9 @@ import (
 	"time"
 
 	"ginnel/pkg/api"
-	"ginnel/pkg/cdn"
-	"ginnel/pkg/link"
+	"ginnel/pkg/domain/identity"
+	"ginnel/pkg/domain/link"
+	"ginnel/pkg/part/cdn"
 )
 
 // Service is one of the five jobs that a process can do.
@@ -47,7 +48,7 @@ type Config struct {
 	SeparateHosts bool
 	Edge          cdn.Edge
 
-	AdminKey link.Token
+	AdminKey identity.Token
 	// Secrets has the one in use first, then any that are still accepted.
 	Secrets         []Secret
 	RateLimit       int

@@ -11,7 +11,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"ginnel/pkg/link"
+	"ginnel/pkg/domain/link"
 )
 
 func writeFile(t *testing.T, content string) string {

@@ -3,8 +3,8 @@ package config
 import (
 	"strings"
 
-	"ginnel/pkg/cdn"
-	"ginnel/pkg/link"
+	"ginnel/pkg/domain/link"
+	"ginnel/pkg/part/cdn"
 )
 
 // setting is one flag, variable and YAML key.

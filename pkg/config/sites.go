@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"ginnel/pkg/destination"
-	"ginnel/pkg/link"
+	"ginnel/pkg/domain/destination"
+	"ginnel/pkg/domain/link"
 )
 
 // Sites is the settings about domains. They can be put together only once the listen address is known.

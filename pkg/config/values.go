@@ -16,9 +16,10 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"ginnel/pkg/api"
-	"ginnel/pkg/cdn"
-	"ginnel/pkg/destination"
-	"ginnel/pkg/link"
+	"ginnel/pkg/domain/destination"
+	"ginnel/pkg/domain/identity"
+	"ginnel/pkg/domain/link"
+	"ginnel/pkg/part/cdn"
 )
 
 const (
@@ -257,10 +258,10 @@ func parseHeaderName(text string) (string, error) {
 	return text, nil
 }
 
-func parseAdminKey(text string) (link.Token, error) {
+func parseAdminKey(text string) (identity.Token, error) {
 	key, err := matching(fmt.Sprintf(`^[!-~]{%d,256}$`, minAdminKeyLength),
 		fmt.Sprintf("at least %d characters and at most 256, in printable ASCII with no spaces", minAdminKeyLength), text)
-	return link.Token(key), err
+	return identity.Token(key), err
 }
 
 func parseSecret(text string) (Secret, error) {

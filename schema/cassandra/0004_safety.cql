@@ -5,7 +5,7 @@ CREATE TABLE IF NOT EXISTS memos (
     body blob
 ) WITH gc_grace_seconds = 10800;
 
--- Links that expired and passed their grace. pkg/link/archive.go gives the form of body, and link_lists has each
+-- Links that expired and passed their grace. pkg/domain/link/archive.go gives the form of body, and link_lists has each
 -- owner's. Rows live as long as statistics do.
 CREATE TABLE IF NOT EXISTS archived_links (
     id uuid PRIMARY KEY,

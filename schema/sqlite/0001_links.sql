@@ -2,7 +2,7 @@
 -- Times are Unix milliseconds, NULL when unset. Identifiers are 16 bytes.
 
 -- Rows are appended, and only the narrow indexes take writes at random places.
--- kind, status and change hold the codes in pkg/sqlite/columns.go.
+-- kind, status and change hold the codes in pkg/adapter/sqlite/columns.go.
 CREATE TABLE links (
     row             INTEGER PRIMARY KEY,
     key             TEXT NOT NULL,

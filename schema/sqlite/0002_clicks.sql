@@ -1,4 +1,4 @@
--- Click statistics. pkg/stats describes the rows, and the encoding of tally and sources.
+-- Click statistics. pkg/domain/stats describes the rows, and the encoding of tally and sources.
 
 -- One row for each run of the server. through and sources are its checkpoint, NULL before the first.
 CREATE TABLE click_streams (

@@ -7,7 +7,7 @@ CREATE TABLE memos (
 
 CREATE INDEX memos_by_time ON memos (until);
 
--- Links that expired and passed their grace. pkg/link/archive.go gives the form of body.
+-- Links that expired and passed their grace. pkg/domain/link/archive.go gives the form of body.
 CREATE TABLE archive (
     id          BLOB NOT NULL UNIQUE,
     owner       BLOB NOT NULL,
@@ -30,7 +30,7 @@ CREATE TABLE testimony (
     watched INTEGER NOT NULL
 ) STRICT;
 
--- Aliases by stem: the key in folded case, without trailing punctuation. alias_stem is in pkg/sqlite/families.go.
+-- Aliases by stem: the key in folded case, without trailing punctuation. alias_stem is in pkg/adapter/sqlite/families.go.
 -- Those from before this table have no reservation.
 CREATE TABLE alias_spellings (
     stem        TEXT NOT NULL,
@@ -57,7 +57,7 @@ WHERE scopes NOT LIKE '%"admin"%' AND (account, id) IN (
 CREATE TABLE commits (count INTEGER NOT NULL) STRICT;
 INSERT INTO commits VALUES (0);
 
--- The index of searches and of filters by status. pkg/sqlite/terms.go makes its terms, and search.go its rowids.
+-- The index of searches and of filters by status. pkg/adapter/sqlite/terms.go makes its terms, and search.go its rowids.
 CREATE VIRTUAL TABLE search USING fts5(terms, content = '', contentless_delete = 1, detail = none, tokenize = ascii);
 
 -- One row. Links are indexed in the background: later rows, and those in search_changes, are still waiting.

@@ -12,10 +12,10 @@ import (
 	"slices"
 
 	"ginnel/pkg/api"
-	"ginnel/pkg/client"
-	"ginnel/pkg/link"
-	"ginnel/pkg/testcluster"
-	"ginnel/pkg/testprocess"
+	"ginnel/pkg/api/client"
+	"ginnel/pkg/domain/link"
+	"ginnel/pkg/testing/testcluster"
+	"ginnel/pkg/testing/testprocess"
 )
 
 const (

@@ -11,10 +11,10 @@ import (
 	"github.com/gocql/gocql"
 	goredis "github.com/redis/go-redis/v9"
 
-	"ginnel/pkg/cassandra"
-	"ginnel/pkg/link"
-	"ginnel/pkg/redis"
-	"ginnel/pkg/testcluster"
+	"ginnel/pkg/adapter/cassandra"
+	"ginnel/pkg/adapter/redis"
+	"ginnel/pkg/domain/link"
+	"ginnel/pkg/testing/testcluster"
 )
 
 // targets yields the corpus in batches.

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"ginnel/pkg/clock"
+	"ginnel/pkg/platform/clock"
 )
 
 // cores is a list as taskset takes it.

@@ -11,9 +11,9 @@ import (
 	"strings"
 	"time"
 
-	"ginnel/pkg/destination"
-	"ginnel/pkg/link"
-	"ginnel/pkg/sqlite"
+	"ginnel/pkg/adapter/sqlite"
+	"ginnel/pkg/domain/destination"
+	"ginnel/pkg/domain/link"
 )
 
 // corpus is a count of links, numbered from 0. Go, SQL and wrk's Lua each work out a link's key from its number.

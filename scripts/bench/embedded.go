@@ -10,7 +10,7 @@ import (
 	"path/filepath"
 	"time"
 
-	"ginnel/pkg/clock"
+	"ginnel/pkg/platform/clock"
 )
 
 const (

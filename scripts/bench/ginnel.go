@@ -12,12 +12,12 @@ import (
 	"time"
 
 	"ginnel/pkg/api"
-	"ginnel/pkg/client"
-	"ginnel/pkg/link"
-	"ginnel/pkg/testprocess"
+	"ginnel/pkg/api/client"
+	"ginnel/pkg/domain/identity"
+	"ginnel/pkg/testing/testprocess"
 )
 
-const adminKey link.Token = "an-admin-key-for-the-benchmarks"
+const adminKey identity.Token = "an-admin-key-for-the-benchmarks"
 
 // server is a Ginnel process, with its metrics, logs and analytics on, and its rate limits off.
 type server struct {

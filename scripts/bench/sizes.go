@@ -14,8 +14,8 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
-	"ginnel/pkg/cassandra"
-	"ginnel/pkg/testcluster"
+	"ginnel/pkg/adapter/cassandra"
+	"ginnel/pkg/testing/testcluster"
 )
 
 // bytesIn adds up the files that match a pattern.

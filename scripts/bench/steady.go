@@ -17,7 +17,7 @@ import (
 
 	"github.com/valyala/fasthttp"
 
-	"ginnel/pkg/link"
+	"ginnel/pkg/domain/link"
 )
 
 // steady is an open loop. Each request has its time, and its latency counts from then, however late it is sent.

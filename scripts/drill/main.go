@@ -11,7 +11,7 @@ import (
 	"strings"
 	"syscall"
 
-	"ginnel/pkg/drill"
+	"ginnel/pkg/testing/drill"
 )
 
 func main() {

@@ -10,10 +10,10 @@ import (
 
 	"github.com/gocql/gocql"
 
-	"ginnel/pkg/cassandra"
-	"ginnel/pkg/click"
-	"ginnel/pkg/link"
-	"ginnel/pkg/testcluster"
+	"ginnel/pkg/adapter/cassandra"
+	"ginnel/pkg/domain/click"
+	"ginnel/pkg/domain/link"
+	"ginnel/pkg/testing/testcluster"
 )
 
 func TestCassandraUnderFaultsAnswersAsSQLiteDoes(t *testing.T) {

@@ -5,8 +5,8 @@ import (
 	"testing"
 	"time"
 
-	"ginnel/pkg/click"
-	"ginnel/pkg/link"
+	"ginnel/pkg/domain/click"
+	"ginnel/pkg/domain/link"
 )
 
 // BenchmarkEvenLoad counts two minutes of 50,000 clicks a second, spread evenly over 100,000 links, from a

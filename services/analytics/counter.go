@@ -7,10 +7,10 @@ import (
 	"slices"
 	"time"
 
-	"ginnel/pkg/click"
-	"ginnel/pkg/clock"
-	"ginnel/pkg/stats"
-	"ginnel/pkg/useragent"
+	"ginnel/pkg/domain/click"
+	"ginnel/pkg/domain/stats"
+	"ginnel/pkg/platform/clock"
+	"ginnel/pkg/platform/useragent"
 )
 
 const (

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"time"
 
-	"ginnel/pkg/link"
-	"ginnel/pkg/stats"
-	"ginnel/pkg/unreadable"
+	"ginnel/pkg/domain/link"
+	"ginnel/pkg/domain/stats"
+	"ginnel/pkg/platform/unreadable"
 )
 
 // rowsPerCall bounds one call to the store, so that other writers wait for milliseconds only.

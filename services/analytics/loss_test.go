@@ -10,9 +10,9 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus/testutil"
 
-	"ginnel/pkg/click"
-	"ginnel/pkg/link"
-	"ginnel/pkg/stats"
+	"ginnel/pkg/domain/click"
+	"ginnel/pkg/domain/link"
+	"ginnel/pkg/domain/stats"
 )
 
 var errEnd = errors.New("the partition has no more")

@@ -4,7 +4,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
-	"ginnel/pkg/stats"
+	"ginnel/pkg/domain/stats"
 )
 
 const classes = stats.InGrace + 1

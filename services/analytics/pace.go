@@ -5,8 +5,8 @@ import (
 	"iter"
 	"time"
 
-	"ginnel/pkg/clock"
-	"ginnel/pkg/link"
+	"ginnel/pkg/domain/link"
+	"ginnel/pkg/platform/clock"
 )
 
 // maxStep bounds the links whose rows are in memory at once.

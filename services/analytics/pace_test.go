@@ -6,7 +6,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"ginnel/pkg/link"
+	"ginnel/pkg/domain/link"
 )
 
 func TestAFlushIsSpreadOutAndStillEndsInTime(t *testing.T) {

@@ -3,9 +3,9 @@ package analytics
 import (
 	"testing"
 
-	"ginnel/pkg/click"
-	"ginnel/pkg/link"
-	"ginnel/pkg/sqlite"
+	"ginnel/pkg/adapter/sqlite"
+	"ginnel/pkg/domain/click"
+	"ginnel/pkg/domain/link"
 )
 
 func TestOnlyAPersonsVisitInGraceMarksALinkAsInPrint(t *testing.T) {

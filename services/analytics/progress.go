@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"slices"
 
-	"ginnel/pkg/click"
-	"ginnel/pkg/stats"
+	"ginnel/pkg/domain/click"
+	"ginnel/pkg/domain/stats"
 )
 
 // progress is how far a stream has been read, and so is ahead of what is stored.

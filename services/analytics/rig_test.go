@@ -7,12 +7,12 @@ import (
 	"testing"
 	"time"
 
-	"ginnel/pkg/click"
-	"ginnel/pkg/clock"
-	"ginnel/pkg/link"
-	"ginnel/pkg/spool"
-	"ginnel/pkg/sqlite"
-	"ginnel/pkg/stats"
+	"ginnel/pkg/adapter/spool"
+	"ginnel/pkg/adapter/sqlite"
+	"ginnel/pkg/domain/click"
+	"ginnel/pkg/domain/link"
+	"ginnel/pkg/domain/stats"
+	"ginnel/pkg/platform/clock"
 )
 
 const (

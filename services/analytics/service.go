@@ -14,11 +14,11 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
-	"ginnel/pkg/click"
-	"ginnel/pkg/clock"
-	"ginnel/pkg/link"
-	"ginnel/pkg/stats"
-	"ginnel/pkg/unreadable"
+	"ginnel/pkg/domain/click"
+	"ginnel/pkg/domain/link"
+	"ginnel/pkg/domain/stats"
+	"ginnel/pkg/platform/clock"
+	"ginnel/pkg/platform/unreadable"
 )
 
 const (

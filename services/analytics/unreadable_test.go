@@ -8,10 +8,10 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/prometheus/client_golang/prometheus/testutil"
 
-	"ginnel/pkg/click"
-	"ginnel/pkg/link"
-	"ginnel/pkg/sqlite"
-	"ginnel/pkg/stats"
+	"ginnel/pkg/adapter/sqlite"
+	"ginnel/pkg/domain/click"
+	"ginnel/pkg/domain/link"
+	"ginnel/pkg/domain/stats"
 )
 
 func TestCountingGoesOnPastRowsThatCannotBeRead(t *testing.T) {

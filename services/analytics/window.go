@@ -6,9 +6,9 @@ import (
 	"sync/atomic"
 	"time"
 
-	"ginnel/pkg/click"
-	"ginnel/pkg/link"
-	"ginnel/pkg/stats"
+	"ginnel/pkg/domain/click"
+	"ginnel/pkg/domain/link"
+	"ginnel/pkg/domain/stats"
 )
 
 // noRecord ends a link's chain of records.

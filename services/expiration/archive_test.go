@@ -7,9 +7,9 @@ import (
 	"testing"
 	"time"
 
-	"ginnel/pkg/clock"
-	"ginnel/pkg/link"
-	"ginnel/pkg/storetest"
+	"ginnel/pkg/domain/link"
+	"ginnel/pkg/platform/clock"
+	"ginnel/pkg/testing/storetest"
 )
 
 func (b *bench) edit(l link.Link, edit func(*link.Link)) {

@@ -7,11 +7,11 @@ import (
 	"testing"
 	"time"
 
-	"ginnel/pkg/destination"
-	"ginnel/pkg/link"
-	"ginnel/pkg/linkcache"
-	"ginnel/pkg/storetest"
+	"ginnel/pkg/domain/destination"
+	"ginnel/pkg/domain/link"
+	"ginnel/pkg/testing/storetest"
 	"ginnel/services/expiration"
+	"ginnel/services/redirect/linkcache"
 )
 
 // oneBatch is a region's log that holds one batch of events.

@@ -8,8 +8,8 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
-	"ginnel/pkg/clock"
-	"ginnel/pkg/link"
+	"ginnel/pkg/domain/link"
+	"ginnel/pkg/platform/clock"
 )
 
 const (

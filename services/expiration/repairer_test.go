@@ -8,11 +8,11 @@ import (
 	"testing/synctest"
 	"time"
 
-	"ginnel/pkg/clock"
-	"ginnel/pkg/link"
-	"ginnel/pkg/linkcache"
-	"ginnel/pkg/storetest"
+	"ginnel/pkg/domain/link"
+	"ginnel/pkg/platform/clock"
+	"ginnel/pkg/testing/storetest"
 	"ginnel/services/expiration"
+	"ginnel/services/redirect/linkcache"
 )
 
 // splitStore has a link only in its other region, which can't be reached until a given time.

@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"context"
 
-	"ginnel/pkg/link"
+	"ginnel/pkg/domain/link"
 )
 
 // result is what came of one wake-up. It has no event when the event's Type is empty.

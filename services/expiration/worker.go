@@ -15,9 +15,10 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"golang.org/x/sync/errgroup"
 
-	"ginnel/pkg/change"
-	"ginnel/pkg/clock"
-	"ginnel/pkg/link"
+	"ginnel/pkg/domain/keypool"
+	"ginnel/pkg/domain/link"
+	"ginnel/pkg/part/change"
+	"ginnel/pkg/platform/clock"
 )
 
 const (
@@ -39,7 +40,7 @@ type Options struct {
 	Writer    *change.Writer
 	Cache     link.Cache
 	Publisher link.Publisher
-	Keys      link.StoredKeys
+	Keys      keypool.StoredKeys
 	Clicks    link.ClickEraser
 	Lifecycle link.Lifecycle
 	// Interval is the pause when nothing is due.

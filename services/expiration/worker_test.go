@@ -11,13 +11,13 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"ginnel/pkg/change"
-	"ginnel/pkg/clock"
-	"ginnel/pkg/link"
-	"ginnel/pkg/linkcache"
-	"ginnel/pkg/sqlite"
-	"ginnel/pkg/storetest"
+	"ginnel/pkg/adapter/sqlite"
+	"ginnel/pkg/domain/link"
+	"ginnel/pkg/part/change"
+	"ginnel/pkg/platform/clock"
+	"ginnel/pkg/testing/storetest"
 	"ginnel/services/expiration"
+	"ginnel/services/redirect/linkcache"
 )
 
 var life = link.Lifecycle{Grace: 30 * link.Day, Cooldown: 30 * link.Day, Reclaim: true}

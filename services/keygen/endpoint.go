@@ -13,15 +13,16 @@ import (
 	"strings"
 	"time"
 
-	"ginnel/pkg/dependency"
-	"ginnel/pkg/link"
+	"ginnel/pkg/domain/keypool"
+	"ginnel/pkg/domain/link"
+	"ginnel/pkg/platform/dependency"
 )
 
 // LeasePath is where the admin listener hands out keys.
 const LeasePath = "/internal/v1/keys"
 
 // maxLeaseBytes is more than the JSON of the largest lease.
-const maxLeaseBytes = 16 * link.MaxKeyBatch
+const maxLeaseBytes = 16 * keypool.MaxBatch
 
 // Token is what a shortener proves itself with. It is derived from the cluster's secret.
 type Token string
@@ -31,7 +32,7 @@ type lease struct {
 }
 
 // Handler answers POST LeasePath?count=N for a caller that has any of the tokens.
-func Handler(leaser link.KeyLeaser, tokens []Token) http.Handler {
+func Handler(leaser keypool.Leaser, tokens []Token) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		given := []byte(r.Header.Get("Authorization"))
 		if !slices.ContainsFunc(tokens, func(token Token) bool {
@@ -41,8 +42,8 @@ func Handler(leaser link.KeyLeaser, tokens []Token) http.Handler {
 			return
 		}
 		count, err := strconv.Atoi(r.URL.Query().Get("count"))
-		if err != nil || count < 1 || count > link.MaxKeyBatch {
-			http.Error(w, fmt.Sprintf("count must be from 1 to %d", link.MaxKeyBatch), http.StatusBadRequest)
+		if err != nil || count < 1 || count > keypool.MaxBatch {
+			http.Error(w, fmt.Sprintf("count must be from 1 to %d", keypool.MaxBatch), http.StatusBadRequest)
 			return
 		}
 		keys, err := leaser.Lease(r.Context(), count)

@@ -11,9 +11,10 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/testutil"
 
-	"ginnel/pkg/link"
-	"ginnel/pkg/memory"
-	"ginnel/pkg/sqlite"
+	"ginnel/pkg/adapter/memory"
+	"ginnel/pkg/adapter/sqlite"
+	"ginnel/pkg/domain/keypool"
+	"ginnel/pkg/domain/link"
 	"ginnel/services/keygen"
 )
 
@@ -30,7 +31,7 @@ func newService(t *testing.T, registry prometheus.Registerer, isHome func(link.K
 	return keygen.New(keygen.Options{Pool: pool, IsHome: isHome, Logger: slog.New(slog.DiscardHandler), Registry: registry}), pool
 }
 
-func fill(t *testing.T, service *keygen.Service, pool keygen.Pool) link.PoolStatus {
+func fill(t *testing.T, service *keygen.Service, pool keygen.Pool) keypool.Status {
 	t.Helper()
 	for more := true; more; {
 		var err error
@@ -116,7 +117,7 @@ func TestARegionWithNoSlotsMakesNoKeys(t *testing.T) {
 func TestResumeThrowsAStoppedPoolAway(t *testing.T) {
 	service, pool := newService(t, nil, evenSlot)
 	fill(t, service, pool)
-	if err := errors.Join(pool.Stops.SetStopped(t.Context(), link.SourcePool, true), pool.Resume(t.Context())); err != nil {
+	if err := errors.Join(pool.Stops.SetStopped(t.Context(), keypool.SourcePool, true), pool.Resume(t.Context())); err != nil {
 		t.Fatal(err)
 	}
 	if status, err := pool.Status(t.Context()); err != nil || status.Store.Depth+status.Hot.Depth > 0 || len(status.Stopped) > 0 {

@@ -10,7 +10,7 @@ import (
 	"fmt"
 	"slices"
 
-	"ginnel/pkg/link"
+	"ginnel/pkg/domain/keypool"
 )
 
 // maxHotKeys is nearly a minute of creates at 2,000 a second, in a few megabytes of Redis.
@@ -23,9 +23,9 @@ type Marks struct {
 
 // Pool is a region's two tiers. It implements link.PoolAdmin.
 type Pool struct {
-	Stored link.StoredKeys
-	Hot    link.HotKeys
-	Stops  link.SourceStops
+	Stored keypool.StoredKeys
+	Hot    keypool.HotKeys
+	Stops  keypool.SourceStops
 	// Marks are those of the stored tier. The hot set's follow from them.
 	Marks Marks
 }
@@ -36,14 +36,14 @@ func (p Pool) hotMarks() Marks {
 }
 
 // Status reports both tiers. One that can't be reached has an Err in place of its depth.
-func (p Pool) Status(ctx context.Context) (link.PoolStatus, error) {
+func (p Pool) Status(ctx context.Context) (keypool.Status, error) {
 	stopped, err := p.Stops.Stopped(ctx)
 	if err != nil {
-		return link.PoolStatus{}, fmt.Errorf("reading the stopped sources: %w", err)
+		return keypool.Status{}, fmt.Errorf("reading the stopped sources: %w", err)
 	}
-	status := link.PoolStatus{
-		Store:   link.TierStatus{LowMark: p.Marks.Low, Target: p.Marks.Target},
-		Hot:     link.TierStatus{LowMark: p.hotMarks().Low, Target: p.hotMarks().Target},
+	status := keypool.Status{
+		Store:   keypool.TierStatus{LowMark: p.Marks.Low, Target: p.Marks.Target},
+		Hot:     keypool.TierStatus{LowMark: p.hotMarks().Low, Target: p.hotMarks().Target},
 		Stopped: stopped,
 	}
 	status.Store.Depth, status.Store.Err = p.Stored.Depth(ctx)
@@ -54,7 +54,7 @@ func (p Pool) Status(ctx context.Context) (link.PoolStatus, error) {
 // Resume clears every collision stop. A stopped pool is emptied first, or its keys would stop it again.
 func (p Pool) Resume(ctx context.Context) error {
 	stopped, err := p.Stops.Stopped(ctx)
-	if err == nil && slices.Contains(stopped, link.SourcePool) {
+	if err == nil && slices.Contains(stopped, keypool.SourcePool) {
 		err = p.Discard(ctx)
 	}
 	for _, source := range stopped {

@@ -13,8 +13,9 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"golang.org/x/time/rate"
 
-	"ginnel/pkg/clock"
-	"ginnel/pkg/link"
+	"ginnel/pkg/domain/keypool"
+	"ginnel/pkg/domain/link"
+	"ginnel/pkg/platform/clock"
 )
 
 const (
@@ -62,7 +63,7 @@ func New(options Options) *Service {
 	return &Service{
 		options: options,
 		metrics: newMetrics(options.Registry, options.Pool),
-		pace:    rate.NewLimiter(pace, 5*link.MaxKeyBatch),
+		pace:    rate.NewLimiter(pace, 5*keypool.MaxBatch),
 		drawn:   make(chan struct{}, 1),
 	}
 }
@@ -109,7 +110,7 @@ func (s *Service) refillStore(ctx context.Context) (more bool, err error) {
 	if !s.filling {
 		return false, nil
 	}
-	batch, err := s.newBatch(ctx, int(min(link.MaxKeyBatch, pool.hotMarks().Target)))
+	batch, err := s.newBatch(ctx, int(min(keypool.MaxBatch, pool.hotMarks().Target)))
 	if err == nil {
 		err = pool.Stored.AddBatch(ctx, batch)
 	}

@@ -13,10 +13,10 @@ import (
 
 	"github.com/valyala/fasthttp"
 
-	"ginnel/pkg/cdn"
-	"ginnel/pkg/clientip"
-	"ginnel/pkg/destination"
-	"ginnel/pkg/link"
+	"ginnel/pkg/domain/destination"
+	"ginnel/pkg/domain/link"
+	"ginnel/pkg/part/cdn"
+	"ginnel/pkg/part/clientip"
 )
 
 func controlled(controls link.Controls) func(*link.Link) {

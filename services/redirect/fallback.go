@@ -6,8 +6,8 @@ import (
 
 	"github.com/valyala/fasthttp"
 
-	"ginnel/pkg/destination"
-	"ginnel/pkg/link"
+	"ginnel/pkg/domain/destination"
+	"ginnel/pkg/domain/link"
 )
 
 // fallBack sends the visitor to a root, unknown or expired target, unless there is none or it is the very address

@@ -5,7 +5,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"ginnel/pkg/link"
+	"ginnel/pkg/domain/identity"
+	"ginnel/pkg/domain/link"
 )
 
 const (
@@ -42,7 +43,7 @@ func (s *search) family(stem link.Ref, reach link.Reach) (link.Family, error) {
 		lane := s.service.nearby
 		if reach != link.Nearby {
 			lane = s.service.home
-			if err := s.limit("family", link.Rate{PerSecond: homeMissesPerSecond, Burst: homeMissBurst}); err != nil {
+			if err := s.limit("family", identity.Rate{PerSecond: homeMissesPerSecond, Burst: homeMissBurst}); err != nil {
 				return link.Family{}, err
 			}
 		}

@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
-	"ginnel/pkg/link"
-	"ginnel/pkg/linkcache"
+	"ginnel/pkg/domain/link"
+	"ginnel/services/redirect/linkcache"
 )
 
 // held returns a fault that holds reads until release is called, however long that takes.

@@ -5,8 +5,9 @@ import (
 	"strings"
 	"time"
 
-	"ginnel/pkg/link"
-	"ginnel/pkg/linkcache"
+	"ginnel/pkg/domain/identity"
+	"ginnel/pkg/domain/link"
+	"ginnel/services/redirect/linkcache"
 )
 
 const (
@@ -58,7 +59,7 @@ func (s *search) read(ref link.Ref, held *link.Target) answer {
 	}
 	// This region has just answered, so no change that has reached it is missing from what is held.
 	held = newest(held, answer.target)
-	if answer.err = s.limit("miss", link.Rate{PerSecond: homeMissesPerSecond, Burst: homeMissBurst}); answer.err == nil {
+	if answer.err = s.limit("miss", identity.Rate{PerSecond: homeMissesPerSecond, Burst: homeMissBurst}); answer.err == nil {
 		answer = s.service.home.await(ref, held != nil)
 	}
 	if answer.err != nil {

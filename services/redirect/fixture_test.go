@@ -12,15 +12,15 @@ import (
 
 	"github.com/valyala/fasthttp"
 
-	"ginnel/pkg/change"
-	"ginnel/pkg/click"
-	"ginnel/pkg/clock"
-	"ginnel/pkg/destination"
-	"ginnel/pkg/link"
-	"ginnel/pkg/linkcache"
-	"ginnel/pkg/memory"
-	"ginnel/pkg/password"
-	"ginnel/pkg/sqlite"
+	"ginnel/pkg/adapter/memory"
+	"ginnel/pkg/adapter/sqlite"
+	"ginnel/pkg/domain/click"
+	"ginnel/pkg/domain/destination"
+	"ginnel/pkg/domain/link"
+	"ginnel/pkg/part/change"
+	"ginnel/pkg/part/password"
+	"ginnel/pkg/platform/clock"
+	"ginnel/services/redirect/linkcache"
 )
 
 // fault runs after a real read, and can delay it or replace its result with an error.

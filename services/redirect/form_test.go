@@ -9,8 +9,8 @@ import (
 
 	"github.com/valyala/fasthttp"
 
-	"ginnel/pkg/link"
-	"ginnel/pkg/linkcache"
+	"ginnel/pkg/domain/link"
+	"ginnel/services/redirect/linkcache"
 )
 
 var ticketPattern = regexp.MustCompile(`name="ticket" value="(\w+)"`)

@@ -5,8 +5,9 @@ import (
 
 	"github.com/valyala/fasthttp"
 
-	"ginnel/pkg/link"
-	"ginnel/pkg/useragent"
+	"ginnel/pkg/domain/identity"
+	"ginnel/pkg/domain/link"
+	"ginnel/pkg/platform/useragent"
 )
 
 // admit answers for a live link that has a password, a click limit or both.
@@ -75,7 +76,7 @@ func (s *search) holdBack(target *link.Target, page string) outcome {
 // checkPassword answers the request unless the password is right.
 func (s *search) checkPassword(target *link.Target, guess string) (result outcome, right bool) {
 	purpose := "password:" + target.ID.String()
-	right, err := s.service.guesses.check(s.bucket(purpose), link.Bucket(purpose), target.Controls.Password, guess)
+	right, err := s.service.guesses.check(s.bucket(purpose), identity.Bucket(purpose), target.Controls.Password, guess)
 	if err != nil {
 		return fail(s.request, err), false
 	}

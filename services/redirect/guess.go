@@ -5,8 +5,9 @@ import (
 	"hash/maphash"
 	"time"
 
-	"ginnel/pkg/link"
-	"ginnel/pkg/password"
+	"ginnel/pkg/domain/identity"
+	"ginnel/pkg/domain/link"
+	"ginnel/pkg/part/password"
 )
 
 const (
@@ -24,7 +25,7 @@ const (
 // guesses checks passwords, and limits the wrong ones. A try is charged before its check, so that a flood can't
 // outrun the limit, and refunded unless it was wrong.
 type guesses struct {
-	limiter link.Limiter
+	limiter identity.Limiter
 	hasher  *password.Hasher
 	seed    maphash.Seed
 	// queues take a client's tries one at a time, or a class behind one address would use up its tokens on tries
@@ -32,7 +33,7 @@ type guesses struct {
 	queues [guessQueues]chan struct{}
 }
 
-func newGuesses(limiter link.Limiter, hasher *password.Hasher) *guesses {
+func newGuesses(limiter identity.Limiter, hasher *password.Hasher) *guesses {
 	g := &guesses{limiter: limiter, hasher: hasher, seed: maphash.MakeSeed()}
 	for i := range g.queues {
 		g.queues[i] = make(chan struct{}, 1)
@@ -41,7 +42,7 @@ func newGuesses(limiter link.Limiter, hasher *password.Hasher) *guesses {
 }
 
 // check fails with ErrRateLimited after too many wrong passwords, from the client or from everybody.
-func (g *guesses) check(client, everybody link.Bucket, hash link.PasswordHash, guess string) (right bool, err error) {
+func (g *guesses) check(client, everybody identity.Bucket, hash link.PasswordHash, guess string) (right bool, err error) {
 	queue := g.queues[maphash.Comparable(g.seed, client)%guessQueues]
 	select {
 	case queue <- struct{}{}:
@@ -50,11 +51,11 @@ func (g *guesses) check(client, everybody link.Bucket, hash link.PasswordHash, g
 		return false, link.Errorf(link.ErrUnavailable, "the server is busy with other passwords")
 	}
 	for _, limit := range []struct {
-		bucket link.Bucket
-		rate   link.Rate
+		bucket identity.Bucket
+		rate   identity.Rate
 	}{
-		{client, link.Rate{PerSecond: clientGuessesPerSecond, Burst: clientGuessBurst}},
-		{everybody, link.Rate{PerSecond: linkGuessesPerSecond, Burst: linkGuessBurst}},
+		{client, identity.Rate{PerSecond: clientGuessesPerSecond, Burst: clientGuessBurst}},
+		{everybody, identity.Rate{PerSecond: linkGuessesPerSecond, Burst: linkGuessBurst}},
 	} {
 		if err := take(g.limiter, limit.bucket, limit.rate); err != nil {
 			return false, err
@@ -68,7 +69,7 @@ func (g *guesses) check(client, everybody link.Bucket, hash link.PasswordHash, g
 	return g.hasher.Matches(context.Background(), hash, guess)
 }
 
-func (g *guesses) refund(bucket link.Bucket, rate link.Rate) {
+func (g *guesses) refund(bucket identity.Bucket, rate identity.Rate) {
 	ctx, cancel := context.WithTimeout(context.Background(), readTimeout)
 	defer cancel()
 	g.limiter.Refund(ctx, bucket, rate)

@@ -4,8 +4,8 @@ import (
 	"testing"
 	"time"
 
-	"ginnel/pkg/cdn"
-	"ginnel/pkg/link"
+	"ginnel/pkg/domain/link"
+	"ginnel/pkg/part/cdn"
 )
 
 func TestAHostThatIsNotOursGetsNobodysLink(t *testing.T) {

@@ -7,9 +7,9 @@ import (
 	"sync/atomic"
 	"time"
 
-	"ginnel/pkg/clock"
-	"ginnel/pkg/link"
-	"ginnel/pkg/linkcache"
+	"ginnel/pkg/domain/link"
+	"ginnel/pkg/platform/clock"
+	"ginnel/services/redirect/linkcache"
 )
 
 const (

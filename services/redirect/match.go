@@ -10,7 +10,7 @@ import (
 
 	"github.com/valyala/fasthttp"
 
-	"ginnel/pkg/link"
+	"ginnel/pkg/domain/link"
 )
 
 // maxPathBytes has room for a base path, the longest alias with every byte escaped, and punctuation.

@@ -5,9 +5,9 @@ import (
 	"testing"
 	"time"
 
-	"ginnel/pkg/change"
-	"ginnel/pkg/destination"
-	"ginnel/pkg/link"
+	"ginnel/pkg/domain/destination"
+	"ginnel/pkg/domain/link"
+	"ginnel/pkg/part/change"
 )
 
 func (s *faultyStore) Family(ctx context.Context, stem link.Ref, reach link.Reach) (link.Family, error) {

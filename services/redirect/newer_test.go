@@ -3,7 +3,7 @@ package redirect
 import (
 	"testing"
 
-	"ginnel/pkg/link"
+	"ginnel/pkg/domain/link"
 )
 
 func TestALinkWithAnUnknownControlIsNotServed(t *testing.T) {

@@ -4,9 +4,9 @@ import (
 	"context"
 	"time"
 
-	"ginnel/pkg/clock"
-	"ginnel/pkg/link"
-	"ginnel/pkg/linkcache"
+	"ginnel/pkg/domain/link"
+	"ginnel/pkg/platform/clock"
+	"ginnel/services/redirect/linkcache"
 )
 
 const (

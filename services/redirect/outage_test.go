@@ -6,8 +6,8 @@ import (
 	"testing"
 	"time"
 
-	"ginnel/pkg/link"
-	"ginnel/pkg/linkcache"
+	"ginnel/pkg/domain/link"
+	"ginnel/services/redirect/linkcache"
 )
 
 func TestAnOutageUndoesNoEarlierChange(t *testing.T) {

@@ -7,8 +7,8 @@ import (
 	"github.com/valyala/fasthttp"
 	"golang.org/x/net/publicsuffix"
 
-	"ginnel/pkg/destination"
-	"ginnel/pkg/link"
+	"ginnel/pkg/domain/destination"
+	"ginnel/pkg/domain/link"
 )
 
 const previewTemplate = pageStart + "Where this link leads" + pageHeading + "Where this link leads" + pageText +

@@ -15,13 +15,15 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/valyala/fasthttp"
 
-	"ginnel/pkg/cdn"
-	"ginnel/pkg/click"
-	"ginnel/pkg/clientip"
-	"ginnel/pkg/clock"
-	"ginnel/pkg/link"
-	"ginnel/pkg/linkcache"
-	"ginnel/pkg/password"
+	"ginnel/pkg/domain/click"
+	"ginnel/pkg/domain/identity"
+	"ginnel/pkg/domain/link"
+	"ginnel/pkg/domain/memo"
+	"ginnel/pkg/part/cdn"
+	"ginnel/pkg/part/clientip"
+	"ginnel/pkg/part/password"
+	"ginnel/pkg/platform/clock"
+	"ginnel/services/redirect/linkcache"
 )
 
 // Options are what a Service needs. Local, Store, Spender, Memos, Passwords, Limiter, Sites and Clicks are required.
@@ -31,14 +33,14 @@ type Options struct {
 	Shared    link.Cache
 	Store     link.Finder
 	Spender   link.Spender
-	Memos     link.Memos
+	Memos     memo.Store
 	Passwords *password.Hasher
 	Sites     *link.Sites
 	Lifecycle link.Lifecycle
 	Clicks    click.Recorder
 	Edge      cdn.Edge
 	// Limiter bounds each client's unknown links, reads in other regions and wrong passwords.
-	Limiter link.Limiter
+	Limiter identity.Limiter
 	// AllowScans lifts the first two of those limits.
 	AllowScans bool
 	Clients    *clientip.Resolver

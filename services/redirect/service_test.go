@@ -11,11 +11,11 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/testutil"
 
-	"ginnel/pkg/click"
-	"ginnel/pkg/clientip"
-	"ginnel/pkg/clock"
-	"ginnel/pkg/link"
-	"ginnel/pkg/linkcache"
+	"ginnel/pkg/domain/click"
+	"ginnel/pkg/domain/link"
+	"ginnel/pkg/part/clientip"
+	"ginnel/pkg/platform/clock"
+	"ginnel/services/redirect/linkcache"
 )
 
 func generated(l *link.Link) { l.Kind = link.KindGenerated }

@@ -7,7 +7,7 @@ import (
 
 	"github.com/maypok86/otter/v2"
 
-	"ginnel/pkg/link"
+	"ginnel/pkg/domain/link"
 )
 
 const (

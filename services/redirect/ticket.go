@@ -6,8 +6,9 @@ import (
 	"crypto/rand"
 	"time"
 
-	"ginnel/pkg/clock"
-	"ginnel/pkg/link"
+	"ginnel/pkg/domain/link"
+	"ginnel/pkg/domain/memo"
+	"ginnel/pkg/platform/clock"
 )
 
 const (
@@ -23,15 +24,15 @@ const (
 // ticket lets the taps on one form share a click, whichever processes they reach. A browser shows only the answer to
 // the last tap, so that one must not be refused for the click that the first has spent.
 type ticket struct {
-	memos link.Memos
+	memos memo.Store
 	// first holds which tap came first, and result how that one fared.
-	first, result link.MemoName
+	first, result memo.Name
 }
 
 func (s *Service) newTicket(target *link.Target, sent string) ticket {
 	// With the destination in its names, a ticket never reveals more than it has already.
 	about := []string{target.ID.String(), string(target.URL.Escaped()), sent}
-	return ticket{s.options.Memos, link.NewMemoName("first tap", about...), link.NewMemoName("tap's result", about...)}
+	return ticket{s.options.Memos, memo.NewName("first tap", about...), memo.NewName("tap's result", about...)}
 }
 
 // spendOnce spends a click for a form, unless an earlier tap on the same one has. Without its memos it only spends.
@@ -63,10 +64,10 @@ func (t ticket) wasUsed(usedUp bool) bool {
 		return err == nil && first != nil
 	}
 	own := []byte(rand.Text())
-	first, err := t.memos.Add(ctx, link.Memo{Name: t.first, Body: own, Lifetime: ticketLifetime})
+	first, err := t.memos.Add(ctx, memo.Memo{Name: t.first, Body: own, Lifetime: ticketLifetime})
 	if err != nil {
 		// Two taps at once can make each other's write fail.
-		first, err = t.memos.Add(ctx, link.Memo{Name: t.first, Body: own, Lifetime: ticketLifetime})
+		first, err = t.memos.Add(ctx, memo.Memo{Name: t.first, Body: own, Lifetime: ticketLifetime})
 	}
 	return err == nil && !bytes.Equal(first, own)
 }
@@ -92,6 +93,6 @@ func (t ticket) settle(opened bool) error {
 	if opened {
 		result = tapOpened
 	}
-	_, err := t.memos.Add(ctx, link.Memo{Name: t.result, Body: []byte(result), Lifetime: ticketLifetime})
+	_, err := t.memos.Add(ctx, memo.Memo{Name: t.result, Body: []byte(result), Lifetime: ticketLifetime})
 	return err
 }

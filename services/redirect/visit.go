@@ -7,9 +7,10 @@ import (
 
 	"github.com/valyala/fasthttp"
 
-	"ginnel/pkg/click"
-	"ginnel/pkg/clientip"
-	"ginnel/pkg/link"
+	"ginnel/pkg/domain/click"
+	"ginnel/pkg/domain/identity"
+	"ginnel/pkg/domain/link"
+	"ginnel/pkg/part/clientip"
 )
 
 const (
@@ -78,7 +79,7 @@ func (s *search) miss() outcome {
 // slowScanner counts a miss, and answers it if the client has had too many. Only misses are held back, so
 // others at the same address still get their links.
 func (s *search) slowScanner() (answered bool) {
-	err := s.limit("scan", link.Rate{PerSecond: missesPerSecond, Burst: missBurst})
+	err := s.limit("scan", identity.Rate{PerSecond: missesPerSecond, Burst: missBurst})
 	if err == nil {
 		return false
 	}
@@ -91,19 +92,19 @@ func (s *search) slowScanner() (answered bool) {
 }
 
 // limit spends one of the client's tokens for a purpose.
-func (s *search) limit(purpose string, rate link.Rate) error {
+func (s *search) limit(purpose string, rate identity.Rate) error {
 	if s.service.options.AllowScans {
 		return nil
 	}
 	return take(s.service.options.Limiter, s.bucket(purpose), rate)
 }
 
-func (s *search) bucket(purpose string) link.Bucket {
+func (s *search) bucket(purpose string) identity.Bucket {
 	client, _ := s.service.options.Clients.Client(s.request)
 	return clientip.Bucket(purpose, client)
 }
 
-func take(limiter link.Limiter, bucket link.Bucket, rate link.Rate) error {
+func take(limiter identity.Limiter, bucket identity.Bucket, rate identity.Rate) error {
 	ctx, cancel := context.WithTimeout(context.Background(), sharedTimeout)
 	defer cancel()
 	if wait := limiter.Take(ctx, bucket, rate); wait > 0 {

@@ -4,8 +4,9 @@ import (
 	"net/http"
 
 	"ginnel/pkg/api"
-	"ginnel/pkg/link"
-	"ginnel/pkg/web"
+	"ginnel/pkg/domain/journal"
+	"ginnel/pkg/domain/link"
+	"ginnel/services/shortener/web"
 )
 
 // maxReportBody holds the longest report with every character escaped.
@@ -44,7 +45,7 @@ func (s *Service) listReports(r *request) error {
 }
 
 func (s *Service) resolveReport(r *request) error {
-	id, err := pathID[link.Entry](r, "id")
+	id, err := pathID[journal.Entry](r, "id")
 	if err != nil {
 		return err
 	}

@@ -11,10 +11,10 @@ import (
 	"time"
 
 	"ginnel/pkg/api"
-	"ginnel/pkg/audit"
-	"ginnel/pkg/blocklist"
-	"ginnel/pkg/link"
-	"ginnel/pkg/review"
+	"ginnel/pkg/domain/audit"
+	"ginnel/pkg/domain/link"
+	"ginnel/pkg/domain/review"
+	"ginnel/services/shortener/blocklist"
 )
 
 func TestTheBlocklistGuardsEveryWayIn(t *testing.T) {

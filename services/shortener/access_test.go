@@ -7,7 +7,9 @@ import (
 	"time"
 
 	"ginnel/pkg/api"
-	"ginnel/pkg/link"
+	"ginnel/pkg/domain/identity"
+	"ginnel/pkg/domain/keypool"
+	"ginnel/pkg/domain/link"
 )
 
 func TestEveryOperationChecksItsScope(t *testing.T) {
@@ -64,7 +66,7 @@ func TestKeysGrantNoMoreThanTheyHave(t *testing.T) {
 	}
 	c.call("POST "+keys, `{"scopes":["admin"]}`).fails(403, "admin scope")
 	writer, reader, boss := newKey(c, `{"scopes":["write","manage"]}`), newKey(c, `{"scopes":["read"]}`), newKey(admin, `{"scopes":["admin"]}`)
-	equal(t, "default scopes", newKey(c.with(writer.APIKey), "").Scopes, []link.Scope{link.ScopeWrite})
+	equal(t, "default scopes", newKey(c.with(writer.APIKey), "").Scopes, []identity.Scope{identity.ScopeWrite})
 	c.with(writer.APIKey).call("POST "+keys, `{"scopes":["read"]}`).is(403)
 	c.with(writer.APIKey).call("DELETE "+keys+"/"+reader.ID.String(), "").is(403)
 	c.call("DELETE "+keys+"/"+boss.ID.String(), "").is(403)
@@ -93,7 +95,7 @@ func TestRevocation(t *testing.T) {
 
 func TestKeysWhenTheStoreChangesOrFails(t *testing.T) {
 	admin := start(t)
-	record, token := link.NewAPIKey(admin.account, "", []link.Scope{link.ScopeRead}, admin.clock.Now())
+	record, token := identity.NewAPIKey(admin.account, "", []identity.Scope{identity.ScopeRead}, admin.clock.Now())
 	admin.with(token).call("GET /me", "").is(401)
 	equal(t, "storing", admin.options.Accounts.PutAPIKey(t.Context(), record), nil)
 	admin.with(token).call("GET /me", "").is(200)
@@ -159,7 +161,7 @@ func TestRateLimitZeroTurnsAllOff(t *testing.T) {
 
 func TestPool(t *testing.T) {
 	c := start(t)
-	c.others.stopped = []link.KeySource{link.SourcePool}
+	c.others.stopped = []keypool.Source{keypool.SourcePool}
 	want := api.Pool{Store: api.PoolTier{Depth: new(int64(7))}, Stopped: c.others.stopped}
 	equal(t, "pool", decode[api.Pool](c.call("GET /pool", "").is(200)), want)
 	equal(t, "stopped", len(decode[api.Pool](c.call("POST /pool/resume", "").is(200)).Stopped), 0)

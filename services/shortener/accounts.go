@@ -4,8 +4,9 @@ import (
 	"net/http"
 
 	"ginnel/pkg/api"
-	"ginnel/pkg/link"
-	"ginnel/pkg/web"
+	"ginnel/pkg/domain/identity"
+	"ginnel/pkg/domain/link"
+	"ginnel/services/shortener/web"
 )
 
 func (s *Service) accountRoutes() []route {
@@ -24,7 +25,7 @@ func (s *Service) accountRoutes() []route {
 // onAccount reads the account's ID from the path.
 func onAccount(handle func(*request, link.AccountID) error) func(*request) error {
 	return func(r *request) error {
-		id, err := pathID[link.Account](r, "id")
+		id, err := pathID[link.Owner](r, "id")
 		if err != nil {
 			return err
 		}
@@ -89,7 +90,7 @@ func (s *Service) listKeys(r *request, id link.AccountID) error {
 }
 
 func (s *Service) revokeKey(r *request, id link.AccountID) error {
-	key, err := pathID[link.APIKey](r, "key_id")
+	key, err := pathID[identity.APIKey](r, "key_id")
 	if err != nil {
 		return err
 	}

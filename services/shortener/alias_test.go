@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"ginnel/pkg/link"
+	"ginnel/pkg/domain/link"
 )
 
 func (c client) claim(alias link.Key) answer {

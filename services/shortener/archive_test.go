@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"ginnel/pkg/api"
-	"ginnel/pkg/link"
+	"ginnel/pkg/domain/link"
 )
 
 // archive makes a link that is then archived, and has its alias taken by a new one.

@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"ginnel/pkg/link"
+	"ginnel/pkg/domain/link"
 )
 
 // manyLinks lists links n1 (the oldest) to n<count>, which would take too long to store.

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"ginnel/pkg/api"
-	"ginnel/pkg/link"
+	"ginnel/pkg/domain/link"
 )
 
 const everyControl = `"not_before":"2030-06-01T02:00:00+02:00","max_clicks":5,"password":"open sesame",` +

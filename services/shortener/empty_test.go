@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"ginnel/pkg/api"
-	"ginnel/pkg/link"
+	"ginnel/pkg/domain/link"
 )
 
 func TestNoRouteTakesAnEmptyParameter(t *testing.T) {

@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"ginnel/pkg/api"
-	"ginnel/pkg/web"
+	"ginnel/services/shortener/web"
 )
 
 func (s *Service) export(r *request) error {

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"ginnel/pkg/link"
+	"ginnel/pkg/domain/link"
 )
 
 // populate gives an install two accounts and a link in every state, and returns the first account.

@@ -13,7 +13,8 @@ import (
 	"time"
 
 	"ginnel/pkg/api"
-	"ginnel/pkg/link"
+	"ginnel/pkg/domain/identity"
+	"ginnel/pkg/domain/link"
 )
 
 func (c client) newKey(body string) client {
@@ -34,8 +35,8 @@ func (c client) revocation() string {
 func TestOnlyManageMakesWhatOutlivesAKey(t *testing.T) {
 	first := start(t).newAccount(`{"name":"a"}`)
 	second, manager := first.newKey(""), first.newKey(`{"scopes":["manage"]}`)
-	equal(t, "the first key's scopes", first.me().Scopes, []link.Scope{"read", "write", "manage"})
-	equal(t, "a later key's", second.me().Scopes, []link.Scope{"read", "write"})
+	equal(t, "the first key's scopes", first.me().Scopes, []identity.Scope{"read", "write", "manage"})
+	equal(t, "a later key's", second.me().Scopes, []identity.Scope{"read", "write"})
 	keys := "POST /accounts/" + first.account.String() + "/keys"
 	for _, operation := range []string{keys, "POST /webhooks", first.revocation()} {
 		second.call(operation, "{}").fails(403, "manage scope")
@@ -55,7 +56,7 @@ func TestAnExportFromBeforeManageGivesItToTheOldestKey(t *testing.T) {
 	revoked, oldest, younger := issuer.newKey(""), issuer.newKey(""), issuer.newKey("")
 	admin.call(revoked.revocation(), "").is(204)
 	file := admin.export("")
-	for file, want := range map[string][]link.Scope{
+	for file, want := range map[string][]identity.Scope{
 		file: {"read", "write"},
 		regexp.MustCompile(`,"manages":false`).ReplaceAllString(file, ""): {"read", "write", "manage"},
 	} {
@@ -63,8 +64,8 @@ func TestAnExportFromBeforeManageGivesItToTheOldestKey(t *testing.T) {
 			other.rehearse("", file)
 			other.rehearse("", file)
 			equal(other.t, "the oldest key's scopes", other.with(oldest.key).me().Scopes, want)
-			equal(other.t, "a younger key's", other.with(younger.key).me().Scopes, []link.Scope{"read", "write"})
-			equal(other.t, "a reader's", other.with(reader.key).me().Scopes, []link.Scope{"read"})
+			equal(other.t, "a younger key's", other.with(younger.key).me().Scopes, []identity.Scope{"read", "write"})
+			equal(other.t, "a reader's", other.with(reader.key).me().Scopes, []identity.Scope{"read"})
 		})
 	}
 }

@@ -19,18 +19,20 @@ import (
 	"github.com/getkin/kin-openapi/routers"
 	"github.com/google/go-cmp/cmp"
 
+	"ginnel/pkg/adapter/memory"
+	"ginnel/pkg/adapter/sqlite"
 	"ginnel/pkg/api"
-	"ginnel/pkg/audit"
-	"ginnel/pkg/change"
-	"ginnel/pkg/clock"
-	"ginnel/pkg/destination"
-	"ginnel/pkg/link"
-	"ginnel/pkg/linkcache"
-	"ginnel/pkg/memory"
-	"ginnel/pkg/password"
-	"ginnel/pkg/review"
-	"ginnel/pkg/sqlite"
-	"ginnel/pkg/stats"
+	"ginnel/pkg/domain/audit"
+	"ginnel/pkg/domain/destination"
+	"ginnel/pkg/domain/identity"
+	"ginnel/pkg/domain/keypool"
+	"ginnel/pkg/domain/link"
+	"ginnel/pkg/domain/review"
+	"ginnel/pkg/domain/stats"
+	"ginnel/pkg/part/change"
+	"ginnel/pkg/part/password"
+	"ginnel/pkg/platform/clock"
+	"ginnel/services/redirect/linkcache"
 	"ginnel/services/shortener/core"
 )
 
@@ -67,21 +69,21 @@ type neighbours struct {
 	reports []string
 	clicks  int64
 	down    error
-	stopped []link.KeySource
+	stopped []keypool.Source
 }
 
-func (n *neighbours) Draw(context.Context) (link.DrawnKey, error) {
+func (n *neighbours) Draw(context.Context) (keypool.DrawnKey, error) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	n.draws++
-	drawn := link.DrawnKey{Key: link.GenerateKey(), Source: link.SourcePool}
+	drawn := keypool.DrawnKey{Key: link.GenerateKey(), Source: keypool.SourcePool}
 	if len(n.keys) > 0 {
 		drawn.Key, n.keys = n.keys[0], n.keys[1:]
 	}
 	return drawn, n.down
 }
 
-func (n *neighbours) Report(source link.KeySource, err error) {
+func (n *neighbours) Report(source keypool.Source, err error) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	n.reports = append(n.reports, fmt.Sprintf("%s:%s", source, link.KindOf(err)))
@@ -98,8 +100,8 @@ func (n *neighbours) Totals(_ context.Context, ids []link.ID) ([]int64, error) {
 	return totals, nil
 }
 
-func (n *neighbours) Status(context.Context) (link.PoolStatus, error) {
-	return link.PoolStatus{Store: link.TierStatus{Depth: 7}, Hot: link.TierStatus{Err: link.ErrUnavailable}, Stopped: n.stopped}, nil
+func (n *neighbours) Status(context.Context) (keypool.Status, error) {
+	return keypool.Status{Store: keypool.TierStatus{Depth: 7}, Hot: keypool.TierStatus{Err: link.ErrUnavailable}, Stopped: n.stopped}, nil
 }
 
 func (n *neighbours) Resume(context.Context) error {
@@ -115,7 +117,7 @@ type client struct {
 	db      *sqlite.DB
 	clock   *clock.Manual
 	others  *neighbours
-	key     link.Token
+	key     identity.Token
 	account link.AccountID
 	address string
 }
@@ -154,7 +156,7 @@ func (c client) inAnotherProcess() client {
 	return c
 }
 
-func (c client) with(key link.Token) client {
+func (c client) with(key identity.Token) client {
 	c.key = key
 	return c
 }

@@ -7,9 +7,9 @@ import (
 	"strconv"
 
 	"ginnel/pkg/api"
-	"ginnel/pkg/link"
-	"ginnel/pkg/web"
+	"ginnel/pkg/domain/link"
 	"ginnel/services/shortener/core"
+	"ginnel/services/shortener/web"
 )
 
 // These routes take no deadline from the request: they last as long as their bytes keep moving.

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"ginnel/pkg/api"
-	"ginnel/pkg/link"
+	"ginnel/pkg/domain/link"
 )
 
 func TestImportKeepsWhatTheFileSays(t *testing.T) {

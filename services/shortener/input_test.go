@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"ginnel/pkg/api"
-	"ginnel/pkg/link"
+	"ginnel/pkg/domain/link"
 )
 
 func TestRoutesAndDocumentAgree(t *testing.T) {

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"ginnel/pkg/link"
+	"ginnel/pkg/domain/link"
 )
 
 func TestEndlessListsAreRefusedByEveryRoute(t *testing.T) {

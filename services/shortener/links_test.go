@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"ginnel/pkg/api"
-	"ginnel/pkg/link"
+	"ginnel/pkg/domain/link"
 )
 
 func TestPatch(t *testing.T) {

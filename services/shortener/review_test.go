@@ -4,7 +4,7 @@ import (
 	"testing"
 	"time"
 
-	"ginnel/pkg/review"
+	"ginnel/pkg/domain/review"
 )
 
 func TestAReportWithNoHashIsComparedWithTheLinksHistory(t *testing.T) {

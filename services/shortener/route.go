@@ -11,9 +11,10 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"ginnel/pkg/api"
-	"ginnel/pkg/link"
-	"ginnel/pkg/web"
+	"ginnel/pkg/domain/identity"
+	"ginnel/pkg/domain/link"
 	"ginnel/services/shortener/core"
+	"ginnel/services/shortener/web"
 )
 
 const (
@@ -64,7 +65,7 @@ func (s *Service) bearer(c *gin.Context) (core.Caller, error) {
 		}
 		return core.Caller{}, link.Errorf(link.ErrUnauthenticated, "send an API key in the header Authorization: Bearer KEY")
 	}
-	return s.rules.Authenticate(c.Request.Context(), link.Token(token).Hash(), web.ClientAddress(c.Request))
+	return s.rules.Authenticate(c.Request.Context(), identity.Token(token).Hash(), web.ClientAddress(c.Request))
 }
 
 func (s *Service) mount(group *gin.RouterGroup, authenticate authenticator, routes []route) {

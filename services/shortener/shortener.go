@@ -9,10 +9,10 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"ginnel/pkg/api"
-	"ginnel/pkg/clock"
-	"ginnel/pkg/web"
+	"ginnel/pkg/platform/clock"
 	"ginnel/services/shortener/compat"
 	"ginnel/services/shortener/core"
+	"ginnel/services/shortener/web"
 )
 
 // Options are what the service needs.

@@ -7,10 +7,10 @@ import (
 	"net/http"
 	"strconv"
 
-	"ginnel/pkg/link"
-	"ginnel/pkg/qr"
-	"ginnel/pkg/stats"
+	"ginnel/pkg/domain/link"
+	"ginnel/pkg/domain/stats"
 	"ginnel/services/shortener/core"
+	"ginnel/services/shortener/qr"
 )
 
 func reportParameters() []string { return []string{"from", "to", "interval", "tz", "format"} }

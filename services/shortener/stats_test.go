@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"ginnel/pkg/api"
-	"ginnel/pkg/stats"
+	"ginnel/pkg/domain/stats"
 )
 
 func TestReports(t *testing.T) {

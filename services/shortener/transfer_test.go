@@ -14,7 +14,7 @@ import (
 	"testing/iotest"
 
 	"ginnel/pkg/api"
-	"ginnel/pkg/link"
+	"ginnel/pkg/domain/link"
 )
 
 // imported is the whole report of an import.

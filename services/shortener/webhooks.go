@@ -4,8 +4,8 @@ import (
 	"net/http"
 
 	"ginnel/pkg/api"
-	"ginnel/pkg/link"
-	"ginnel/pkg/web"
+	"ginnel/pkg/domain/webhook"
+	"ginnel/services/shortener/web"
 )
 
 func (s *Service) webhookRoutes() []route {
@@ -32,7 +32,7 @@ func (s *Service) listWebhooks(r *request) error {
 }
 
 func (s *Service) deleteWebhook(r *request) error {
-	id, err := pathID[link.Webhook](r, "id")
+	id, err := pathID[webhook.Webhook](r, "id")
 	if err != nil {
 		return err
 	}

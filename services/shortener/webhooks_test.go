@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"ginnel/pkg/api"
-	"ginnel/pkg/link"
+	"ginnel/pkg/domain/webhook"
 )
 
 func TestWebhooksBelongToTheirAccount(t *testing.T) {
@@ -36,7 +36,7 @@ func TestABadWebhookIsRefused(t *testing.T) {
 	c.call("POST /webhooks", `{"url":"http://0x7f.1:9464/metrics"}`).fails(400, "GINNEL_WEBHOOK_ALLOWED_NETWORKS")
 	c.call("POST /webhooks", `{"url":"https://hooks.test/","events":["click"]}`).fails(400, "events: each must be one of")
 	c.newAccount(`{"name":"w","scopes":["manage"]}`).call("POST /webhooks", good).fails(403, "read scope")
-	for range link.MaxWebhooks {
+	for range webhook.MaxWebhooks {
 		c.call("POST /webhooks", good).is(201)
 	}
 	c.call("POST /webhooks", good).fails(409, "at most 10")

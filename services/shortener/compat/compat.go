@@ -15,9 +15,10 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"ginnel/pkg/api"
-	"ginnel/pkg/link"
-	"ginnel/pkg/web"
+	"ginnel/pkg/domain/identity"
+	"ginnel/pkg/domain/link"
 	"ginnel/services/shortener/core"
+	"ginnel/services/shortener/web"
 )
 
 const (
@@ -56,7 +57,7 @@ type call struct {
 func (t translator) as(g *gin.Context, key string, handle func(call) error) error {
 	ctx, cancel := context.WithTimeout(g.Request.Context(), requestTimeout)
 	defer cancel()
-	caller, err := t.rules.Authenticate(ctx, link.Token(key).Hash(), web.ClientAddress(g.Request))
+	caller, err := t.rules.Authenticate(ctx, identity.Token(key).Hash(), web.ClientAddress(g.Request))
 	if err != nil {
 		return err
 	}

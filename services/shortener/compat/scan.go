@@ -6,7 +6,7 @@ import (
 	"unsafe"
 
 	"ginnel/pkg/api"
-	"ginnel/pkg/link"
+	"ginnel/pkg/domain/link"
 	"ginnel/services/shortener/core"
 )
 

@@ -8,8 +8,8 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"ginnel/pkg/api"
-	"ginnel/pkg/link"
-	"ginnel/pkg/web"
+	"ginnel/pkg/domain/link"
+	"ginnel/services/shortener/web"
 )
 
 // shlinkVersion is the release of Shlink whose API this follows. Its clients turn features on by it.

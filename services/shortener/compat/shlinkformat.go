@@ -14,9 +14,9 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"ginnel/pkg/api"
-	"ginnel/pkg/destination"
-	"ginnel/pkg/link"
-	"ginnel/pkg/web"
+	"ginnel/pkg/domain/destination"
+	"ginnel/pkg/domain/link"
+	"ginnel/services/shortener/web"
 )
 
 // shlinkFields is the body of a create or an edit. Like Shlink, it ignores fields that it doesn't know.

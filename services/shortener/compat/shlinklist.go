@@ -9,9 +9,9 @@ import (
 	"slices"
 	"strings"
 
-	"ginnel/pkg/link"
-	"ginnel/pkg/web"
+	"ginnel/pkg/domain/link"
 	"ginnel/services/shortener/core"
+	"ginnel/services/shortener/web"
 )
 
 const shlinkPageSize = 10

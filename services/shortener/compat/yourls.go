@@ -12,9 +12,9 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"ginnel/pkg/api"
-	"ginnel/pkg/destination"
-	"ginnel/pkg/link"
-	"ginnel/pkg/web"
+	"ginnel/pkg/domain/destination"
+	"ginnel/pkg/domain/link"
+	"ginnel/services/shortener/web"
 )
 
 // yourlsVersion is the release of YOURLS whose API this follows.

@@ -11,9 +11,9 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"ginnel/pkg/api"
-	"ginnel/pkg/destination"
-	"ginnel/pkg/link"
-	"ginnel/pkg/web"
+	"ginnel/pkg/domain/destination"
+	"ginnel/pkg/domain/link"
+	"ginnel/services/shortener/web"
 )
 
 // needsStructure is the plain form of an answer that has none.

@@ -6,10 +6,11 @@ import (
 	"time"
 
 	"ginnel/pkg/api"
-	"ginnel/pkg/link"
-	"ginnel/pkg/review"
-	"ginnel/pkg/web"
+	"ginnel/pkg/domain/journal"
+	"ginnel/pkg/domain/link"
+	"ginnel/pkg/domain/review"
 	"ginnel/services/shortener/core"
+	"ginnel/services/shortener/web"
 )
 
 type reportFormPage struct {
@@ -68,7 +69,7 @@ func (c *Console) showReview(r *request) (err error) {
 }
 
 func (c *Console) resolveReport(r *request) error {
-	id, err := link.ParseUUID[link.Entry](r.posted.Get("id"))
+	id, err := link.ParseUUID[journal.Entry](r.posted.Get("id"))
 	if err != nil {
 		return link.Invalidf("id", "%v", err)
 	}

@@ -5,7 +5,8 @@ import (
 	"testing"
 
 	"ginnel/pkg/api"
-	"ginnel/pkg/link"
+	"ginnel/pkg/domain/identity"
+	"ginnel/pkg/domain/link"
 	"ginnel/services/shortener/core"
 )
 
@@ -35,7 +36,7 @@ func TestAnyoneReportsAndAnAdminDecides(t *testing.T) {
 	anyone.get("report?url="+l.ShortURL).want(http.StatusOK, l.ShortURL)
 	anyone.post("report", "do", "report", "url", "https://gin.test/go/none").want(http.StatusBadRequest, "not a short link of this server")
 	anyone.post("report", "do", "report", "url", l.ShortURL, "category", "spam", "details", "<script>x</script>").leadsTo("report?done=reported")
-	s.signedIn(s.newKey(link.ScopeRead).APIKey).get("review").want(http.StatusForbidden)
+	s.signedIn(s.newKey(identity.ScopeRead).APIKey).get("review").want(http.StatusForbidden)
 
 	admin.get("review").want(http.StatusOK, "<script>x</script>").lacks("<script>x", `href="https://example.com/`)
 	report := must(s.options.Rules.Reports(t.Context(), s.admin, "", core.Paging{})).Reports[0]

@@ -7,7 +7,8 @@ import (
 	"strings"
 
 	"ginnel/pkg/api"
-	"ginnel/pkg/link"
+	"ginnel/pkg/domain/identity"
+	"ginnel/pkg/domain/link"
 	"ginnel/services/shortener/core"
 )
 
@@ -141,14 +142,14 @@ func (c *Console) showKeys(r *request) error {
 func (c *Console) renderKeys(r *request, account owner, made *api.CreatedKey) error {
 	p := keysPage{
 		frame: c.frame(r, "API keys"), Owner: account, Made: made, Domains: c.allDomains(), Revoke: r.form("revoke", nil),
-		Create:   r.form("create", url.Values{"scopes": {string(link.ScopeRead), string(link.ScopeWrite)}}),
+		Create:   r.form("create", url.Values{"scopes": {string(identity.ScopeRead), string(identity.ScopeWrite)}}),
 		Account:  r.editForm("account", accountValues(account.Account)),
 		Takedown: r.form("takedown", nil), Reinstate: r.form("reinstate", nil),
 	}
 	p.Scopes = slices.DeleteFunc([]choice{
-		{string(link.ScopeRead), "Read links and their clicks"}, {string(link.ScopeWrite), "Make and change links"},
-		{string(link.ScopeManage), "Make and revoke keys and webhooks"}, {string(link.ScopeAdmin), "Administer every account"},
-	}, func(scope choice) bool { return !r.can(link.Scope(scope.Value)) })
+		{string(identity.ScopeRead), "Read links and their clicks"}, {string(identity.ScopeWrite), "Make and change links"},
+		{string(identity.ScopeManage), "Make and revoke keys and webhooks"}, {string(identity.ScopeAdmin), "Administer every account"},
+	}, func(scope choice) bool { return !r.can(identity.Scope(scope.Value)) })
 	p.alertUnless(r, p.Create, p.Account)
 	list, err := c.rules.ListKeys(r.ctx, r.caller, account.ID)
 	if err != nil {
@@ -158,7 +159,7 @@ func (c *Console) renderKeys(r *request, account owner, made *api.CreatedKey) er
 	}
 	for _, key := range slices.Backward(list.Keys) {
 		row := keyRow{Key: key, Current: key.ID == r.caller.Key.ID}
-		outranks := slices.ContainsFunc(key.Scopes, func(scope link.Scope) bool { return !r.can(scope) })
+		outranks := slices.ContainsFunc(key.Scopes, func(scope identity.Scope) bool { return !r.can(scope) })
 		row.Revocable = key.RevokedAt.IsZero() && (row.Current || p.CanManage && !outranks)
 		p.Keys = append(p.Keys, row)
 	}
@@ -170,9 +171,9 @@ func (c *Console) createKey(r *request) error {
 	if err != nil {
 		return err
 	}
-	wanted := api.CreateKey{Name: strings.TrimSpace(r.posted.Get("name")), Scopes: []link.Scope{}}
+	wanted := api.CreateKey{Name: strings.TrimSpace(r.posted.Get("name")), Scopes: []identity.Scope{}}
 	for _, scope := range r.checked("scopes") {
-		wanted.Scopes = append(wanted.Scopes, link.Scope(scope))
+		wanted.Scopes = append(wanted.Scopes, identity.Scope(scope))
 	}
 	made, err := c.rules.CreateKey(r.ctx, r.caller, account.ID, wanted)
 	if err != nil {
@@ -187,7 +188,7 @@ func (c *Console) revokeKey(r *request) error {
 	if err != nil {
 		return err
 	}
-	id, err := link.ParseUUID[link.APIKey](r.posted.Get("id"))
+	id, err := link.ParseUUID[identity.APIKey](r.posted.Get("id"))
 	if err != nil {
 		return link.Invalidf("id", "%v", err)
 	}

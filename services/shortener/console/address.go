@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"ginnel/pkg/link"
+	"ginnel/pkg/domain/link"
 )
 
 // address names a page relative to the console. Keys go in the query, where no slash or dot means anything.

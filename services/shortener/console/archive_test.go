@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"ginnel/pkg/api"
-	"ginnel/pkg/link"
+	"ginnel/pkg/domain/link"
 )
 
 func TestAnArchivedLinkIsListedShownAndErased(t *testing.T) {

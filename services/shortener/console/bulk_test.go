@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"ginnel/pkg/api"
-	"ginnel/pkg/link"
+	"ginnel/pkg/domain/link"
 )
 
 // withOneExpired has the links "live" and "over", both tagged, of which the second has expired.

@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"strings"
 
-	"ginnel/pkg/stats"
+	"ginnel/pkg/domain/stats"
 )
 
 const (

@@ -18,11 +18,13 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
-	"ginnel/pkg/clock"
-	"ginnel/pkg/dependency"
-	"ginnel/pkg/link"
-	"ginnel/pkg/web"
+	"ginnel/pkg/domain/identity"
+	"ginnel/pkg/domain/link"
+	"ginnel/pkg/domain/memo"
+	"ginnel/pkg/platform/clock"
+	"ginnel/pkg/platform/dependency"
 	"ginnel/services/shortener/core"
+	"ginnel/services/shortener/web"
 )
 
 const (
@@ -39,7 +41,7 @@ type Options struct {
 	// SessionKeys protect cookies. The first seals, and all open.
 	SessionKeys []SessionKey
 	// Memos hold sign-outs, and the answers to forms.
-	Memos link.Memos
+	Memos memo.Store
 	// DefaultTTL is shown beside the choice of a lifetime.
 	DefaultTTL link.TTL
 
@@ -99,30 +101,30 @@ func (c *Console) pages() []page {
 		{name: "sign-out", public: true, repeatable: true, show: c.showSignIn, actions: actions{"sign-out": c.signOut}},
 		{name: "report", public: true, sessionless: true, show: c.showReportForm, actions: actions{"report": c.fileReport}},
 		{name: "", show: c.showLinks, actions: actions{"create": c.createLink}},
-		{name: "link", scope: link.ScopeRead, show: c.showLink, actions: actions{
+		{name: "link", scope: identity.ScopeRead, show: c.showLink, actions: actions{
 			"edit": c.editLink, "expiry": c.setExpiry, "delete": c.deleteLink, "restore": c.restoreLink,
 			"takedown": c.takeDown, "reinstate": c.reinstate, "controls": c.setControls,
 		}},
-		{name: "link.csv", scope: link.ScopeRead, show: c.downloadReport},
-		{name: "archived", scope: link.ScopeRead, show: c.showArchived, actions: actions{"erase": c.eraseArchived}},
-		{name: "archived.csv", scope: link.ScopeRead, show: c.downloadArchivedReport},
-		{name: "qr.png", scope: link.ScopeRead, show: c.downloadPNG},
-		{name: "qr.svg", scope: link.ScopeRead, show: c.downloadSVG},
-		{name: "bulk", scope: link.ScopeWrite, show: c.showBulk, actions: actions{"count": c.runBulk}},
-		{name: "overview", scope: link.ScopeRead, show: c.showOverview},
-		{name: "overview.csv", scope: link.ScopeRead, show: c.downloadOverview},
+		{name: "link.csv", scope: identity.ScopeRead, show: c.downloadReport},
+		{name: "archived", scope: identity.ScopeRead, show: c.showArchived, actions: actions{"erase": c.eraseArchived}},
+		{name: "archived.csv", scope: identity.ScopeRead, show: c.downloadArchivedReport},
+		{name: "qr.png", scope: identity.ScopeRead, show: c.downloadPNG},
+		{name: "qr.svg", scope: identity.ScopeRead, show: c.downloadSVG},
+		{name: "bulk", scope: identity.ScopeWrite, show: c.showBulk, actions: actions{"count": c.runBulk}},
+		{name: "overview", scope: identity.ScopeRead, show: c.showOverview},
+		{name: "overview.csv", scope: identity.ScopeRead, show: c.downloadOverview},
 		{name: "transfer", upload: true, repeatable: true, show: c.showTransfer, actions: actions{"import": c.importFile}},
-		{name: "export", scope: link.ScopeRead, show: c.downloadExport},
-		{name: "keys", scope: link.ScopeRead, show: c.showKeys, actions: actions{
+		{name: "export", scope: identity.ScopeRead, show: c.downloadExport},
+		{name: "keys", scope: identity.ScopeRead, show: c.showKeys, actions: actions{
 			"create": c.createKey, "revoke": c.revokeKey, "account": c.editAccount,
 			"takedown": c.takeDownAccount, "reinstate": c.reinstateAccount,
 		}},
-		{name: "webhooks", scope: link.ScopeRead, show: c.showWebhooks, actions: actions{"create": c.createWebhook, "delete": c.deleteWebhook}},
-		{name: "history", scope: link.ScopeRead, show: c.showHistory},
-		{name: "audit", scope: link.ScopeAdmin, show: c.showAudit},
-		{name: "review", scope: link.ScopeAdmin, show: c.showReview, actions: actions{"resolve": c.resolveReport}},
-		{name: "accounts", scope: link.ScopeAdmin, show: c.showAccounts, actions: actions{"create": c.createAccount}},
-		{name: "operations", scope: link.ScopeAdmin, show: c.showOperations, actions: actions{"resume": c.resumePool}},
+		{name: "webhooks", scope: identity.ScopeRead, show: c.showWebhooks, actions: actions{"create": c.createWebhook, "delete": c.deleteWebhook}},
+		{name: "history", scope: identity.ScopeRead, show: c.showHistory},
+		{name: "audit", scope: identity.ScopeAdmin, show: c.showAudit},
+		{name: "review", scope: identity.ScopeAdmin, show: c.showReview, actions: actions{"resolve": c.resolveReport}},
+		{name: "accounts", scope: identity.ScopeAdmin, show: c.showAccounts, actions: actions{"create": c.createAccount}},
+		{name: "operations", scope: identity.ScopeAdmin, show: c.showOperations, actions: actions{"resume": c.resumePool}},
 		{name: "reference", show: c.showReference},
 	}
 }

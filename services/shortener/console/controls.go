@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"ginnel/pkg/api"
-	"ginnel/pkg/link"
+	"ginnel/pkg/domain/link"
 )
 
 // localMinute is the format of a field for a date and a time.

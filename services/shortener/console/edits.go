@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"ginnel/pkg/link"
+	"ginnel/pkg/domain/link"
 )
 
 // An edit form carries, in its field "was", the values that it was drawn with. What differs from those is what

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"ginnel/pkg/api"
-	"ginnel/pkg/link"
-	"ginnel/pkg/web"
+	"ginnel/pkg/domain/link"
+	"ginnel/services/shortener/web"
 )
 
 // form is what a template needs to draw a form: its values, and the error of a refused one.

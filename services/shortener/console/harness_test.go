@@ -15,24 +15,26 @@ import (
 	"testing"
 	"time"
 
+	"ginnel/pkg/adapter/memory"
+	"ginnel/pkg/adapter/sqlite"
 	"ginnel/pkg/api"
-	"ginnel/pkg/audit"
-	"ginnel/pkg/change"
-	"ginnel/pkg/clock"
-	"ginnel/pkg/dependency"
-	"ginnel/pkg/destination"
-	"ginnel/pkg/link"
-	"ginnel/pkg/linkcache"
-	"ginnel/pkg/memory"
-	"ginnel/pkg/password"
-	"ginnel/pkg/review"
-	"ginnel/pkg/sqlite"
-	"ginnel/pkg/stats"
-	"ginnel/pkg/web"
+	"ginnel/pkg/domain/audit"
+	"ginnel/pkg/domain/destination"
+	"ginnel/pkg/domain/identity"
+	"ginnel/pkg/domain/keypool"
+	"ginnel/pkg/domain/link"
+	"ginnel/pkg/domain/review"
+	"ginnel/pkg/domain/stats"
+	"ginnel/pkg/part/change"
+	"ginnel/pkg/part/password"
+	"ginnel/pkg/platform/clock"
+	"ginnel/pkg/platform/dependency"
+	"ginnel/services/redirect/linkcache"
 	"ginnel/services/shortener/core"
+	"ginnel/services/shortener/web"
 )
 
-const adminKey link.Token = "an-admin-key-for-the-tests-only"
+const adminKey identity.Token = "an-admin-key-for-the-tests-only"
 
 func must[T any](value T, err error) T {
 	if err != nil {
@@ -42,17 +44,17 @@ func must[T any](value T, err error) T {
 }
 
 // keygen stands in for that service. Its hot tier can't be read.
-type keygen struct{ stopped []link.KeySource }
+type keygen struct{ stopped []keypool.Source }
 
-func (*keygen) Draw(context.Context) (link.DrawnKey, error) {
-	return link.DrawnKey{Key: link.GenerateKey(), Source: link.SourcePool}, nil
+func (*keygen) Draw(context.Context) (keypool.DrawnKey, error) {
+	return keypool.DrawnKey{Key: link.GenerateKey(), Source: keypool.SourcePool}, nil
 }
 
-func (*keygen) Report(link.KeySource, error) {}
+func (*keygen) Report(keypool.Source, error) {}
 
-func (k *keygen) Status(context.Context) (link.PoolStatus, error) {
-	return link.PoolStatus{
-		Store: link.TierStatus{Depth: 1200, LowMark: 5000, Target: 10000}, Hot: link.TierStatus{Err: link.ErrUnavailable}, Stopped: k.stopped,
+func (k *keygen) Status(context.Context) (keypool.Status, error) {
+	return keypool.Status{
+		Store: keypool.TierStatus{Depth: 1200, LowMark: 5000, Target: 10000}, Hot: keypool.TierStatus{Err: link.ErrUnavailable}, Stopped: k.stopped,
 	}, nil
 }
 
@@ -118,7 +120,7 @@ func (s *site) links(status string) []api.Link {
 	return must(s.options.Rules.List(s.t.Context(), s.admin, core.Filter{Status: status}, core.Paging{Limit: api.MaxPageSize})).Links
 }
 
-func (s *site) newKey(scopes ...link.Scope) api.CreatedKey {
+func (s *site) newKey(scopes ...identity.Scope) api.CreatedKey {
 	return must(s.options.Rules.CreateKey(s.t.Context(), s.admin, s.admin.Account.ID, api.CreateKey{Scopes: scopes}))
 }
 
@@ -132,7 +134,7 @@ type visitor struct {
 
 func (s *site) visitor() *visitor { return &visitor{site: s, header: http.Header{}} }
 
-func (s *site) signedIn(key link.Token) *visitor {
+func (s *site) signedIn(key identity.Token) *visitor {
 	s.t.Helper()
 	v := s.visitor()
 	v.get("sign-in")

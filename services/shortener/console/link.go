@@ -5,9 +5,9 @@ import (
 	"strconv"
 
 	"ginnel/pkg/api"
-	"ginnel/pkg/link"
-	"ginnel/pkg/qr"
+	"ginnel/pkg/domain/link"
 	"ginnel/services/shortener/core"
+	"ginnel/services/shortener/qr"
 )
 
 const (

@@ -10,7 +10,8 @@ import (
 	"strings"
 
 	"ginnel/pkg/api"
-	"ginnel/pkg/link"
+	"ginnel/pkg/domain/identity"
+	"ginnel/pkg/domain/link"
 	"ginnel/services/shortener/core"
 )
 
@@ -48,7 +49,7 @@ func (c *Console) owner(r *request) (owner, error) {
 	if named == "" {
 		return owner{Account: c.rules.Me(r.caller).Account}, nil
 	}
-	id, err := link.ParseUUID[link.Account](named)
+	id, err := link.ParseUUID[link.Owner](named)
 	if err != nil {
 		return owner{}, link.Invalidf("account", "%v", err)
 	}
@@ -135,7 +136,7 @@ func (c *Console) createLink(r *request) (err error) {
 	if err != nil {
 		return err
 	}
-	if !r.can(link.ScopeRead) {
+	if !r.can(identity.ScopeRead) {
 		r.posted = nil
 		return c.renderLinks(r, &created.Link)
 	}

@@ -15,9 +15,10 @@ import (
 
 	"github.com/gin-gonic/gin"
 
-	"ginnel/pkg/clock"
-	"ginnel/pkg/link"
-	"ginnel/pkg/web"
+	"ginnel/pkg/domain/link"
+	"ginnel/pkg/domain/memo"
+	"ginnel/pkg/platform/clock"
+	"ginnel/services/shortener/web"
 )
 
 const (
@@ -50,7 +51,7 @@ func (w *recorder) Write(data []byte) (int, error) {
 
 // sending is a form from one drawing of a page, with one content. A double click sends the same one twice.
 type sending struct {
-	claim, answer link.MemoName
+	claim, answer memo.Name
 	// sealer has a key that only the form gives, since an answer may show a secret and the store has backups.
 	sealer sealer
 }
@@ -58,7 +59,7 @@ type sending struct {
 func (r *request) sending() (sending, error) {
 	form := r.here().String() + "\n" + r.posted.Encode()
 	sealer, err := newSealer([]SessionKey{SessionKey("answer\n" + form)})
-	return sending{link.NewMemoName("form", form), link.NewMemoName("answer", form), sealer}, err
+	return sending{memo.NewName("form", form), memo.NewName("answer", form), sealer}, err
 }
 
 // once responds to a form only the first time that any process gets it, and gives each repeat the same answer.
@@ -78,7 +79,7 @@ func (c *Console) once(r *request) {
 	waiting := r.gin.Request.Context()
 	r.gin.Request = r.gin.Request.WithContext(context.WithoutCancel(waiting))
 	mine := []byte(rand.Text())
-	first, err := c.addMemo(r, link.Memo{Name: sent.claim, Body: mine, Lifetime: answerLifetime})
+	first, err := c.addMemo(r, memo.Memo{Name: sent.claim, Body: mine, Lifetime: answerLifetime})
 	switch {
 	case err != nil:
 		r.refuse(link.Wrap(link.ErrUnavailable, "the server can't store anything just now; send the form again in a moment", err))
@@ -100,7 +101,7 @@ func (c *Console) once(r *request) {
 	c.respond(r)
 }
 
-func (c *Console) addMemo(r *request, memo link.Memo) ([]byte, error) {
+func (c *Console) addMemo(r *request, memo memo.Memo) ([]byte, error) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(r.gin.Request.Context()), requestTimeout)
 	defer cancel()
 	return c.options.Memos.Add(ctx, memo)
@@ -115,7 +116,7 @@ func (c *Console) keepAnswer(r *request, sent sending, given formAnswer) error {
 	if packed.Len() > maxAnswer {
 		return fmt.Errorf("it has %d bytes, over the limit of %d", packed.Len(), maxAnswer)
 	}
-	_, err := c.addMemo(r, link.Memo{Name: sent.answer, Body: []byte(sent.sealer.seal(packed.Bytes())), Lifetime: answerLifetime})
+	_, err := c.addMemo(r, memo.Memo{Name: sent.answer, Body: []byte(sent.sealer.seal(packed.Bytes())), Lifetime: answerLifetime})
 	return err
 }
 

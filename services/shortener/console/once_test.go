@@ -10,7 +10,9 @@ import (
 	"testing"
 
 	"ginnel/pkg/api"
-	"ginnel/pkg/link"
+	"ginnel/pkg/domain/identity"
+	"ginnel/pkg/domain/link"
+	"ginnel/pkg/domain/memo"
 	"ginnel/services/shortener/core"
 )
 
@@ -40,7 +42,7 @@ func TestADoubleClickActsOnceAndTellsTheTruth(t *testing.T) {
 	v.twice(v.get("report").form("report").with("url", l.ShortURL)).leadsTo("report?done=reported")
 	v.twice(v.get("").form("create").with("url", plain.URL, "alias", "new")).want(http.StatusSeeOther)
 	page := v.twice(v.get("keys").form("create")).want(http.StatusOK).Body.String()
-	s.signedIn(link.Token(regexp.MustCompile(`id="new-key">([^<]+)`).FindStringSubmatch(page)[1]))
+	s.signedIn(identity.Token(regexp.MustCompile(`id="new-key">([^<]+)`).FindStringSubmatch(page)[1]))
 	for what, made := range map[string]int{
 		"accounts": len(must(rules.ListAccounts(ctx, s.admin, core.Paging{})).Accounts) - accounts,
 		"webhooks": len(must(rules.ListWebhooks(ctx, s.admin, "")).Webhooks),
@@ -83,18 +85,18 @@ func TestTheSameFormFromANewPageActsAgain(t *testing.T) {
 
 // watched lets a test see or refuse each memo on its way to the real store.
 type watched struct {
-	link.Memos
-	before func(link.Memo) error
+	memo.Store
+	before func(memo.Memo) error
 }
 
-func (w watched) Add(ctx context.Context, memo link.Memo) ([]byte, error) {
+func (w watched) Add(ctx context.Context, memo memo.Memo) ([]byte, error) {
 	if err := w.before(memo); err != nil {
 		return nil, err
 	}
-	return w.Memos.Add(ctx, memo)
+	return w.Store.Add(ctx, memo)
 }
 
-func (s *site) watchMemos(before func(link.Memo) error) {
+func (s *site) watchMemos(before func(memo.Memo) error) {
 	s.restart(func(o *Options) { o.Memos = watched{s.db.Memos(), before} })
 }
 
@@ -113,8 +115,8 @@ func TestAFormIsFinishedThoughItsBrowserLeaves(t *testing.T) {
 	f := v.get("keys").form("create")
 	ctx, leave := context.WithCancel(t.Context())
 	defer leave()
-	var stored []link.Memo
-	s.watchMemos(func(memo link.Memo) error {
+	var stored []memo.Memo
+	s.watchMemos(func(memo memo.Memo) error {
 		stored = append(stored, memo)
 		leave()
 		return nil
@@ -133,7 +135,7 @@ func TestARepeatWhoseFirstAnswerIsLostSaysSo(t *testing.T) {
 	ctx, giveUp := context.WithCancel(t.Context())
 	defer giveUp()
 	added := 0
-	s.watchMemos(func(link.Memo) error {
+	s.watchMemos(func(memo.Memo) error {
 		switch added++; added {
 		case 2:
 			return link.ErrUnavailable
@@ -170,7 +172,7 @@ func TestSigningInAndOutTwiceIsNoError(t *testing.T) {
 	for _, sender := range []*visitor{twin, v, v} {
 		sender.submit(in).leadsTo("keys")
 	}
-	v.submit(in.with("key", string(s.newKey(link.ScopeRead).APIKey))).want(http.StatusConflict, "already signed in with another key")
+	v.submit(in.with("key", string(s.newKey(identity.ScopeRead).APIKey))).want(http.StatusConflict, "already signed in with another key")
 	out := v.get("keys").form("sign-out")
 	for _, sender := range []*visitor{v.elsewhere(), v, v} {
 		sender.submit(out).leadsTo("sign-in?done=signed-out")

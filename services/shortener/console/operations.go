@@ -6,9 +6,10 @@ import (
 	"time"
 
 	"ginnel/pkg/api"
-	"ginnel/pkg/dependency"
-	"ginnel/pkg/link"
-	"ginnel/pkg/web"
+	"ginnel/pkg/domain/keypool"
+	"ginnel/pkg/domain/link"
+	"ginnel/pkg/platform/dependency"
+	"ginnel/services/shortener/web"
 )
 
 // LookupWindow is how far back the look-ups of Vitals reach.
@@ -77,7 +78,7 @@ type operationsPage struct {
 	VitalsUnread  bool
 	WindowMinutes int
 	Tiers         []tier
-	Stopped       []link.KeySource
+	Stopped       []keypool.Source
 	PoolErr       error
 	Dependencies  []dependency.Status
 

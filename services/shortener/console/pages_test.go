@@ -20,8 +20,10 @@ import (
 	"pgregory.net/rapid"
 
 	"ginnel/pkg/api"
-	"ginnel/pkg/link"
-	"ginnel/pkg/stats"
+	"ginnel/pkg/domain/identity"
+	"ginnel/pkg/domain/keypool"
+	"ginnel/pkg/domain/link"
+	"ginnel/pkg/domain/stats"
 	"ginnel/services/shortener/core"
 )
 
@@ -145,7 +147,7 @@ func TestTagsSurviveTheEditForm(t *testing.T) {
 func TestAKeySeesOnlyWhatItCanUse(t *testing.T) {
 	s := newSite(t)
 	l := s.create(plain)
-	reader, writer := s.signedIn(s.newKey(link.ScopeRead).APIKey), s.signedIn(s.newKey(link.ScopeWrite).APIKey)
+	reader, writer := s.signedIn(s.newKey(identity.ScopeRead).APIKey), s.signedIn(s.newKey(identity.ScopeWrite).APIKey)
 	for _, to := range []string{"", pageOf(l), "overview", "transfer", "keys"} {
 		page := reader.get(to).want(http.StatusOK).lacks(`href="accounts"`, `href="operations"`, `href="bulk`).Body.String()
 		// It may sign out, and revoke itself.
@@ -213,7 +215,7 @@ func TestABulkChangeCountsFirstAndTakesEveryStep(t *testing.T) {
 
 func TestOperationsSayWhatIsUnknown(t *testing.T) {
 	s := newSite(t)
-	s.keygen.stopped = []link.KeySource{link.SourcePool}
+	s.keygen.stopped = []keypool.Source{keypool.SourcePool}
 	v := s.signedIn(adminKey)
 	v.get("operations").want(http.StatusOK, `id="hit-rate">Unknown`, `id="lag">Unknown`, "1,200", "below the low mark", "<strong>Unknown", "Stopped for")
 	v.post("operations", "do", "resume").leadsTo("operations?done=resumed")
@@ -231,7 +233,7 @@ func TestOperationsSayWhatIsUnknown(t *testing.T) {
 
 func TestAnOutageGivesAPageAndKeepsTheSession(t *testing.T) {
 	s := newSite(t)
-	v := s.signedIn(s.newKey(link.ScopeRead).APIKey)
+	v := s.signedIn(s.newKey(identity.ScopeRead).APIKey)
 	s.db.Close()
 	s.clock.Advance(time.Minute)
 	cookie := v.cookie

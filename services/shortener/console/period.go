@@ -5,8 +5,8 @@ import (
 	"net/url"
 	"time"
 
-	"ginnel/pkg/stats"
-	"ginnel/pkg/web"
+	"ginnel/pkg/domain/stats"
+	"ginnel/services/shortener/web"
 )
 
 // period is the choice of a report's range, interval and zone.

@@ -15,8 +15,9 @@ import (
 
 	"github.com/gin-gonic/gin"
 
-	"ginnel/pkg/link"
-	"ginnel/pkg/web"
+	"ginnel/pkg/domain/identity"
+	"ginnel/pkg/domain/link"
+	"ginnel/services/shortener/web"
 )
 
 //go:embed templates static
@@ -86,7 +87,7 @@ func (c *Console) frame(r *request, title string) frame {
 		Title: title, Page: r.page.name, Assets: c.assets.version, Here: r.here(), CSRF: r.session.CSRF, Zone: r.zone,
 		Root:   strings.Repeat("../", strings.Count(strings.TrimPrefix(r.gin.Request.URL.EscapedPath(), prefix), "/")),
 		Notice: notice(r.query.Get("done")).text(), AccountName: r.caller.Account.Name,
-		CanRead: r.can(link.ScopeRead), CanWrite: r.can(link.ScopeWrite), CanManage: r.can(link.ScopeManage), IsAdmin: r.can(link.ScopeAdmin),
+		CanRead: r.can(identity.ScopeRead), CanWrite: r.can(identity.ScopeWrite), CanManage: r.can(identity.ScopeManage), IsAdmin: r.can(identity.ScopeAdmin),
 	}
 	if r.refusal != nil && r.posted == nil {
 		f.Alert = explain(r.refusal)

@@ -5,7 +5,7 @@ import (
 	"golang.org/x/text/language/display"
 
 	"ginnel/pkg/api"
-	"ginnel/pkg/stats"
+	"ginnel/pkg/domain/stats"
 	"ginnel/services/shortener/core"
 )
 

@@ -14,9 +14,10 @@ import (
 
 	"github.com/gin-gonic/gin"
 
-	"ginnel/pkg/link"
-	"ginnel/pkg/web"
+	"ginnel/pkg/domain/identity"
+	"ginnel/pkg/domain/link"
 	"ginnel/services/shortener/core"
+	"ginnel/services/shortener/web"
 )
 
 const (
@@ -43,7 +44,7 @@ type page struct {
 	// must work on a full disk, and an upload's file comes too late to tell a repeat by.
 	repeatable bool
 	// scope, unless empty, is needed to see the page at all.
-	scope link.Scope
+	scope identity.Scope
 	// upload says that its form ends in a file, which the action reads as it arrives.
 	upload  bool
 	show    handler
@@ -205,7 +206,7 @@ func (r *request) note(err error) {
 	}
 }
 
-func (r *request) can(scope link.Scope) bool { return r.caller.Key.Allows(scope) }
+func (r *request) can(scope identity.Scope) bool { return r.caller.Key.Allows(scope) }
 
 // here is the address of the page, relative to the console.
 func (r *request) here() address {

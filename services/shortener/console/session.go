@@ -16,7 +16,8 @@ import (
 
 	"github.com/gin-gonic/gin"
 
-	"ginnel/pkg/link"
+	"ginnel/pkg/domain/identity"
+	"ginnel/pkg/domain/link"
 )
 
 const (
@@ -34,9 +35,9 @@ type SessionKey string
 type session struct {
 	// Token is empty before sign-in. Its hash wouldn't do: a backup of embedded data has both the hashes and
 	// the secret, and would be enough to make a session.
-	Token   link.Token `json:"token,omitzero"`
-	CSRF    string     `json:"csrf"`
-	Expires time.Time  `json:"expires"`
+	Token   identity.Token `json:"token,omitzero"`
+	CSRF    string         `json:"csrf"`
+	Expires time.Time      `json:"expires"`
 	// Unrecorded is the CSRF token of the session before this one, if the store couldn't be told of its sign-out.
 	Unrecorded string `json:"unrecorded,omitzero"`
 }
@@ -45,7 +46,7 @@ type session struct {
 func anonymous() session { return session{CSRF: rand.Text()} }
 
 // signedIn returns the session that follows. A form that is sent twice starts the same one, so one sign-out ends it.
-func (s session) signedIn(token link.Token) session {
+func (s session) signedIn(token identity.Token) session {
 	return session{Token: token, CSRF: fmt.Sprintf("%.16x", sha256.Sum256([]byte(s.CSRF+"\n"+string(token))))}
 }
 

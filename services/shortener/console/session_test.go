@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
-	"ginnel/pkg/link"
-	"ginnel/pkg/storetest"
+	"ginnel/pkg/domain/identity"
+	"ginnel/pkg/testing/storetest"
 	"ginnel/services/shortener/core"
 )
 
@@ -55,7 +55,7 @@ func TestASessionOpensUnderAnyListedSecret(t *testing.T) {
 
 func TestASessionEnds(t *testing.T) {
 	s := newSite(t)
-	key := s.newKey(link.ScopeRead)
+	key := s.newKey(identity.ScopeRead)
 	revoked, leaving, altered, idle := s.signedIn(key.APIKey), s.signedIn(adminKey), s.signedIn(adminKey), s.signedIn(adminKey)
 
 	idle.post("keys", "do", "revoke", "id", key.ID.String()).leadsTo("keys?done=revoked")

@@ -6,8 +6,9 @@ import (
 	"net/http"
 	"strings"
 
-	"ginnel/pkg/link"
-	"ginnel/pkg/web"
+	"ginnel/pkg/domain/identity"
+	"ginnel/pkg/domain/link"
+	"ginnel/services/shortener/web"
 )
 
 // maxTokenBytes keeps a session inside the 4 KB that browsers allow a cookie.
@@ -76,7 +77,9 @@ func (c *Console) showSignIn(r *request) error {
 	return c.render(r, "signin", p)
 }
 
-func (r *request) postedKey() link.Token { return link.Token(strings.TrimSpace(r.posted.Get("key"))) }
+func (r *request) postedKey() identity.Token {
+	return identity.Token(strings.TrimSpace(r.posted.Get("key")))
+}
 
 func (c *Console) signIn(r *request) error {
 	token := r.postedKey()

@@ -4,9 +4,10 @@ import (
 	"context"
 	"time"
 
-	"ginnel/pkg/clock"
-	"ginnel/pkg/link"
-	"ginnel/pkg/web"
+	"ginnel/pkg/domain/link"
+	"ginnel/pkg/domain/memo"
+	"ginnel/pkg/platform/clock"
+	"ginnel/services/shortener/web"
 )
 
 const (
@@ -17,7 +18,7 @@ const (
 )
 
 // signOutName names a session by its CSRF token, which every copy of its cookie has.
-func signOutName(csrf string) link.MemoName { return link.NewMemoName("sign-out", csrf) }
+func signOutName(csrf string) memo.Name { return memo.NewName("sign-out", csrf) }
 
 // signOut always ends the session in this browser. If the store can't be told, the sign-in page tries again.
 func (c *Console) signOut(r *request) error {
@@ -32,7 +33,7 @@ func (c *Console) signOut(r *request) error {
 }
 
 func (c *Console) recordSignOut(r *request, csrf string) bool {
-	_, err := c.addMemo(r, link.Memo{Name: signOutName(csrf), Body: []byte{1}, Lifetime: signOutLifetime})
+	_, err := c.addMemo(r, memo.Memo{Name: signOutName(csrf), Body: []byte{1}, Lifetime: signOutLifetime})
 	if err != nil {
 		web.Note(r.gin, err)
 	}

@@ -6,7 +6,8 @@ import (
 	"testing"
 	"time"
 
-	"ginnel/pkg/link"
+	"ginnel/pkg/domain/link"
+	"ginnel/pkg/domain/memo"
 	"ginnel/services/shortener/core"
 )
 
@@ -27,7 +28,7 @@ func TestACopyOfTheCookieEndsWithTheSignOut(t *testing.T) {
 func TestASignOutThatIsNotRecordedSaysSoAndIsTriedAgain(t *testing.T) {
 	s := newSite(t)
 	var fault error = link.ErrUnavailable
-	s.watchMemos(func(link.Memo) error { return fault })
+	s.watchMemos(func(memo.Memo) error { return fault })
 	v := s.signedIn(adminKey)
 	copied := v.elsewhere()
 	v.submit(v.get("keys").form("create").with("name", "typed")).want(http.StatusServiceUnavailable, `value="typed"`).lacks("Your new key")

@@ -11,9 +11,9 @@ import (
 	"golang.org/x/text/language"
 	"golang.org/x/text/message"
 
-	"ginnel/pkg/destination"
-	"ginnel/pkg/link"
-	"ginnel/pkg/web"
+	"ginnel/pkg/domain/destination"
+	"ginnel/pkg/domain/link"
+	"ginnel/services/shortener/web"
 )
 
 func textFuncs() map[string]any {

@@ -8,10 +8,11 @@ import (
 	"net/url"
 
 	"ginnel/pkg/api"
-	"ginnel/pkg/link"
-	"ginnel/pkg/linkfile"
-	"ginnel/pkg/web"
+	"ginnel/pkg/api/linkfile"
+	"ginnel/pkg/domain/identity"
+	"ginnel/pkg/domain/link"
 	"ginnel/services/shortener/core"
+	"ginnel/services/shortener/web"
 )
 
 const (
@@ -138,7 +139,7 @@ func (c *Console) renderTransfer(r *request, result *importResult) error {
 }
 
 func (c *Console) importFile(r *request) error {
-	if err := r.caller.Require(link.ScopeWrite); err != nil {
+	if err := r.caller.Require(identity.ScopeWrite); err != nil {
 		return err
 	}
 	if r.posted.Get("file") == "" {
@@ -162,7 +163,7 @@ func (c *Console) importFile(r *request) error {
 func (c *Console) downloadExport(r *request) error {
 	options := api.ExportOptions{Format: r.query.Get("format"), Account: cmp.Or(r.query.Get("account"), r.caller.Account.ID.String())}
 	if options.Format == wholeInstall {
-		if err := r.caller.Require(link.ScopeAdmin); err != nil {
+		if err := r.caller.Require(identity.ScopeAdmin); err != nil {
 			return err
 		}
 		options = api.ExportOptions{Format: string(linkfile.JSONLines)}

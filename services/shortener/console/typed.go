@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"ginnel/pkg/link"
+	"ginnel/pkg/domain/link"
 )
 
 // maxKept leaves room beside a kept form for the one that carries it.

@@ -2,7 +2,8 @@ package console
 
 import (
 	"ginnel/pkg/api"
-	"ginnel/pkg/link"
+	"ginnel/pkg/domain/link"
+	"ginnel/pkg/domain/webhook"
 )
 
 type webhooksPage struct {
@@ -48,7 +49,7 @@ func (c *Console) createWebhook(r *request) error {
 }
 
 func (c *Console) deleteWebhook(r *request) error {
-	id, err := link.ParseUUID[link.Webhook](r.posted.Get("id"))
+	id, err := link.ParseUUID[webhook.Webhook](r.posted.Get("id"))
 	if err != nil {
 		return link.Invalidf("id", "%v", err)
 	}

@@ -8,8 +8,9 @@ import (
 	"strings"
 
 	"ginnel/pkg/api"
-	"ginnel/pkg/audit"
-	"ginnel/pkg/link"
+	"ginnel/pkg/domain/audit"
+	"ginnel/pkg/domain/identity"
+	"ginnel/pkg/domain/link"
 )
 
 const builtInName = "admin"
@@ -17,7 +18,7 @@ const builtInName = "admin"
 func noSuchAccount() error { return link.Errorf(link.ErrNotFound, "there is no such account") }
 
 // account reads an account. The built-in one exists even before it has a row.
-func (s *Service) account(ctx context.Context, id link.AccountID) (link.Account, error) {
+func (s *Service) account(ctx context.Context, id link.AccountID) (identity.Account, error) {
 	account, err := s.options.Accounts.Account(ctx, id)
 	switch {
 	case err == nil && id == link.AdminAccountID() && account.Name == "":
@@ -26,23 +27,23 @@ func (s *Service) account(ctx context.Context, id link.AccountID) (link.Account,
 	case link.KindOf(err) != link.ErrNotFound:
 		return account, err
 	case id == link.AdminAccountID():
-		return link.Account{ID: id, Name: builtInName}, nil
+		return identity.Account{ID: id, Name: builtInName}, nil
 	default:
-		return link.Account{}, noSuchAccount()
+		return identity.Account{}, noSuchAccount()
 	}
 }
 
 // accountFor is account, but only an admin can tell that another's exists.
-func (s *Service) accountFor(ctx context.Context, caller Caller, id link.AccountID) (link.Account, error) {
+func (s *Service) accountFor(ctx context.Context, caller Caller, id link.AccountID) (identity.Account, error) {
 	if !caller.reaches(id) {
-		return link.Account{}, noSuchAccount()
+		return identity.Account{}, noSuchAccount()
 	}
 	return s.account(ctx, id)
 }
 
 // allAccounts yields the built-in account and then the others. It ends at the first error.
-func (s *Service) allAccounts(ctx context.Context) iter.Seq2[link.Account, error] {
-	return func(yield func(link.Account, error) bool) {
+func (s *Service) allAccounts(ctx context.Context) iter.Seq2[identity.Account, error] {
+	return func(yield func(identity.Account, error) bool) {
 		admin, err := s.account(ctx, link.AdminAccountID())
 		if !yield(admin, err) || err != nil {
 			return
@@ -50,7 +51,7 @@ func (s *Service) allAccounts(ctx context.Context) iter.Seq2[link.Account, error
 		for after := (link.AccountID{}); ; {
 			accounts, err := s.options.Accounts.ListAccounts(ctx, after, api.MaxPageSize)
 			if err != nil {
-				yield(link.Account{}, err)
+				yield(identity.Account{}, err)
 			}
 			if err != nil || len(accounts) == 0 {
 				return
@@ -71,7 +72,7 @@ func (s *Service) Me(caller Caller) api.Me {
 
 // Account returns the caller's own account, or any to an admin.
 func (s *Service) Account(ctx context.Context, caller Caller, id link.AccountID) (api.Account, error) {
-	if err := caller.Require(link.ScopeRead); err != nil {
+	if err := caller.Require(identity.ScopeRead); err != nil {
 		return api.Account{}, err
 	}
 	account, err := s.accountFor(ctx, caller, id)
@@ -80,7 +81,7 @@ func (s *Service) Account(ctx context.Context, caller Caller, id link.AccountID)
 
 // ListAccounts returns a page of accounts, the built-in one first.
 func (s *Service) ListAccounts(ctx context.Context, caller Caller, paging Paging) (page api.AccountPage, err error) {
-	if err := caller.Require(link.ScopeAdmin); err != nil {
+	if err := caller.Require(identity.ScopeAdmin); err != nil {
 		return page, err
 	}
 	size, err := paging.size()
@@ -121,7 +122,7 @@ func (s *Service) ListAccounts(ctx context.Context, caller Caller, paging Paging
 
 // CreateAccount makes an account and its first key.
 func (s *Service) CreateAccount(ctx context.Context, caller Caller, request api.CreateAccount) (api.CreatedAccount, error) {
-	leave, err := s.beginWrite(ctx, caller, link.ScopeAdmin)
+	leave, err := s.beginWrite(ctx, caller, identity.ScopeAdmin)
 	if err != nil {
 		return api.CreatedAccount{}, err
 	}
@@ -130,12 +131,12 @@ func (s *Service) CreateAccount(ctx context.Context, caller Caller, request api.
 	if request.Quota != nil {
 		details.Quota = api.Set(*request.Quota)
 	}
-	account, err := s.patchedAccount(link.Account{ID: link.NewAccountID(), CreatedAt: s.now(), Quota: s.options.DefaultQuota}, details)
+	account, err := s.patchedAccount(identity.Account{ID: link.NewAccountID(), CreatedAt: s.now(), Quota: s.options.DefaultQuota}, details)
 	if err != nil {
 		return api.CreatedAccount{}, err
 	}
 	if request.Scopes == nil {
-		request.Scopes = []link.Scope{link.ScopeRead, link.ScopeWrite, link.ScopeManage}
+		request.Scopes = []identity.Scope{identity.ScopeRead, identity.ScopeWrite, identity.ScopeManage}
 	}
 	scopes, err := grantedScopes(caller, request.Scopes)
 	if err != nil {
@@ -145,7 +146,7 @@ func (s *Service) CreateAccount(ctx context.Context, caller Caller, request api.
 		return api.CreatedAccount{}, fmt.Errorf("storing an account: %w", err)
 	}
 	s.auditAccount(ctx, caller, audit.AccountCreated, account.ID, "")
-	key, token := link.NewAPIKey(account.ID, "first key", scopes, s.now())
+	key, token := identity.NewAPIKey(account.ID, "first key", scopes, s.now())
 	if err := s.options.Accounts.PutAPIKey(ctx, key); err != nil {
 		message := fmt.Sprintf("account %s was made, but not its first key; give it one", account.ID)
 		return api.CreatedAccount{}, link.Wrap(link.ErrUncertain, message, err)
@@ -156,7 +157,7 @@ func (s *Service) CreateAccount(ctx context.Context, caller Caller, request api.
 
 // PatchAccount changes an account's name, quota or domains. Its existing links stay as they are.
 func (s *Service) PatchAccount(ctx context.Context, caller Caller, id link.AccountID, patch api.PatchAccount) (api.Account, error) {
-	if err := caller.Require(link.ScopeAdmin); err != nil {
+	if err := caller.Require(identity.ScopeAdmin); err != nil {
 		return api.Account{}, err
 	}
 	done, err := s.accountEdits.take(ctx, id)
@@ -177,7 +178,7 @@ func (s *Service) PatchAccount(ctx context.Context, caller Caller, id link.Accou
 		return s.describeAccount(account), nil
 	}
 	if account.CreatedAt.IsZero() {
-		account.CreatedAt, fields = s.now(), append(fields, link.AccountCreatedAt)
+		account.CreatedAt, fields = s.now(), append(fields, identity.AccountCreatedAt)
 	}
 	defer s.callers.invalidate()
 	if err := s.options.Accounts.PutAccount(ctx, account, fields...); err != nil {
@@ -187,25 +188,25 @@ func (s *Service) PatchAccount(ctx context.Context, caller Caller, id link.Accou
 	return s.describeAccount(account), nil
 }
 
-func patchedFields(patch api.PatchAccount) (fields []link.AccountField) {
+func patchedFields(patch api.PatchAccount) (fields []identity.AccountField) {
 	if patch.Name.Present {
-		fields = append(fields, link.AccountName)
+		fields = append(fields, identity.AccountName)
 	}
 	if patch.Quota.Present {
-		fields = append(fields, link.AccountQuota)
+		fields = append(fields, identity.AccountQuota)
 	}
 	if patch.Domains.Present {
-		fields = append(fields, link.AccountDomains)
+		fields = append(fields, identity.AccountDomains)
 	}
 	return fields
 }
 
-func (s *Service) patchedAccount(account link.Account, patch api.PatchAccount) (link.Account, error) {
+func (s *Service) patchedAccount(account identity.Account, patch api.PatchAccount) (identity.Account, error) {
 	if patch.Name.Present {
 		if account.Name = strings.TrimSpace(patch.Name.Value); account.Name == "" {
 			return account, link.Invalidf("name", "is required")
 		}
-		if err := link.CheckText("name", account.Name, link.MaxNameLength); err != nil {
+		if err := link.CheckText("name", account.Name, identity.MaxNameLength); err != nil {
 			return account, err
 		}
 	}

@@ -5,9 +5,10 @@ import (
 	"fmt"
 
 	"ginnel/pkg/api"
-	"ginnel/pkg/audit"
-	"ginnel/pkg/link"
-	"ginnel/pkg/stats"
+	"ginnel/pkg/domain/audit"
+	"ginnel/pkg/domain/identity"
+	"ginnel/pkg/domain/link"
+	"ginnel/pkg/domain/stats"
 )
 
 // listArchive is List for the status archived.
@@ -26,7 +27,7 @@ func (s *Service) listArchive(ctx context.Context, caller Caller, filter Filter,
 }
 
 // findArchived answers for another account's link, and for text that is no ID, as for one that isn't there.
-func (s *Service) findArchived(ctx context.Context, caller Caller, scope link.Scope, id string) (link.Link, error) {
+func (s *Service) findArchived(ctx context.Context, caller Caller, scope identity.Scope, id string) (link.Link, error) {
 	if err := caller.Require(scope); err != nil {
 		return link.Link{}, err
 	}
@@ -43,13 +44,13 @@ func (s *Service) findArchived(ctx context.Context, caller Caller, scope link.Sc
 
 // Archived returns a link of the archive.
 func (s *Service) Archived(ctx context.Context, caller Caller, id string) (api.Link, error) {
-	l, err := s.findArchived(ctx, caller, link.ScopeRead, id)
+	l, err := s.findArchived(ctx, caller, identity.ScopeRead, id)
 	return s.viewOrError(ctx, l, err)
 }
 
 // ArchivedReport returns the statistics of a link of the archive.
 func (s *Service) ArchivedReport(ctx context.Context, caller Caller, id string, query stats.Query) (stats.Report, error) {
-	l, err := s.findArchived(ctx, caller, link.ScopeRead, id)
+	l, err := s.findArchived(ctx, caller, identity.ScopeRead, id)
 	if err != nil {
 		return stats.Report{}, err
 	}
@@ -58,12 +59,12 @@ func (s *Service) ArchivedReport(ctx context.Context, caller Caller, id string, 
 
 // EraseArchived erases a link of the archive and its statistics, at once and for good.
 func (s *Service) EraseArchived(ctx context.Context, caller Caller, id string) error {
-	leave, err := s.beginWrite(ctx, caller, link.ScopeWrite)
+	leave, err := s.beginWrite(ctx, caller, identity.ScopeWrite)
 	if err != nil {
 		return err
 	}
 	defer leave()
-	l, err := s.findArchived(ctx, caller, link.ScopeWrite, id)
+	l, err := s.findArchived(ctx, caller, identity.ScopeWrite, id)
 	if err != nil {
 		return err
 	}

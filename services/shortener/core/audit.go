@@ -6,8 +6,10 @@ import (
 	"slices"
 
 	"ginnel/pkg/api"
-	"ginnel/pkg/audit"
-	"ginnel/pkg/link"
+	"ginnel/pkg/domain/audit"
+	"ginnel/pkg/domain/identity"
+	"ginnel/pkg/domain/journal"
+	"ginnel/pkg/domain/link"
 )
 
 func (c Caller) actor() audit.Actor {
@@ -20,7 +22,7 @@ func (s *Service) linkRecord(caller Caller, action audit.Action, l link.Link) au
 
 func (s *Service) auditAccount(ctx context.Context, caller Caller, action audit.Action, account link.AccountID, note string, fields ...string) {
 	s.options.Audit.Record(ctx, audit.Record{
-		ID: link.NewEntryID(), At: s.now(), Actor: caller.actor(), Action: action, Account: account, Note: note, Fields: fields,
+		ID: journal.NewEntryID(), At: s.now(), Actor: caller.actor(), Action: action, Account: account, Note: note, Fields: fields,
 	})
 }
 
@@ -51,7 +53,7 @@ func changedFields(a, b link.Link) []string {
 	})
 }
 
-func changedAccountFields(a, b link.Account) []string {
+func changedAccountFields(a, b identity.Account) []string {
 	return namesOf(map[string]bool{"name": a.Name != b.Name, "quota": a.Quota != b.Quota, "domains": !slices.Equal(a.Domains, b.Domains)})
 }
 
@@ -61,7 +63,7 @@ func namesOf(changed map[string]bool) []string {
 
 // Audit returns a page of every change to the install, newest first.
 func (s *Service) Audit(ctx context.Context, caller Caller, paging Paging) (api.AuditPage, error) {
-	if err := caller.Require(link.ScopeAdmin); err != nil {
+	if err := caller.Require(identity.ScopeAdmin); err != nil {
 		return api.AuditPage{}, err
 	}
 	return s.auditPage(ctx, link.ID{}, paging)

@@ -9,7 +9,8 @@ import (
 	"math"
 	"net/netip"
 
-	"ginnel/pkg/link"
+	"ginnel/pkg/domain/identity"
+	"ginnel/pkg/domain/link"
 )
 
 const (
@@ -26,23 +27,23 @@ const (
 
 // Caller is who is asking.
 type Caller struct {
-	Account link.Account
+	Account identity.Account
 	// Key has no ID when it is the admin key in the server's settings.
-	Key link.APIKey
+	Key identity.APIKey
 }
 
 // Require fails with ErrForbidden unless the caller has the scope.
-func (c Caller) Require(scope link.Scope) error {
+func (c Caller) Require(scope identity.Scope) error {
 	if !c.Key.Allows(scope) {
 		return link.Errorf(link.ErrForbidden, "this needs an API key with the %s scope", scope)
 	}
-	if scope != link.ScopeRead && !c.Account.TakenDownAt.IsZero() && !c.isAdmin() {
+	if scope != identity.ScopeRead && !c.Account.TakenDownAt.IsZero() && !c.isAdmin() {
 		return link.Errorf(link.ErrForbidden, "an admin has taken this account down, so it can change nothing")
 	}
 	return nil
 }
 
-func (c Caller) isAdmin() bool { return c.Key.Allows(link.ScopeAdmin) }
+func (c Caller) isAdmin() bool { return c.Key.Allows(identity.ScopeAdmin) }
 
 func (c Caller) reaches(account link.AccountID) bool { return c.Account.ID == account || c.isAdmin() }
 
@@ -54,9 +55,9 @@ func (s *Service) LimitAnonymous(ctx context.Context, client netip.Addr) error {
 // Authenticate finds the caller that has a token, and counts the request against the rate limits.
 //
 // Guesses, and requests over their key's limit, spend none of what good keys at the same address share.
-func (s *Service) Authenticate(ctx context.Context, hash link.TokenHash, client netip.Addr) (Caller, error) {
+func (s *Service) Authenticate(ctx context.Context, hash identity.TokenHash, client netip.Addr) (Caller, error) {
 	if !s.isAdminKey(hash) && !s.callers.knows(hash) {
-		rate := link.Rate{PerSecond: min(guessRate, s.addressRate().PerSecond), Burst: min(guessBurst, s.addressRate().Burst)}
+		rate := identity.Rate{PerSecond: min(guessRate, s.addressRate().PerSecond), Burst: min(guessBurst, s.addressRate().Burst)}
 		if err := s.limit(ctx, addressBucket("guess", client), rate, "unknown API keys a second from one address"); err != nil {
 			return Caller{}, err
 		}
@@ -65,7 +66,7 @@ func (s *Service) Authenticate(ctx context.Context, hash link.TokenHash, client 
 	if err != nil {
 		return Caller{}, err
 	}
-	bucket := link.Bucket("key:" + caller.Key.ID.String())
+	bucket := identity.Bucket("key:" + caller.Key.ID.String())
 	if err := s.limit(ctx, bucket, withBurst(s.options.RateLimit), "requests a second for one API key"); err != nil {
 		return Caller{}, err
 	}
@@ -75,18 +76,18 @@ func (s *Service) Authenticate(ctx context.Context, hash link.TokenHash, client 
 	return caller, nil
 }
 
-func (s *Service) addressRate() link.Rate {
+func (s *Service) addressRate() identity.Rate {
 	return withBurst(cmp.Or(s.options.ClientRateLimit, keysPerAddress*s.options.RateLimit))
 }
 
-func (s *Service) isAdminKey(hash link.TokenHash) bool {
+func (s *Service) isAdminKey(hash identity.TokenHash) bool {
 	admin := s.options.AdminKey.Hash()
 	return s.options.AdminKey != "" && subtle.ConstantTimeCompare(admin[:], hash[:]) == 1
 }
 
-func (s *Service) loadCaller(ctx context.Context, hash link.TokenHash) (caller Caller, err error) {
+func (s *Service) loadCaller(ctx context.Context, hash identity.TokenHash) (caller Caller, err error) {
 	if s.isAdminKey(hash) {
-		caller.Key = link.APIKey{Account: link.AdminAccountID(), Scopes: []link.Scope{link.ScopeAdmin}, Hash: hash}
+		caller.Key = identity.APIKey{Account: link.AdminAccountID(), Scopes: []identity.Scope{identity.ScopeAdmin}, Hash: hash}
 	} else {
 		caller.Key, err = s.options.Accounts.APIKeyByHash(ctx, hash)
 	}
@@ -104,7 +105,7 @@ func (s *Service) loadCaller(ctx context.Context, hash link.TokenHash) (caller C
 	return caller, nil
 }
 
-func (s *Service) limit(ctx context.Context, bucket link.Bucket, rate link.Rate, unit string) error {
+func (s *Service) limit(ctx context.Context, bucket identity.Bucket, rate identity.Rate, unit string) error {
 	if s.options.RateLimit <= 0 {
 		return nil
 	}
@@ -114,15 +115,15 @@ func (s *Service) limit(ctx context.Context, bucket link.Bucket, rate link.Rate,
 	return nil
 }
 
-func withBurst(perSecond float64) link.Rate {
-	return link.Rate{PerSecond: perSecond, Burst: int(min(math.Ceil(perSecond*burstSeconds), math.MaxInt32))}
+func withBurst(perSecond float64) identity.Rate {
+	return identity.Rate{PerSecond: perSecond, Burst: int(min(math.Ceil(perSecond*burstSeconds), math.MaxInt32))}
 }
 
 // addressBucket hashes the address, so that a shared limiter holds none in the clear.
-func addressBucket(purpose string, client netip.Addr) link.Bucket {
+func addressBucket(purpose string, client netip.Addr) identity.Bucket {
 	if client.Is6() {
 		client = netip.PrefixFrom(client, ipv6SiteBits).Masked().Addr()
 	}
 	sum := sha256.Sum256(client.AsSlice())
-	return link.Bucket(fmt.Sprintf("%s:%x", purpose, sum[:8]))
+	return identity.Bucket(fmt.Sprintf("%s:%x", purpose, sum[:8]))
 }

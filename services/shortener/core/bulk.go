@@ -7,8 +7,9 @@ import (
 	"time"
 
 	"ginnel/pkg/api"
-	"ginnel/pkg/change"
-	"ginnel/pkg/link"
+	"ginnel/pkg/domain/identity"
+	"ginnel/pkg/domain/link"
+	"ginnel/pkg/part/change"
 )
 
 // bulkStep bounds the links of one request, so that it ends well inside its deadline when many are homed elsewhere.
@@ -64,7 +65,7 @@ func (s *Service) BulkExtend(ctx context.Context, caller Caller, request api.Bul
 }
 
 func (s *Service) bulk(ctx context.Context, caller Caller, selection api.Selection, apply edit) (BulkResult, error) {
-	leave, err := s.beginWrite(ctx, caller, link.ScopeWrite)
+	leave, err := s.beginWrite(ctx, caller, identity.ScopeWrite)
 	if err != nil {
 		return BulkResult{}, err
 	}

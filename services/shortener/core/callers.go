@@ -9,8 +9,9 @@ import (
 	"github.com/maypok86/otter/v2"
 	"golang.org/x/sync/singleflight"
 
-	"ginnel/pkg/clock"
-	"ginnel/pkg/link"
+	"ginnel/pkg/domain/identity"
+	"ginnel/pkg/domain/link"
+	"ginnel/pkg/platform/clock"
 )
 
 const (
@@ -25,7 +26,7 @@ const (
 // callerCache remembers good keys. It never holds a bad one, so guesses can't crowd them out.
 type callerCache struct {
 	clock   clock.Clock
-	entries *otter.Cache[link.TokenHash, cachedCaller]
+	entries *otter.Cache[identity.TokenHash, cachedCaller]
 	loads   singleflight.Group
 	// epoch rises when this process changes a key or an account. That also disowns reads under way.
 	epoch atomic.Uint64
@@ -38,25 +39,25 @@ type cachedCaller struct {
 }
 
 func newCallerCache(clock clock.Clock) *callerCache {
-	entries := otter.Must(&otter.Options[link.TokenHash, cachedCaller]{MaximumSize: maxCallers})
+	entries := otter.Must(&otter.Options[identity.TokenHash, cachedCaller]{MaximumSize: maxCallers})
 	return &callerCache{clock: clock, entries: entries}
 }
 
 // knows reports whether the key was good when last checked, however long ago.
-func (c *callerCache) knows(hash link.TokenHash) bool {
+func (c *callerCache) knows(hash identity.TokenHash) bool {
 	_, found := c.entries.GetEntryQuietly(hash)
 	return found
 }
 
 func (c *callerCache) invalidate() { c.epoch.Add(1) }
 
-func (c *callerCache) get(ctx context.Context, hash link.TokenHash, load func(context.Context, link.TokenHash) (Caller, error)) (Caller, error) {
+func (c *callerCache) get(ctx context.Context, hash identity.TokenHash, load func(context.Context, identity.TokenHash) (Caller, error)) (Caller, error) {
 	return c.within(ctx, callerFreshness, hash, load)
 }
 
 // within returns a caller that was read no longer ago than freshness.
 func (c *callerCache) within(
-	ctx context.Context, freshness time.Duration, hash link.TokenHash, load func(context.Context, link.TokenHash) (Caller, error),
+	ctx context.Context, freshness time.Duration, hash identity.TokenHash, load func(context.Context, identity.TokenHash) (Caller, error),
 ) (Caller, error) {
 	now, epoch := c.clock.Now(), c.epoch.Load()
 	if entry, found := c.entries.GetIfPresent(hash); found && entry.epoch == epoch && now.Sub(entry.readAt).Abs() < freshness {

@@ -5,8 +5,10 @@ import (
 	"slices"
 
 	"ginnel/pkg/api"
-	"ginnel/pkg/change"
-	"ginnel/pkg/link"
+	"ginnel/pkg/domain/identity"
+	"ginnel/pkg/domain/keypool"
+	"ginnel/pkg/domain/link"
+	"ginnel/pkg/part/change"
 )
 
 const (
@@ -19,7 +21,7 @@ const (
 // creation is one try of a request for links.
 type creation struct {
 	*Service
-	account link.Account
+	account identity.Account
 	// plan is nil without an idempotency key.
 	plan *plan
 }
@@ -35,7 +37,7 @@ type item struct {
 
 	// proposal is the key and ID that this try would use, and source is where it got the key.
 	proposal link.PlannedLink
-	source   link.KeySource
+	source   keypool.Source
 	draws    int
 	// planned is the key and ID that all tries use.
 	planned link.PlannedLink
@@ -86,7 +88,7 @@ func (c *creation) propose(ctx context.Context, items []*item) {
 	}
 	inParallel(reusers, func(_ int, it *item) { c.findReusable(ctx, it) })
 	for _, it := range unfinished(items) {
-		drawn := link.DrawnKey{Key: it.wanted.Key, Source: link.SourceAlias}
+		drawn := keypool.DrawnKey{Key: it.wanted.Key, Source: keypool.SourceAlias}
 		if it.wanted.Kind == link.KindGenerated {
 			if drawn, it.err = c.draw(ctx, it); it.err != nil {
 				continue
@@ -97,9 +99,9 @@ func (c *creation) propose(ctx context.Context, items []*item) {
 	}
 }
 
-func (c *creation) draw(ctx context.Context, it *item) (link.DrawnKey, error) {
+func (c *creation) draw(ctx context.Context, it *item) (keypool.DrawnKey, error) {
 	if it.draws++; it.draws > maxDraws {
-		return link.DrawnKey{}, link.Errorf(link.ErrUnavailable, "no free key was found in %d tries; try again", maxDraws)
+		return keypool.DrawnKey{}, link.Errorf(link.ErrUnavailable, "no free key was found in %d tries; try again", maxDraws)
 	}
 	return c.options.Keys.Draw(ctx)
 }

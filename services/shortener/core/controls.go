@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"ginnel/pkg/api"
-	"ginnel/pkg/link"
+	"ginnel/pkg/domain/link"
 )
 
 // hashPassword is apart from withControls, which may run again when a write is retried.

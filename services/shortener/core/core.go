@@ -11,16 +11,19 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"ginnel/pkg/audit"
-	"ginnel/pkg/blocklist"
-	"ginnel/pkg/change"
-	"ginnel/pkg/clock"
-	"ginnel/pkg/destination"
-	"ginnel/pkg/link"
-	"ginnel/pkg/password"
-	"ginnel/pkg/review"
-	"ginnel/pkg/stats"
-	"ginnel/pkg/webhook"
+	"ginnel/pkg/domain/audit"
+	"ginnel/pkg/domain/destination"
+	"ginnel/pkg/domain/identity"
+	"ginnel/pkg/domain/keypool"
+	"ginnel/pkg/domain/link"
+	"ginnel/pkg/domain/memo"
+	"ginnel/pkg/domain/review"
+	"ginnel/pkg/domain/stats"
+	"ginnel/pkg/domain/webhook"
+	"ginnel/pkg/part/change"
+	"ginnel/pkg/part/password"
+	"ginnel/pkg/platform/clock"
+	"ginnel/services/shortener/blocklist"
 )
 
 const (
@@ -36,17 +39,17 @@ const (
 // Options are what the rules need.
 type Options struct {
 	Store     link.Store
-	Accounts  link.Accounts
+	Accounts  identity.Accounts
 	Plans     link.Plans
-	Memos     link.Memos
-	Webhooks  link.Webhooks
+	Memos     memo.Store
+	Webhooks  webhook.Store
 	Writer    *change.Writer
-	Keys      link.KeySupply
+	Keys      keypool.Supply
 	Totals    link.ClickTotals
 	Reports   *stats.Reporter
 	Eraser    link.ClickEraser
-	Limiter   link.Limiter
-	Pool      link.PoolAdmin
+	Limiter   identity.Limiter
+	Pool      keypool.Admin
 	Audit     *audit.Trail
 	Review    *review.Queue
 	Passwords *password.Hasher
@@ -61,7 +64,7 @@ type Options struct {
 	// DefaultTTL is the life of a link that names none. Its zero value is link.Never.
 	DefaultTTL link.TTL
 	// AdminKey, unless empty, is an admin key of the built-in account.
-	AdminKey link.Token
+	AdminKey identity.Token
 	// RateLimit is requests a second for each key. 0 turns every rate limit off.
 	RateLimit float64
 	// ClientRateLimit is requests a second from each address. 0 means five times RateLimit.

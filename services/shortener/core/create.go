@@ -4,8 +4,9 @@ import (
 	"context"
 
 	"ginnel/pkg/api"
-	"ginnel/pkg/audit"
-	"ginnel/pkg/link"
+	"ginnel/pkg/domain/audit"
+	"ginnel/pkg/domain/identity"
+	"ginnel/pkg/domain/link"
 )
 
 // Draft is an item of a batch: a request, or why it couldn't be read.
@@ -40,7 +41,7 @@ func (s *Service) CreateBatch(ctx context.Context, caller Caller, drafts []Draft
 }
 
 func (s *Service) create(ctx context.Context, caller Caller, form string, drafts []Draft, idempotencyKey string) ([]Created, error) {
-	leave, err := s.beginWrite(ctx, caller, link.ScopeWrite)
+	leave, err := s.beginWrite(ctx, caller, identity.ScopeWrite)
 	if err != nil {
 		return nil, err
 	}
@@ -78,7 +79,7 @@ func (s *Service) create(ctx context.Context, caller Caller, form string, drafts
 }
 
 // beginWrite checks the caller's scope, and takes a place among the writes until leave is called.
-func (s *Service) beginWrite(ctx context.Context, caller Caller, scope link.Scope) (leave func(), err error) {
+func (s *Service) beginWrite(ctx context.Context, caller Caller, scope identity.Scope) (leave func(), err error) {
 	if err := caller.Require(scope); err != nil {
 		return nil, err
 	}

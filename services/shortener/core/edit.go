@@ -6,8 +6,9 @@ import (
 	"time"
 
 	"ginnel/pkg/api"
-	"ginnel/pkg/change"
-	"ginnel/pkg/link"
+	"ginnel/pkg/domain/identity"
+	"ginnel/pkg/domain/link"
+	"ginnel/pkg/part/change"
 )
 
 // Precondition reports whether a change may be made to a version of a link. Nil allows any.
@@ -25,7 +26,7 @@ type edit func(current link.Link, now time.Time) (link.Link, error)
 
 // Patch applies a JSON merge patch. A new expiry revives an expired link.
 func (s *Service) Patch(ctx context.Context, caller Caller, ref link.Ref, patch api.PatchLink, allows Precondition) (api.Link, error) {
-	if err := caller.Require(link.ScopeWrite); err != nil {
+	if err := caller.Require(identity.ScopeWrite); err != nil {
 		return api.Link{}, err
 	}
 	hash, err := s.hashPassword(ctx, patch.Controls)
@@ -108,7 +109,7 @@ func updated(current, next link.Link, now time.Time) (link.Link, error) {
 }
 
 func (s *Service) editOne(ctx context.Context, caller Caller, ref link.Ref, apply edit) (link.Link, error) {
-	leave, err := s.beginWrite(ctx, caller, link.ScopeWrite)
+	leave, err := s.beginWrite(ctx, caller, identity.ScopeWrite)
 	if err != nil {
 		return link.Link{}, err
 	}

@@ -8,8 +8,9 @@ import (
 	"time"
 
 	"ginnel/pkg/api"
-	"ginnel/pkg/link"
-	"ginnel/pkg/linkfile"
+	"ginnel/pkg/api/linkfile"
+	"ginnel/pkg/domain/identity"
+	"ginnel/pkg/domain/link"
 )
 
 const (
@@ -34,7 +35,7 @@ type Export struct {
 // OpenExport checks a request for an export: of the whole install for an admin who names no account, and
 // otherwise of one account's links.
 func (s *Service) OpenExport(ctx context.Context, caller Caller, options api.ExportOptions) (*Export, error) {
-	if err := caller.Require(link.ScopeRead); err != nil {
+	if err := caller.Require(identity.ScopeRead); err != nil {
 		return nil, err
 	}
 	export := &Export{service: s, caller: caller, withHashes: caller.isAdmin(), format: cmp.Or(linkfile.Format(options.Format), linkfile.JSONLines)}
@@ -129,7 +130,7 @@ func (e *Export) writeAccounts(ctx context.Context, file *linkfile.Writer) error
 	return nil
 }
 
-func (e *Export) writeAccount(ctx context.Context, file *linkfile.Writer, account link.Account) error {
+func (e *Export) writeAccount(ctx context.Context, file *linkfile.Writer, account identity.Account) error {
 	keys, err := e.service.options.Accounts.ListAPIKeys(ctx, account.ID)
 	if err != nil {
 		return err
@@ -140,7 +141,7 @@ func (e *Export) writeAccount(ctx context.Context, file *linkfile.Writer, accoun
 	})
 	for i := 0; i < len(keys) && err == nil; i++ {
 		key := keys[i]
-		scopes, manages := link.SplitManage(key.Scopes)
+		scopes, manages := identity.SplitManage(key.Scopes)
 		err = file.WriteAPIKey(linkfile.APIKey{
 			ID: key.ID.String(), AccountID: key.Account.String(), Name: key.Name, Scopes: texts(scopes), Manages: &manages,
 			Hash: key.Hash[:], Prefix: key.Prefix, CreatedAt: key.CreatedAt, RevokedAt: key.RevokedAt,

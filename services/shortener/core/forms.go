@@ -4,7 +4,7 @@ import (
 	"context"
 	"net/netip"
 
-	"ginnel/pkg/link"
+	"ginnel/pkg/domain/identity"
 )
 
 // People send forms slowly, and the console stores the answer to each, even for a visitor with no key.
@@ -15,5 +15,5 @@ const (
 
 // LimitForms counts a console form against its address's limit for those.
 func (s *Service) LimitForms(ctx context.Context, client netip.Addr) error {
-	return s.limit(ctx, addressBucket("form", client), link.Rate{PerSecond: formRate, Burst: formBurst}, "forms a second from one address")
+	return s.limit(ctx, addressBucket("form", client), identity.Rate{PerSecond: formRate, Burst: formBurst}, "forms a second from one address")
 }

@@ -12,10 +12,11 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"ginnel/pkg/api"
-	"ginnel/pkg/audit"
-	"ginnel/pkg/link"
-	"ginnel/pkg/linkfile"
-	"ginnel/pkg/scratch"
+	"ginnel/pkg/api/linkfile"
+	"ginnel/pkg/domain/audit"
+	"ginnel/pkg/domain/identity"
+	"ginnel/pkg/domain/link"
+	"ginnel/pkg/platform/scratch"
 )
 
 const (
@@ -52,7 +53,7 @@ type importer struct {
 	caller Caller
 	dryRun bool
 	// account gets the links, unless the import rebuilds and the file names an owner.
-	account link.Account
+	account identity.Account
 	// rebuilds says that the caller is an admin who named no account, so an export is taken at its word.
 	rebuilds bool
 	// domain stands for the default one.
@@ -85,7 +86,7 @@ type importer struct {
 func (s *Service) Import(
 	ctx context.Context, caller Caller, upload Upload, options api.ImportOptions, report ImportReport,
 ) (api.ImportSummary, error) {
-	if err := caller.Require(link.ScopeWrite); err != nil {
+	if err := caller.Require(identity.ScopeWrite); err != nil {
 		return api.ImportSummary{}, err
 	}
 	leave, err := s.imports.EnterAs(ctx, caller)

@@ -6,7 +6,8 @@ import (
 	"slices"
 
 	"ginnel/pkg/api"
-	"ginnel/pkg/link"
+	"ginnel/pkg/domain/identity"
+	"ginnel/pkg/domain/link"
 )
 
 // maxKnownOwners bounds the accounts that an import remembers to exist.
@@ -26,12 +27,12 @@ func (im *importer) restoreAccount(ctx context.Context, e *entry) error {
 	if err := im.requireRebuild(); err != nil {
 		return err
 	}
-	id, err := parseID[link.Account]("id", from.ID)
+	id, err := parseID[link.Owner]("id", from.ID)
 	if err != nil {
 		return err
 	}
 	details := api.PatchAccount{Name: api.Set(from.Name), Quota: api.Set(from.Quota)}
-	account, err := im.patchedAccount(link.Account{ID: id, CreatedAt: from.CreatedAt, TakenDownAt: from.TakenDownAt}, details)
+	account, err := im.patchedAccount(identity.Account{ID: id, CreatedAt: from.CreatedAt, TakenDownAt: from.TakenDownAt}, details)
 	if err != nil {
 		return err
 	}
@@ -64,7 +65,7 @@ func (im *importer) restoreAccount(ctx context.Context, e *entry) error {
 
 func accountName(id link.AccountID) origin { return hashOf("account", string(id[:])) }
 
-func (im *importer) putAccount(ctx context.Context, account link.Account) (err error) {
+func (im *importer) putAccount(ctx context.Context, account identity.Account) (err error) {
 	if im.dryRun {
 		_, err = im.seen.Update(accountName(account.ID).tableKey(), func(uint64) uint64 { return 1 })
 		return err
@@ -97,7 +98,7 @@ func (im *importer) ensureOwner(ctx context.Context, e *entry) error {
 	exists, err := im.accountExists(ctx, id)
 	if err == nil && !exists {
 		e.warn("the account %s is not in the file, so it was made with no API keys", id)
-		err = im.putAccount(ctx, link.Account{ID: id, Name: "imported", Quota: im.options.DefaultQuota})
+		err = im.putAccount(ctx, identity.Account{ID: id, Name: "imported", Quota: im.options.DefaultQuota})
 	}
 	if err != nil {
 		return err
@@ -109,7 +110,7 @@ func (im *importer) ensureOwner(ctx context.Context, e *entry) error {
 	return nil
 }
 
-func (im *importer) checkAPIKey(e *entry) (key link.APIKey, err error) {
+func (im *importer) checkAPIKey(e *entry) (key identity.APIKey, err error) {
 	from := e.record.APIKey
 	if err := im.requireRebuild(); err != nil {
 		return key, err
@@ -117,22 +118,22 @@ func (im *importer) checkAPIKey(e *entry) (key link.APIKey, err error) {
 	if len(from.Hash) != len(key.Hash) {
 		return key, link.Invalidf("hash", "must have %d bytes", len(key.Hash))
 	}
-	key = link.APIKey{
-		Name: oneLine(from.Name, link.MaxNameLength), Prefix: oneLine(from.Prefix, link.MaxNameLength),
-		Hash: link.TokenHash(from.Hash), CreatedAt: from.CreatedAt, RevokedAt: from.RevokedAt,
+	key = identity.APIKey{
+		Name: oneLine(from.Name, identity.MaxNameLength), Prefix: oneLine(from.Prefix, identity.MaxNameLength),
+		Hash: identity.TokenHash(from.Hash), CreatedAt: from.CreatedAt, RevokedAt: from.RevokedAt,
 	}
-	if key.ID, err = parseID[link.APIKey]("id", from.ID); err != nil {
+	if key.ID, err = parseID[identity.APIKey]("id", from.ID); err != nil {
 		return key, err
 	}
-	if key.Account, err = parseID[link.Account]("account_id", from.AccountID); err != nil {
+	if key.Account, err = parseID[link.Owner]("account_id", from.AccountID); err != nil {
 		return key, err
 	}
-	scopes := []link.Scope{}
+	scopes := []identity.Scope{}
 	for _, scope := range from.Scopes {
-		scopes = append(scopes, link.Scope(scope))
+		scopes = append(scopes, identity.Scope(scope))
 	}
 	if from.Manages != nil && *from.Manages {
-		scopes = append(scopes, link.ScopeManage)
+		scopes = append(scopes, identity.ScopeManage)
 	}
 	key.Scopes, err = grantedScopes(im.caller, scopes)
 	return key, err
@@ -172,7 +173,7 @@ func (im *importer) restoreAPIKey(ctx context.Context, e *entry) error {
 	return nil
 }
 
-func (im *importer) addAPIKey(ctx context.Context, e *entry, key link.APIKey) error {
+func (im *importer) addAPIKey(ctx context.Context, e *entry, key identity.APIKey) error {
 	if exists, err := im.accountExists(ctx, key.Account); err != nil {
 		return err
 	} else if !exists {
@@ -182,14 +183,14 @@ func (im *importer) addAPIKey(ctx context.Context, e *entry, key link.APIKey) er
 	switch {
 	case err != nil:
 		return err
-	case len(keys) >= link.MaxAPIKeys:
-		return link.Invalidf("account_id", "an account can have at most %d API keys, revoked ones included", link.MaxAPIKeys)
-	case slices.ContainsFunc(keys, func(other link.APIKey) bool { return other.ID == key.ID && other.Hash != key.Hash }):
+	case len(keys) >= identity.MaxAPIKeys:
+		return link.Invalidf("account_id", "an account can have at most %d API keys, revoked ones included", identity.MaxAPIKeys)
+	case slices.ContainsFunc(keys, func(other identity.APIKey) bool { return other.ID == key.ID && other.Hash != key.Hash }):
 		return link.Invalidf("id", "is that of another API key, which is left alone")
 	case !im.dryRun:
 		// An export lists an account's keys oldest first.
 		if e.record.APIKey.Manages == nil && key.InheritsManage(keys) {
-			key.Scopes = link.WithManage(key.Scopes)
+			key.Scopes = identity.WithManage(key.Scopes)
 		}
 		if err := im.options.Accounts.PutAPIKey(ctx, key); err != nil {
 			return fmt.Errorf("storing an API key: %w", err)

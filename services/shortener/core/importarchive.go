@@ -5,8 +5,8 @@ import (
 	"time"
 
 	"ginnel/pkg/api"
-	"ginnel/pkg/link"
-	"ginnel/pkg/linkfile"
+	"ginnel/pkg/api/linkfile"
+	"ginnel/pkg/domain/link"
 )
 
 // statusInPrint is the status, in an export, of a tombstone whose key never passes to another owner.

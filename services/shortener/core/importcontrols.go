@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"net/http"
 
-	"ginnel/pkg/link"
-	"ginnel/pkg/linkfile"
-	"ginnel/pkg/password"
+	"ginnel/pkg/api/linkfile"
+	"ginnel/pkg/domain/link"
+	"ginnel/pkg/part/password"
 )
 
 // checkBehaviour reads an exported link's destination and controls. Unlike a title, neither is ever mended.

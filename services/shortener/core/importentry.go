@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"ginnel/pkg/api"
-	"ginnel/pkg/link"
-	"ginnel/pkg/linkfile"
+	"ginnel/pkg/api/linkfile"
+	"ginnel/pkg/domain/link"
 )
 
 // entry is one link, account or API key of a file, on its way to an outcome.
@@ -159,7 +159,7 @@ func (im *importer) checkExported(ctx context.Context, e *entry) (err error) {
 		CreatedAt: from.CreatedAt, ExpiresAt: from.ExpiresAt, DeletedAt: from.DeletedAt,
 	}
 	if e.exempt = im.rebuilds && from.OwnerID != ""; e.exempt {
-		if e.link.Owner, err = parseID[link.Account]("owner_id", from.OwnerID); err != nil {
+		if e.link.Owner, err = parseID[link.Owner]("owner_id", from.OwnerID); err != nil {
 			return err
 		}
 	}

@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"ginnel/pkg/api"
-	"ginnel/pkg/change"
-	"ginnel/pkg/clock"
-	"ginnel/pkg/link"
+	"ginnel/pkg/domain/link"
+	"ginnel/pkg/part/change"
+	"ginnel/pkg/platform/clock"
 )
 
 const (

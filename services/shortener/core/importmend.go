@@ -7,7 +7,7 @@ import (
 	"time"
 	"unicode"
 
-	"ginnel/pkg/link"
+	"ginnel/pkg/domain/link"
 )
 
 // A printed link matters more than its title, so details that break a rule are mended, with a warning.

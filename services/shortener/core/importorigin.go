@@ -10,8 +10,8 @@ import (
 	"strings"
 	"time"
 
-	"ginnel/pkg/link"
-	"ginnel/pkg/scratch"
+	"ginnel/pkg/domain/link"
+	"ginnel/pkg/platform/scratch"
 )
 
 // markStart is where the origin begins in an ID. The bytes before it are a UUID's time, version and variant.

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"ginnel/pkg/api"
-	"ginnel/pkg/link"
+	"ginnel/pkg/domain/link"
 )
 
 func (e *entry) needsRoom() bool { return !e.exempt && !e.link.IsTombstone() }

@@ -2,7 +2,7 @@ package core
 
 import (
 	"ginnel/pkg/api"
-	"ginnel/pkg/linkfile"
+	"ginnel/pkg/api/linkfile"
 )
 
 // reportBatch passes on the entries that have an outcome. After a failure some have none.

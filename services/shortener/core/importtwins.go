@@ -3,8 +3,8 @@ package core
 import (
 	"errors"
 
-	"ginnel/pkg/change"
-	"ginnel/pkg/link"
+	"ginnel/pkg/domain/link"
+	"ginnel/pkg/part/change"
 )
 
 // arrival is the entry's link as it is written. Its takedown is recorded apart.

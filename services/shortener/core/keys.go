@@ -6,13 +6,14 @@ import (
 	"slices"
 
 	"ginnel/pkg/api"
-	"ginnel/pkg/audit"
-	"ginnel/pkg/link"
+	"ginnel/pkg/domain/audit"
+	"ginnel/pkg/domain/identity"
+	"ginnel/pkg/domain/link"
 )
 
 // ListKeys returns an account's API keys, revoked ones too.
 func (s *Service) ListKeys(ctx context.Context, caller Caller, account link.AccountID) (list api.KeyList, err error) {
-	if err := caller.Require(link.ScopeRead); err != nil {
+	if err := caller.Require(identity.ScopeRead); err != nil {
 		return list, err
 	}
 	keys, err := s.keysOf(ctx, caller, account)
@@ -22,7 +23,7 @@ func (s *Service) ListKeys(ctx context.Context, caller Caller, account link.Acco
 	return list, err
 }
 
-func (s *Service) keysOf(ctx context.Context, caller Caller, account link.AccountID) ([]link.APIKey, error) {
+func (s *Service) keysOf(ctx context.Context, caller Caller, account link.AccountID) ([]identity.APIKey, error) {
 	if _, err := s.accountFor(ctx, caller, account); err != nil {
 		return nil, err
 	}
@@ -31,12 +32,12 @@ func (s *Service) keysOf(ctx context.Context, caller Caller, account link.Accoun
 
 // CreateKey gives an account another API key, with no scope that the caller lacks.
 func (s *Service) CreateKey(ctx context.Context, caller Caller, account link.AccountID, request api.CreateKey) (api.CreatedKey, error) {
-	leave, err := s.beginWrite(ctx, caller, link.ScopeManage)
+	leave, err := s.beginWrite(ctx, caller, identity.ScopeManage)
 	if err != nil {
 		return api.CreatedKey{}, err
 	}
 	defer leave()
-	if err := link.CheckText("name", request.Name, link.MaxNameLength); err != nil {
+	if err := link.CheckText("name", request.Name, identity.MaxNameLength); err != nil {
 		return api.CreatedKey{}, err
 	}
 	scopes, err := grantedScopes(caller, request.Scopes)
@@ -52,10 +53,10 @@ func (s *Service) CreateKey(ctx context.Context, caller Caller, account link.Acc
 	if err != nil {
 		return api.CreatedKey{}, err
 	}
-	if len(keys) >= link.MaxAPIKeys {
-		return api.CreatedKey{}, link.Errorf(link.ErrConflict, "an account can have at most %d API keys, revoked ones included", link.MaxAPIKeys)
+	if len(keys) >= identity.MaxAPIKeys {
+		return api.CreatedKey{}, link.Errorf(link.ErrConflict, "an account can have at most %d API keys, revoked ones included", identity.MaxAPIKeys)
 	}
-	key, token := link.NewAPIKey(account, request.Name, scopes, s.now())
+	key, token := identity.NewAPIKey(account, request.Name, scopes, s.now())
 	if err := s.options.Accounts.PutAPIKey(ctx, key); err != nil {
 		return api.CreatedKey{}, fmt.Errorf("storing an API key: %w", err)
 	}
@@ -64,19 +65,19 @@ func (s *Service) CreateKey(ctx context.Context, caller Caller, account link.Acc
 }
 
 // grantedScopes checks the scopes asked for a new key. Nil asks for those of read and write that the caller has.
-func grantedScopes(caller Caller, asked []link.Scope) ([]link.Scope, error) {
-	all := []link.Scope{link.ScopeRead, link.ScopeWrite, link.ScopeManage, link.ScopeAdmin}
+func grantedScopes(caller Caller, asked []identity.Scope) ([]identity.Scope, error) {
+	all := []identity.Scope{identity.ScopeRead, identity.ScopeWrite, identity.ScopeManage, identity.ScopeAdmin}
 	if asked == nil {
-		asked = slices.DeleteFunc([]link.Scope{link.ScopeRead, link.ScopeWrite}, func(scope link.Scope) bool { return !caller.Key.Allows(scope) })
+		asked = slices.DeleteFunc([]identity.Scope{identity.ScopeRead, identity.ScopeWrite}, func(scope identity.Scope) bool { return !caller.Key.Allows(scope) })
 	}
-	if len(asked) == 0 || slices.ContainsFunc(asked, func(scope link.Scope) bool { return !slices.Contains(all, scope) }) {
+	if len(asked) == 0 || slices.ContainsFunc(asked, func(scope identity.Scope) bool { return !slices.Contains(all, scope) }) {
 		return nil, link.Invalidf("scopes", "must list one or more of read, write, manage and admin")
 	}
-	granted := slices.DeleteFunc(all, func(scope link.Scope) bool { return !slices.Contains(asked, scope) })
+	granted := slices.DeleteFunc(all, func(scope identity.Scope) bool { return !slices.Contains(asked, scope) })
 	return granted, checkHolds(caller, granted, "grant")
 }
 
-func checkHolds(caller Caller, scopes []link.Scope, verb string) error {
+func checkHolds(caller Caller, scopes []identity.Scope, verb string) error {
 	for _, scope := range scopes {
 		if !caller.Key.Allows(scope) {
 			message := fmt.Sprintf("this API key doesn't have the %s scope, so it can't %s it", scope, verb)
@@ -88,15 +89,15 @@ func checkHolds(caller Caller, scopes []link.Scope, verb string) error {
 
 // RevokeKey ends an API key that has no scope that the caller lacks. Any key but the last admin key may
 // revoke itself. It is safe to repeat, and doesn't queue behind other writes.
-func (s *Service) RevokeKey(ctx context.Context, caller Caller, account link.AccountID, id link.APIKeyID) error {
-	if err := caller.Require(link.ScopeManage); err != nil && id != caller.Key.ID {
+func (s *Service) RevokeKey(ctx context.Context, caller Caller, account link.AccountID, id identity.APIKeyID) error {
+	if err := caller.Require(identity.ScopeManage); err != nil && id != caller.Key.ID {
 		return err
 	}
 	keys, err := s.keysOf(ctx, caller, account)
 	if err != nil {
 		return err
 	}
-	i := slices.IndexFunc(keys, func(key link.APIKey) bool { return key.ID == id })
+	i := slices.IndexFunc(keys, func(key identity.APIKey) bool { return key.ID == id })
 	if i < 0 {
 		return link.Errorf(link.ErrNotFound, "the account has no such API key")
 	}

@@ -3,7 +3,7 @@ package core
 import (
 	"context"
 
-	"ginnel/pkg/link"
+	"ginnel/pkg/domain/link"
 )
 
 // findMeant returns the link that a visit to ref reaches, however it is spelled.
@@ -18,7 +18,9 @@ func (s *Service) findMeant(ctx context.Context, ref link.Ref) (link.Link, error
 		seen[key] = l
 		return l.Target(), err == nil, err
 	}
-	family := func(stem link.Ref, reach link.Reach) (link.Family, error) { return s.options.Store.Family(ctx, stem, reach) }
+	family := func(stem link.Ref, reach link.Reach) (link.Family, error) {
+		return s.options.Store.Family(ctx, stem, reach)
+	}
 	target, found, err := matcher.Match(string(ref.Key), link.Lookups{Find: find, Family: family})
 	if err == nil && !found {
 		err = noSuchLink()

@@ -5,13 +5,15 @@ import (
 	"fmt"
 
 	"ginnel/pkg/api"
-	"ginnel/pkg/audit"
-	"ginnel/pkg/link"
+	"ginnel/pkg/domain/audit"
+	"ginnel/pkg/domain/identity"
+	"ginnel/pkg/domain/keypool"
+	"ginnel/pkg/domain/link"
 )
 
 // Pool describes this region's key pool.
 func (s *Service) Pool(ctx context.Context, caller Caller) (api.Pool, error) {
-	if err := caller.Require(link.ScopeAdmin); err != nil {
+	if err := caller.Require(identity.ScopeAdmin); err != nil {
 		return api.Pool{}, err
 	}
 	status, err := s.options.Pool.Status(ctx)
@@ -21,7 +23,7 @@ func (s *Service) Pool(ctx context.Context, caller Caller) (api.Pool, error) {
 	return api.Pool{Store: describeTier(status.Store), Hot: describeTier(status.Hot), Stopped: status.Stopped}, nil
 }
 
-func describeTier(tier link.TierStatus) api.PoolTier {
+func describeTier(tier keypool.TierStatus) api.PoolTier {
 	view := api.PoolTier{LowMark: tier.LowMark, Target: tier.Target}
 	if tier.Err == nil {
 		view.Depth = &tier.Depth
@@ -31,7 +33,7 @@ func describeTier(tier link.TierStatus) api.PoolTier {
 
 // ResumePool restarts the sources of keys that were stopped for collisions.
 func (s *Service) ResumePool(ctx context.Context, caller Caller) (api.Pool, error) {
-	if err := caller.Require(link.ScopeAdmin); err != nil {
+	if err := caller.Require(identity.ScopeAdmin); err != nil {
 		return api.Pool{}, err
 	}
 	if err := s.options.Pool.Resume(ctx); err != nil {

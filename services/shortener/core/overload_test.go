@@ -5,7 +5,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"ginnel/pkg/link"
+	"ginnel/pkg/domain/link"
 )
 
 func TestAFloodOfWritesIsRefusedAtOnceForAWhile(t *testing.T) {

@@ -8,7 +8,8 @@ import (
 	"time"
 
 	"ginnel/pkg/api"
-	"ginnel/pkg/link"
+	"ginnel/pkg/domain/journal"
+	"ginnel/pkg/domain/link"
 )
 
 const (
@@ -68,7 +69,7 @@ func parsePosition(cursor api.Cursor) (link.Position, error) {
 }
 
 // entries reads the paging of a journal.
-func (p Paging) entries() (before link.EntryID, size int, err error) {
+func (p Paging) entries() (before journal.EntryID, size int, err error) {
 	if size, err = p.size(); err != nil || p.Cursor == "" {
 		return before, size, err
 	}
@@ -77,7 +78,7 @@ func (p Paging) entries() (before link.EntryID, size int, err error) {
 	return before, size, err
 }
 
-func entryCursor(id link.EntryID) api.Cursor {
+func entryCursor(id journal.EntryID) api.Cursor {
 	if id.IsZero() {
 		return ""
 	}

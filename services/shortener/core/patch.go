@@ -10,7 +10,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"ginnel/pkg/api"
-	"ginnel/pkg/link"
+	"ginnel/pkg/domain/link"
 )
 
 func (s *Service) patched(l link.Link, patch api.PatchLink, hash link.PasswordHash, now time.Time) (link.Link, error) {

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"ginnel/pkg/api"
-	"ginnel/pkg/link"
+	"ginnel/pkg/domain/link"
 )
 
 const (

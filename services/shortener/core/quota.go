@@ -5,7 +5,8 @@ import (
 	"fmt"
 	"sync"
 
-	"ginnel/pkg/link"
+	"ginnel/pkg/domain/identity"
+	"ginnel/pkg/domain/link"
 )
 
 // quotas shares out the room in accounts' quotas. The store's count misses writes that are under way, so
@@ -24,13 +25,13 @@ type flight struct {
 	landed chan struct{}
 }
 
-func quotaFull(account link.Account) error {
+func quotaFull(account identity.Account) error {
 	message := fmt.Sprintf("the account may have %d active links, and has no room for more", account.Quota)
 	return &link.Error{Kind: link.ErrForbidden, Field: "quota", Message: message}
 }
 
 // reserve holds room for up to wanted links, until release is called after they are written.
-func (q *quotas) reserve(ctx context.Context, account link.Account, wanted int) (granted int, release func(), err error) {
+func (q *quotas) reserve(ctx context.Context, account identity.Account, wanted int) (granted int, release func(), err error) {
 	if account.Quota == 0 || wanted == 0 {
 		return wanted, func() {}, nil
 	}

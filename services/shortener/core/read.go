@@ -7,7 +7,8 @@ import (
 	"strings"
 
 	"ginnel/pkg/api"
-	"ginnel/pkg/link"
+	"ginnel/pkg/domain/identity"
+	"ginnel/pkg/domain/link"
 )
 
 // maxSearchLength bounds q, in characters. It is enough to paste most URLs.
@@ -52,7 +53,7 @@ func (s *Service) RefOf(text string) (link.Ref, error) {
 
 // Find returns the stored state of a link that the caller may read.
 func (s *Service) Find(ctx context.Context, caller Caller, ref link.Ref) (link.Link, error) {
-	if err := caller.Require(link.ScopeRead); err != nil {
+	if err := caller.Require(identity.ScopeRead); err != nil {
 		return link.Link{}, err
 	}
 	l, err := s.findAnywhere(ctx, ref)
@@ -96,7 +97,7 @@ type Filter struct {
 
 // List returns a page of an account's links, newest first.
 func (s *Service) List(ctx context.Context, caller Caller, filter Filter, paging Paging) (api.LinkPage, error) {
-	if err := caller.Require(link.ScopeRead); err != nil {
+	if err := caller.Require(identity.ScopeRead); err != nil {
 		return api.LinkPage{}, err
 	}
 	if link.Status(filter.Status) == link.StatusArchived {
@@ -147,7 +148,7 @@ func (s *Service) namedAccount(ctx context.Context, caller Caller, text string) 
 	if text == "" {
 		return caller.Account.ID, nil
 	}
-	id, err := link.ParseUUID[link.Account](text)
+	id, err := link.ParseUUID[link.Owner](text)
 	if err != nil {
 		return id, link.Invalidf("account", "%v", err)
 	}
@@ -170,7 +171,7 @@ func parseStatuses(text string) ([]link.Status, error) {
 
 // ActiveLinks counts the caller's: exactly, or in a cluster roughly.
 func (s *Service) ActiveLinks(ctx context.Context, caller Caller) (int64, error) {
-	if err := caller.Require(link.ScopeRead); err != nil {
+	if err := caller.Require(identity.ScopeRead); err != nil {
 		return 0, err
 	}
 	return s.options.Store.CountActive(ctx, caller.Account.ID)

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"ginnel/pkg/api"
-	"ginnel/pkg/link"
+	"ginnel/pkg/domain/link"
 )
 
 // recheckFreshness is well under callerFreshness, to leave time for the step that is under way.

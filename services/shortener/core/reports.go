@@ -10,9 +10,12 @@ import (
 	"time"
 
 	"ginnel/pkg/api"
-	"ginnel/pkg/audit"
-	"ginnel/pkg/link"
-	"ginnel/pkg/review"
+	"ginnel/pkg/domain/audit"
+	"ginnel/pkg/domain/identity"
+	"ginnel/pkg/domain/journal"
+	"ginnel/pkg/domain/link"
+	"ginnel/pkg/domain/memo"
+	"ginnel/pkg/domain/review"
 )
 
 const (
@@ -43,7 +46,7 @@ func (s *Service) FileReport(ctx context.Context, client netip.Addr, request api
 		return err
 	}
 	// The limit comes before the look-up, so that the form can't be used to scan for keys.
-	if err := s.limitReports(ctx, addressBucket("report", client), link.Rate{PerSecond: reportsPerSecond, Burst: reportBurst}); err != nil {
+	if err := s.limitReports(ctx, addressBucket("report", client), identity.Rate{PerSecond: reportsPerSecond, Burst: reportBurst}); err != nil {
 		return err
 	}
 	var l link.Link
@@ -54,7 +57,7 @@ func (s *Service) FileReport(ctx context.Context, client netip.Addr, request api
 	if link.KindOf(err) == link.ErrNotFound {
 		return link.Invalidf("url", "is not a short link of this server; give it whole, such as %s/aB3x9Zq", s.options.Sites.Default().BaseURL)
 	}
-	if err = cmp.Or(err, s.limitReports(ctx, "reports", link.Rate{PerSecond: allReportsPerSecond, Burst: allReportsBurst})); err != nil {
+	if err = cmp.Or(err, s.limitReports(ctx, "reports", identity.Rate{PerSecond: allReportsPerSecond, Burst: allReportsBurst})); err != nil {
 		return err
 	}
 	report := review.About(l, review.FromPublic, category, s.now())
@@ -62,7 +65,7 @@ func (s *Service) FileReport(ctx context.Context, client netip.Addr, request api
 	return s.options.Review.Put(ctx, report)
 }
 
-func (s *Service) limitReports(ctx context.Context, bucket link.Bucket, rate link.Rate) error {
+func (s *Service) limitReports(ctx context.Context, bucket identity.Bucket, rate identity.Rate) error {
 	err := s.limit(ctx, bucket, rate, "")
 	if limited, ok := errors.AsType[*link.Error](err); ok {
 		limited.Message = "too many reports have been sent; try again in a minute"
@@ -72,7 +75,7 @@ func (s *Service) limitReports(ctx context.Context, bucket link.Bucket, rate lin
 
 // Reports returns a page of the review queue, newest first. status is a review.Status or "all"; empty means open.
 func (s *Service) Reports(ctx context.Context, caller Caller, status string, paging Paging) (api.ReportPage, error) {
-	if err := caller.Require(link.ScopeAdmin); err != nil {
+	if err := caller.Require(identity.ScopeAdmin); err != nil {
 		return api.ReportPage{}, err
 	}
 	wanted := cmp.Or(review.Status(status), review.Open)
@@ -107,15 +110,15 @@ func (s *Service) destinationChanged(ctx context.Context, r review.Report, l lin
 	if r.Destinations != "" {
 		return r.Destinations != review.Destinations(l)
 	}
-	history, _ := s.options.Audit.Before(ctx, l.ID, link.EntryID{}, maxChangesExamined) // The queue is of use without it.
+	history, _ := s.options.Audit.Before(ctx, l.ID, journal.EntryID{}, maxChangesExamined) // The queue is of use without it.
 	return slices.ContainsFunc(history, func(change audit.Record) bool {
 		return change.At.After(r.CreatedAt) && (slices.Contains(change.Fields, "url") || slices.Contains(change.Fields, "expired_url"))
 	})
 }
 
 // AbuseReport returns one report.
-func (s *Service) AbuseReport(ctx context.Context, caller Caller, id link.EntryID) (api.Report, error) {
-	if err := caller.Require(link.ScopeAdmin); err != nil {
+func (s *Service) AbuseReport(ctx context.Context, caller Caller, id journal.EntryID) (api.Report, error) {
+	if err := caller.Require(identity.ScopeAdmin); err != nil {
 		return api.Report{}, err
 	}
 	report, err := s.options.Review.Get(ctx, id)
@@ -136,7 +139,7 @@ func (s *Service) reportedLink(ctx context.Context, report review.Report) (link.
 
 // Resolve closes a report, and takes its link down if that is the verdict. Dismissing one lifts no takedown.
 // The first verdict stands: the same again changes nothing, and another fails with ErrConflict.
-func (s *Service) Resolve(ctx context.Context, caller Caller, id link.EntryID, verdict api.Verdict) (api.Report, error) {
+func (s *Service) Resolve(ctx context.Context, caller Caller, id journal.EntryID, verdict api.Verdict) (api.Report, error) {
 	if err := checkTakedown(caller, verdict.Reason); err != nil {
 		return api.Report{}, err
 	}
@@ -180,8 +183,8 @@ func (s *Service) carryOut(ctx context.Context, caller Caller, report review.Rep
 			return err
 		}
 	}
-	first, err := s.options.Memos.Add(ctx, link.Memo{
-		Name: link.NewMemoName("verdict", report.ID.String()), Body: []byte(verdict.Status), Lifetime: verdictHold,
+	first, err := s.options.Memos.Add(ctx, memo.Memo{
+		Name: memo.NewName("verdict", report.ID.String()), Body: []byte(verdict.Status), Lifetime: verdictHold,
 	})
 	switch {
 	case err != nil:

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"ginnel/pkg/api"
-	"ginnel/pkg/link"
+	"ginnel/pkg/domain/link"
 )
 
 // need is what a reused link must offer, beside what the wanted link shows.

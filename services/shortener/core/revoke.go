@@ -6,12 +6,13 @@ import (
 	"slices"
 	"time"
 
-	"ginnel/pkg/link"
+	"ginnel/pkg/domain/identity"
+	"ginnel/pkg/domain/link"
 )
 
 // revoke ends a key, unless that would leave nobody to administer the install.
-func (s *Service) revoke(ctx context.Context, key link.APIKey, at time.Time) error {
-	if s.options.AdminKey == "" && key.Allows(link.ScopeAdmin) {
+func (s *Service) revoke(ctx context.Context, key identity.APIKey, at time.Time) error {
+	if s.options.AdminKey == "" && key.Allows(identity.ScopeAdmin) {
 		// Two admins who revoke each other must not both succeed. The zero ID stands for all accounts.
 		done, err := s.accountEdits.take(ctx, link.AccountID{})
 		if err != nil {
@@ -30,13 +31,13 @@ func (s *Service) revoke(ctx context.Context, key link.APIKey, at time.Time) err
 	return nil
 }
 
-func (s *Service) requireAnotherAdmin(ctx context.Context, key link.APIKey) error {
+func (s *Service) requireAnotherAdmin(ctx context.Context, key identity.APIKey) error {
 	for account, err := range s.allAccounts(ctx) {
 		if err != nil {
 			return err
 		}
 		keys, err := s.options.Accounts.ListAPIKeys(ctx, account.ID)
-		if err != nil || slices.ContainsFunc(keys, func(other link.APIKey) bool { return other.Hash != key.Hash && other.Allows(link.ScopeAdmin) }) {
+		if err != nil || slices.ContainsFunc(keys, func(other identity.APIKey) bool { return other.Hash != key.Hash && other.Allows(identity.ScopeAdmin) }) {
 			return err
 		}
 	}

@@ -7,8 +7,9 @@ import (
 	"io"
 
 	"ginnel/pkg/api"
-	"ginnel/pkg/link"
-	"ginnel/pkg/stats"
+	"ginnel/pkg/domain/identity"
+	"ginnel/pkg/domain/link"
+	"ginnel/pkg/domain/stats"
 )
 
 // Report returns the statistics of a link that the caller may read.
@@ -22,7 +23,7 @@ func (s *Service) Report(ctx context.Context, caller Caller, ref link.Ref, query
 
 // Overview returns the statistics of an account: the caller's own when none is named.
 func (s *Service) Overview(ctx context.Context, caller Caller, account string, query stats.Query) (api.Overview, error) {
-	if err := caller.Require(link.ScopeRead); err != nil {
+	if err := caller.Require(identity.ScopeRead); err != nil {
 		return api.Overview{}, err
 	}
 	owner, err := s.namedAccount(ctx, caller, account)

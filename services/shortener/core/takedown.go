@@ -6,16 +6,17 @@ import (
 	"time"
 
 	"ginnel/pkg/api"
-	"ginnel/pkg/audit"
-	"ginnel/pkg/change"
-	"ginnel/pkg/link"
+	"ginnel/pkg/domain/audit"
+	"ginnel/pkg/domain/identity"
+	"ginnel/pkg/domain/link"
+	"ginnel/pkg/part/change"
 )
 
 // maxReasonLength bounds the reason for a takedown, in characters.
 const maxReasonLength = 512
 
 func checkTakedown(caller Caller, reason string) error {
-	if err := caller.Require(link.ScopeAdmin); err != nil {
+	if err := caller.Require(identity.ScopeAdmin); err != nil {
 		return err
 	}
 	return link.CheckText("reason", reason, maxReasonLength)
@@ -86,7 +87,7 @@ func (s *Service) TakeDownAccount(ctx context.Context, caller Caller, id link.Ac
 // ReinstateAccount lifts the next of the takedowns that TakeDownAccount made. After the last, the account can write
 // again. A step fails as a whole if any link does, because afterwards nothing would tell which are left.
 func (s *Service) ReinstateAccount(ctx context.Context, caller Caller, id link.AccountID, cursor api.Cursor) (BulkResult, error) {
-	if err := caller.Require(link.ScopeAdmin); err != nil {
+	if err := caller.Require(identity.ScopeAdmin); err != nil {
 		return BulkResult{}, err
 	}
 	account, err := s.account(ctx, id)
@@ -125,7 +126,7 @@ func (s *Service) markAccount(ctx context.Context, caller Caller, id link.Accoun
 		action, account.TakenDownAt = audit.AccountTakenDown, s.now()
 	}
 	defer s.callers.invalidate()
-	if err := s.options.Accounts.PutAccount(ctx, account, link.AccountTakedown); err != nil {
+	if err := s.options.Accounts.PutAccount(ctx, account, identity.AccountTakedown); err != nil {
 		return time.Time{}, fmt.Errorf("storing an account: %w", err)
 	}
 	s.auditAccount(ctx, caller, action, id, reason)

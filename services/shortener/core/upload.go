@@ -7,7 +7,7 @@ import (
 	"os"
 
 	"ginnel/pkg/api"
-	"ginnel/pkg/link"
+	"ginnel/pkg/domain/link"
 )
 
 const (

@@ -5,7 +5,7 @@ import (
 	"io"
 	"testing"
 
-	"ginnel/pkg/link"
+	"ginnel/pkg/domain/link"
 )
 
 // smallDisk counts what it is given.

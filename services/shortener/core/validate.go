@@ -6,13 +6,14 @@ import (
 	"time"
 
 	"ginnel/pkg/api"
-	"ginnel/pkg/destination"
-	"ginnel/pkg/link"
+	"ginnel/pkg/domain/destination"
+	"ginnel/pkg/domain/identity"
+	"ginnel/pkg/domain/link"
 )
 
 // newLink checks a request for a link. The result has no ID, and no key unless it is an alias.
 // After an error it still has the domain and URL if those were good.
-func (s *Service) newLink(ctx context.Context, account link.Account, request api.CreateLink, now time.Time) (l link.Link, err error) {
+func (s *Service) newLink(ctx context.Context, account identity.Account, request api.CreateLink, now time.Time) (l link.Link, err error) {
 	l = link.Link{Owner: account.ID, Kind: link.KindGenerated, Title: request.Title}
 	if l.Domain, err = s.options.Sites.Resolve(request.Domain); err != nil {
 		return l, err
@@ -75,7 +76,7 @@ func (s *Service) checkBlocklist(field string, url destination.URL) error {
 	return nil
 }
 
-func (s *Service) checkDomain(account link.Account, domain link.Domain) error {
+func (s *Service) checkDomain(account identity.Account, domain link.Domain) error {
 	if account.MayUse(domain) {
 		return nil
 	}

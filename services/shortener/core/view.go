@@ -5,7 +5,8 @@ import (
 	"time"
 
 	"ginnel/pkg/api"
-	"ginnel/pkg/link"
+	"ginnel/pkg/domain/identity"
+	"ginnel/pkg/domain/link"
 )
 
 // totalsTimeout keeps slow statistics from holding up an answer that is otherwise ready.
@@ -55,10 +56,10 @@ func (s *Service) hosts(domains []link.Domain) []string {
 	return hosts
 }
 
-func (s *Service) describeAccount(a link.Account) api.Account {
+func (s *Service) describeAccount(a identity.Account) api.Account {
 	return api.Account{ID: a.ID, Name: a.Name, CreatedAt: a.CreatedAt, Quota: a.Quota, Domains: s.hosts(a.Domains), TakenDownAt: a.TakenDownAt}
 }
 
-func describeKey(k link.APIKey) api.Key {
+func describeKey(k identity.APIKey) api.Key {
 	return api.Key{ID: k.ID, Name: k.Name, Prefix: k.Prefix, Scopes: k.Scopes, CreatedAt: k.CreatedAt, RevokedAt: k.RevokedAt}
 }

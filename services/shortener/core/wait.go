@@ -6,7 +6,7 @@ import (
 	"sync"
 	"time"
 
-	"ginnel/pkg/link"
+	"ginnel/pkg/domain/link"
 )
 
 func busy(cause error) error {

@@ -6,14 +6,15 @@ import (
 	"slices"
 
 	"ginnel/pkg/api"
-	"ginnel/pkg/link"
+	"ginnel/pkg/domain/identity"
+	"ginnel/pkg/domain/link"
 )
 
 // Walk yields the pages of a list, and spares the cost of their clicks.
 // It ends at the first error.
 func (s *Service) Walk(ctx context.Context, caller Caller, filter Filter) iter.Seq2[link.Page, error] {
 	return func(yield func(link.Page, error) bool) {
-		if err := caller.Require(link.ScopeRead); err != nil {
+		if err := caller.Require(identity.ScopeRead); err != nil {
 			yield(link.Page{}, err)
 			return
 		}

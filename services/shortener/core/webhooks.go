@@ -8,17 +8,19 @@ import (
 	"strings"
 
 	"ginnel/pkg/api"
-	"ginnel/pkg/audit"
-	"ginnel/pkg/link"
+	"ginnel/pkg/domain/audit"
+	"ginnel/pkg/domain/identity"
+	"ginnel/pkg/domain/link"
+	"ginnel/pkg/domain/webhook"
 )
 
 // CreateWebhook needs the read scope too, because its deliveries show links.
 func (s *Service) CreateWebhook(ctx context.Context, caller Caller, request api.CreateWebhook) (api.CreatedWebhook, error) {
-	account, scope := caller.Account.ID, link.ScopeRead
+	account, scope := caller.Account.ID, identity.ScopeRead
 	if request.AllAccounts {
-		account, scope = link.AccountID{}, link.ScopeAdmin
+		account, scope = link.AccountID{}, identity.ScopeAdmin
 	}
-	if err := cmp.Or(caller.Require(link.ScopeManage), caller.Require(scope)); err != nil {
+	if err := cmp.Or(caller.Require(identity.ScopeManage), caller.Require(scope)); err != nil {
 		return api.CreatedWebhook{}, err
 	}
 	url, err := s.checkDestination("url", request.URL)
@@ -35,10 +37,10 @@ func (s *Service) CreateWebhook(ctx context.Context, caller Caller, request api.
 	defer done()
 	if hooks, err := s.options.Webhooks.Of(ctx, account); err != nil {
 		return api.CreatedWebhook{}, err
-	} else if len(hooks) >= link.MaxWebhooks {
-		return api.CreatedWebhook{}, link.Errorf(link.ErrConflict, "there can be at most %d webhooks for an account; delete one first", link.MaxWebhooks)
+	} else if len(hooks) >= webhook.MaxWebhooks {
+		return api.CreatedWebhook{}, link.Errorf(link.ErrConflict, "there can be at most %d webhooks for an account; delete one first", webhook.MaxWebhooks)
 	}
-	hook := link.NewWebhook(account, url, slices.Compact(slices.Sorted(slices.Values(request.Events))), s.now())
+	hook := webhook.New(account, url, slices.Compact(slices.Sorted(slices.Values(request.Events))), s.now())
 	if err := s.options.Webhooks.Put(ctx, hook); err != nil {
 		return api.CreatedWebhook{}, fmt.Errorf("storing a webhook: %w", err)
 	}
@@ -47,7 +49,7 @@ func (s *Service) CreateWebhook(ctx context.Context, caller Caller, request api.
 }
 
 // webhooksOf returns an account's, and to an admin who names none also those that follow every account.
-func (s *Service) webhooksOf(ctx context.Context, caller Caller, named string) ([]link.Webhook, error) {
+func (s *Service) webhooksOf(ctx context.Context, caller Caller, named string) ([]webhook.Webhook, error) {
 	account, err := s.namedAccount(ctx, caller, named)
 	if err != nil {
 		return nil, err
@@ -62,7 +64,7 @@ func (s *Service) webhooksOf(ctx context.Context, caller Caller, named string) (
 
 // ListWebhooks returns the caller's, or for an admin those of the account named.
 func (s *Service) ListWebhooks(ctx context.Context, caller Caller, account string) (list api.WebhookList, err error) {
-	if err := caller.Require(link.ScopeRead); err != nil {
+	if err := caller.Require(identity.ScopeRead); err != nil {
 		return list, err
 	}
 	hooks, err := s.webhooksOf(ctx, caller, account)
@@ -73,15 +75,15 @@ func (s *Service) ListWebhooks(ctx context.Context, caller Caller, account strin
 }
 
 // DeleteWebhook also ends the deliveries that wait for it.
-func (s *Service) DeleteWebhook(ctx context.Context, caller Caller, account string, id link.WebhookID) error {
-	if err := caller.Require(link.ScopeManage); err != nil {
+func (s *Service) DeleteWebhook(ctx context.Context, caller Caller, account string, id webhook.ID) error {
+	if err := caller.Require(identity.ScopeManage); err != nil {
 		return err
 	}
 	hooks, err := s.webhooksOf(ctx, caller, account)
 	if err != nil {
 		return err
 	}
-	i := slices.IndexFunc(hooks, func(hook link.Webhook) bool { return hook.ID == id })
+	i := slices.IndexFunc(hooks, func(hook webhook.Webhook) bool { return hook.ID == id })
 	if i < 0 {
 		return link.Errorf(link.ErrNotFound, "the account has no such webhook")
 	}
@@ -92,7 +94,7 @@ func (s *Service) DeleteWebhook(ctx context.Context, caller Caller, account stri
 	return nil
 }
 
-func describeWebhook(hook link.Webhook) api.Webhook {
+func describeWebhook(hook webhook.Webhook) api.Webhook {
 	return api.Webhook{
 		ID: hook.ID, URL: hook.URL, Events: hook.Events, AllAccounts: hook.Account.IsZero(), CreatedAt: hook.CreatedAt,
 		LastTriedAt: hook.Latest.At, LastFailure: hook.Latest.Failure,

@@ -1,0 +1,175 @@
+package cassandra
+
+import (
+	"context"
+	"math"
+	"slices"
+	"time"
+
+	"ginnel/pkg/domain/click"
+	"ginnel/pkg/domain/link"
+	"ginnel/pkg/domain/stats"
+)
+
+const (
+	// daysPerBucket keeps a year's report to 13 partitions.
+	daysPerBucket = 32
+	// maxTTL is the longest that Cassandra takes.
+	maxTTL = 20 * link.Year
+
+	selectTallies = `SELECT start, region, epoch, part, through, tally FROM click_tallies
+		WHERE subject = ? AND kind = ? AND bucket = ? `
+)
+
+// Stats returns the store of click statistics. It needs no other region.
+func (db *DB) Stats() stats.Store { return tallies{db} }
+
+type tallies struct{ db *DB }
+
+// bucketLength is how many quarters one partition of a kind covers.
+func bucketLength(kind stats.Kind) stats.Quarter {
+	if kind == stats.LinkDay || kind == stats.AccountDay {
+		return daysPerBucket * stats.QuartersPerDay
+	}
+	return stats.QuartersPerDay
+}
+
+func bucketOf(key stats.Key) stats.Quarter { return key.Start - key.Start%bucketLength(key.Kind) }
+
+// inBucket binds the partition that holds a key, and then the other arguments.
+func inBucket(text string, key stats.Key, args ...any) statement {
+	return cql(text, append([]any{key.Subject[:], key.Kind, bucketOf(key)}, args...)...)
+}
+
+// storedTally is a row of selectTallies.
+type storedTally struct {
+	start   stats.Quarter
+	stream  click.StreamID
+	through click.Offset
+	tally   []byte
+}
+
+func storedTallyColumns(r *storedTally) []any {
+	return []any{&r.start, &r.stream.Region, &r.stream.Epoch, &r.stream.Partition, &r.through, &r.tally}
+}
+
+func (r storedTally) decode(near stats.Key) stats.Row {
+	tally, err := stats.DecodeTally(r.tally)
+	return stats.Row{Key: near.Kind.Key(near.Subject, r.start), Stream: r.stream, Through: r.through, Tally: tally, Unreadable: err}
+}
+
+func (s tallies) Totals(ctx context.Context, ids []link.ID) ([]int64, error) {
+	return stats.Totals(ctx, s, ids)
+}
+
+func (s tallies) Read(ctx context.Context, spans []stats.Span) ([]stats.Row, error) {
+	// Each of these lies in one partition.
+	var parts []stats.Span
+	for _, span := range spans {
+		for span.From < span.To {
+			part := span
+			part.To = min(span.To, bucketOf(stats.Key{Kind: span.Kind, Start: span.From})+bucketLength(span.Kind))
+			parts, span.From = append(parts, part), part.To
+		}
+	}
+	found := make([][]stats.Row, len(parts))
+	err := inParallel(len(parts), func(i int) error {
+		first := stats.Key{Subject: parts[i].Subject, Kind: parts[i].Kind, Start: parts[i].From}
+		query := inBucket(selectTallies+`AND start >= ? AND start < ?`, first, parts[i].From, parts[i].To)
+		for stored, err := range selectEach(ctx, s.db.local, "read_stats", query, storedTallyColumns) {
+			if err != nil {
+				return err
+			}
+			found[i] = append(found[i], stored.decode(first))
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return slices.Concat(found...), nil
+}
+
+func (s tallies) Load(ctx context.Context, stream click.StreamID, keys []stats.Key) ([]stats.Row, error) {
+	rows := make([]stats.Row, len(keys))
+	err := inParallel(len(keys), func(i int) (err error) {
+		rows[i], err = s.load(ctx, stream, keys[i])
+		return err
+	})
+	return rows, err
+}
+
+func (s tallies) load(ctx context.Context, stream click.StreamID, key stats.Key) (stats.Row, error) {
+	query := inBucket(selectTallies+`AND start = ? AND region = ? AND epoch = ? AND part = ?`,
+		key, key.Start, stream.Region, stream.Epoch, stream.Partition)
+	if key.Kind == stats.LinkTotal {
+		query = inBucket(selectTallies, key) // With the mark of erasure, if there is one.
+	}
+	found, err := selectAll(ctx, s.db.local, "load_stats", query, storedTallyColumns)
+	empty := stats.Row{Key: key, Stream: stream, Through: stats.NoOffset}
+	for _, stored := range found {
+		if stored.start == erasedStart {
+			// A worker may have died between storing late clicks and erasing them.
+			return empty, s.Erase(ctx, link.ID(key.Subject))
+		}
+		if stored.stream == stream {
+			return stored.decode(key), nil
+		}
+	}
+	return empty, err
+}
+
+// Put files new days before their rows, so that there is never a row which Erase can't find.
+func (s tallies) Put(ctx context.Context, writes []stats.Write) error {
+	now := s.db.now()
+	if err := s.fileDays(ctx, writes, now); err != nil {
+		return err
+	}
+	inserts := make([]statement, len(writes))
+	for i := range writes {
+		w := &writes[i]
+		inserts[i] = inBucket(`INSERT INTO click_tallies (subject, kind, bucket, start, region, epoch, part, through, tally)
+			VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) USING TIMESTAMP ? AND TTL ?`, w.Key,
+			w.Start, w.Stream.Region, w.Stream.Epoch, w.Stream.Partition, w.Through, w.Tally.Encode(), w.Through, tallyTTL(w.Keep, now))
+	}
+	if err := s.db.local.write(ctx, "put_stats", inserts...); err != nil {
+		return err
+	}
+	return s.eraseLateRows(ctx, writes)
+}
+
+// tallyTTL is in seconds. It is 0, for ever, where Cassandra would refuse the write: past 20 years, or past
+// January 2038. Reports hide such rows when they are too old all the same.
+func tallyTTL(keep time.Duration, now time.Time) int {
+	// The server adds the TTL to its own clock, which may be ahead.
+	latest := time.Unix(math.MaxInt32, 0).Add(-link.Day)
+	if keep == 0 || keep >= maxTTL || now.Add(keep).After(latest) {
+		return 0
+	}
+	return int(keep/time.Second) + 1
+}
+
+func (s tallies) Checkpoint(ctx context.Context, stream click.StreamID) (stats.Checkpoint, error) {
+	type storedCheckpoint struct {
+		through click.Offset
+		sources []byte
+	}
+	stored, found, err := selectOne(ctx, s.db.local, "checkpoint",
+		cql(`SELECT through, sources FROM click_checkpoints WHERE region = ? AND epoch = ? AND part = ?`,
+			stream.Region, stream.Epoch, stream.Partition),
+		func(r *storedCheckpoint) []any { return []any{&r.through, &r.sources} })
+	if !found {
+		return stats.Checkpoint{Through: stats.NoOffset}, err
+	}
+	sources, err := stats.DecodeSources(stored.sources)
+	return stats.Checkpoint{Through: stored.through, Sources: sources, Unreadable: err}, nil
+}
+
+func (s tallies) PutCheckpoint(ctx context.Context, stream click.StreamID, checkpoint stats.Checkpoint) error {
+	return s.db.local.write(ctx, "put_checkpoint",
+		cql(`INSERT INTO click_checkpoints (region, epoch, part, through, sources) VALUES (?, ?, ?, ?, ?) USING TIMESTAMP ?`,
+			stream.Region, stream.Epoch, stream.Partition, checkpoint.Through, checkpoint.Sources.Encode(), checkpoint.Through))
+}
+
+// Sweep has nothing to do, because rows have a TTL.
+func (tallies) Sweep(context.Context, stats.Quarter) (more bool, err error) { return false, nil }

@@ -1,0 +1,112 @@
+package kafka
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/IBM/sarama"
+
+	"ginnel/pkg/domain/link"
+	"ginnel/pkg/platform/clock"
+)
+
+const (
+	// maxEventBatch bounds one call to a subscriber's handler.
+	maxEventBatch = 256
+	// maxHandlerPause bounds the pause before a failed batch comes again, which doubles from retryPause.
+	maxHandlerPause = time.Second
+)
+
+// Events is a link.Publisher and a link.Subscriber.
+type Events struct{ topic *topic }
+
+// Publish implements link.Publisher.
+func (e *Events) Publish(ctx context.Context, events []link.Event) error {
+	messages := make([]*sarama.ProducerMessage, len(events))
+	for i, event := range events {
+		value, err := encodeEvent(event)
+		if err != nil {
+			return err
+		}
+		messages[i] = &sarama.ProducerMessage{
+			Topic: e.topic.name, Key: sarama.StringEncoder(event.Link.Key), Value: sarama.ByteEncoder(value),
+		}
+	}
+	return e.topic.producer.send(ctx, "publish", messages...)
+}
+
+// Subscribe implements link.Subscriber, as a member of the group PREFIX.group. A new group starts from the
+// oldest event. handle is never called twice at once.
+func (e *Events) Subscribe(ctx context.Context, group string, handle func(context.Context, []link.Event) error) error {
+	s := subscription{topic: e.topic, handle: handle}
+	m := member{topic: e.topic, group: group, readAhead: maxEventBatch, read: s.read}
+	m.run(ctx)
+	return nil
+}
+
+type subscription struct {
+	topic  *topic
+	mu     sync.Mutex
+	handle func(context.Context, []link.Event) error
+}
+
+func (s *subscription) read(ctx context.Context, partition claim) error {
+	for {
+		got, err := s.gather(ctx, partition)
+		if err != nil {
+			return err
+		}
+		for pause := retryPause; len(got.events) > 0; pause = min(2*pause, maxHandlerPause) {
+			err := s.deliver(ctx, got.events)
+			if err == nil {
+				break
+			}
+			if pause == retryPause && ctx.Err() == nil {
+				s.topic.options.Logger.WarnContext(ctx, "link events wait for their subscriber", "error", err)
+			}
+			if !clock.Sleep(ctx, pause) {
+				return ctx.Err()
+			}
+		}
+		if got.last != nil {
+			partition.commit(got.last.Offset, fingerprint(got.last))
+		}
+		if got.stopped {
+			return partition.wait(ctx)
+		}
+	}
+}
+
+// gathered is a run of messages. stopped says that the one after last has an unknown format.
+type gathered struct {
+	events  []link.Event
+	last    *sarama.ConsumerMessage
+	stopped bool
+}
+
+// gather waits for one message, and takes those that are ready behind it.
+func (s *subscription) gather(ctx context.Context, partition claim) (got gathered, err error) {
+	for taken := 0; taken == 0 || (taken < maxEventBatch && len(partition.Messages()) > 0); taken++ {
+		message, err := partition.next(ctx)
+		if err != nil {
+			return gathered{}, err
+		}
+		if event, err := decodeEvent(message.Value); err == nil {
+			got.events = append(got.events, event)
+		} else if got.stopped = !s.topic.passOver(ctx, message, err); got.stopped {
+			break
+		}
+		got.last = message
+	}
+	return got, nil
+}
+
+func (s *subscription) deliver(ctx context.Context, events []link.Event) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	return s.handle(ctx, events)
+}

@@ -1,0 +1,149 @@
+// Package kafka carries link events and click batches through one region's Kafka.
+package kafka
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"log/slog"
+	"regexp"
+
+	"github.com/IBM/sarama"
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+
+	"ginnel/pkg/domain/link"
+	"ginnel/pkg/platform/dependency"
+	"ginnel/pkg/platform/unreadable"
+)
+
+// validPrefix leaves room for the rest of a name within Kafka's 249 characters.
+var validPrefix = regexp.MustCompile(`^[A-Za-z0-9._-]{1,150}$`)
+
+// Options say how to reach one region's Kafka.
+type Options struct {
+	// Region is the one that the brokers are in. Remote says that it isn't this process's own.
+	Region  link.Region
+	Remote  bool
+	Brokers []string
+	// TopicPrefix starts the names of the topics and the consumer groups. The default is "ginnel".
+	TopicPrefix string
+
+	// SASL defaults to Plain when there is a Username, and else to none.
+	SASL               Mechanism
+	Username, Password string
+	// TLS is nil for plain TCP.
+	TLS *tls.Config
+
+	Logger   *slog.Logger
+	Monitor  *dependency.Monitor
+	Registry prometheus.Registerer
+}
+
+// Kafka is one region's brokers. It connects when it is used, and again after any failure.
+type Kafka struct {
+	options Options
+	probe   *dependency.Probe
+	lag     *prometheus.GaugeVec
+	skipped *prometheus.CounterVec
+	rewinds *prometheus.CounterVec
+	events  *Events
+	clicks  *Clicks
+}
+
+// Open checks the options and makes no connection, so it succeeds while the brokers are down.
+func Open(options Options) (*Kafka, error) {
+	options.TopicPrefix = cmp.Or(options.TopicPrefix, "ginnel")
+	options.Logger = cmp.Or(options.Logger, slog.Default()).With("kafka", options.Region)
+	if options.Username != "" {
+		options.SASL = cmp.Or(options.SASL, Plain)
+	}
+	if err := options.check(); err != nil {
+		return nil, err
+	}
+	name := "kafka"
+	if options.Remote {
+		name += "-" + string(options.Region)
+	}
+	metrics, region := promauto.With(options.Registry), prometheus.Labels{"region": string(options.Region)}
+	k := &Kafka{
+		options: options,
+		probe:   options.Monitor.Probe(name),
+		lag: metrics.NewGaugeVec(prometheus.GaugeOpts{
+			Name: "ginnel_kafka_consumer_lag", ConstLabels: region,
+			Help: "Messages that a consumer group has yet to commit. Each member reports the whole group's.",
+		}, []string{"topic", "group"}),
+		skipped: metrics.NewCounterVec(prometheus.CounterOpts{
+			Name: "ginnel_kafka_skipped_messages_total", ConstLabels: region,
+			Help: "Messages that were skipped because they break the rules of their own format.",
+		}, []string{"topic"}),
+		rewinds: metrics.NewCounterVec(prometheus.CounterOpts{
+			Name: "ginnel_kafka_rewinds_total", ConstLabels: region,
+			Help: "Times that a consumer group found that a partition had lost the last message that it had committed.",
+		}, []string{"topic"}),
+	}
+	k.events, k.clicks = &Events{k.newTopic("links", unreadable.Event)}, &Clicks{k.newTopic("clicks", unreadable.Clicks)}
+	return k, nil
+}
+
+func (o Options) check() error {
+	switch {
+	case len(o.Brokers) == 0:
+		return errors.New("no Kafka broker is named")
+	case !validPrefix.MatchString(o.TopicPrefix):
+		return fmt.Errorf("the Kafka topic prefix %q must have 1 to 150 letters, digits, '.', '_' and '-'", o.TopicPrefix)
+	case o.SASL != "" && o.SASL != Plain && o.SASL != SCRAMSHA256 && o.SASL != SCRAMSHA512:
+		return fmt.Errorf("the Kafka SASL mechanism %q is not %s, %s or %s", o.SASL, Plain, SCRAMSHA256, SCRAMSHA512)
+	case (o.SASL != "" || o.Password != "") && (o.Username == "" || o.Password == ""):
+		return errors.New("signing in to Kafka takes both a user name and a password")
+	}
+	return nil
+}
+
+// Events returns the topic PREFIX.links.
+func (k *Kafka) Events() *Events { return k.events }
+
+// Clicks returns the topic PREFIX.clicks.
+func (k *Kafka) Clicks() *Clicks { return k.clicks }
+
+// Close drops the producers' connections, and sends fail from then on. Consumers end with their contexts.
+func (k *Kafka) Close() error {
+	k.events.topic.producer.close()
+	k.clicks.topic.producer.close()
+	return nil
+}
+
+// topic is what events and clicks have in common.
+type topic struct {
+	*Kafka
+	// label is the name without the prefix.
+	label, name string
+	producer    *producer
+	unreadable  unreadable.Alarm
+}
+
+func (k *Kafka) newTopic(label string, kind unreadable.Kind) *topic {
+	k.skipped.WithLabelValues(label)
+	k.rewinds.WithLabelValues(label)
+	return &topic{
+		Kafka: k, label: label, name: k.options.TopicPrefix + "." + label, producer: &producer{kafka: k},
+		unreadable: unreadable.NewAlarm(kind, k.options.Logger, k.options.Registry),
+	}
+}
+
+func (k *Kafka) topicNames() []string { return []string{k.events.topic.name, k.clicks.topic.name} }
+
+// passOver reports whether a consumer may go past a message that it can't decode: only if no release could. Any other
+// stops its partition, for a release that knows its format.
+func (t *topic) passOver(ctx context.Context, message *sarama.ConsumerMessage, cause error) bool {
+	where := []any{"topic", t.name, "partition", message.Partition, "offset", message.Offset}
+	if !errors.Is(cause, unreadable.ErrMalformed) {
+		t.unreadable.Raise(ctx, cause, where...)
+		return false
+	}
+	t.skipped.WithLabelValues(t.label).Inc()
+	t.options.Logger.With(where...).WarnContext(ctx, "a Kafka message is skipped", "error", cause)
+	return true
+}

@@ -1,0 +1,66 @@
+package redis
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"net"
+	"strings"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	"ginnel/pkg/domain/link"
+)
+
+// Errors of Check that waiting won't cure. A Redis that doesn't answer gives link.ErrUnavailable.
+var (
+	ErrCredentials = errors.New("the user name or password for Redis is wrong, or lacks a right")
+	ErrCertificate = errors.New("the TLS handshake with Redis failed: check the CA and the certificates")
+)
+
+// Check reaches every master, whatever the breaker's state. It warns, once, of an unsuitable eviction policy.
+func (r *Redis) Check(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, patience*r.options.Timeout)
+	defer cancel()
+	start := time.Now()
+	err := r.eachMaster(ctx, func(ctx context.Context, master *redis.Client) error {
+		if err := master.Ping(ctx).Err(); err != nil {
+			return err
+		}
+		r.checkPolicy(ctx, master)
+		return nil
+	})
+	if !errors.Is(err, context.Canceled) {
+		r.probe.Observe("check", start, err)
+	}
+	return explain(err)
+}
+
+// checkPolicy reads INFO, since hosted services forbid CONFIG. It says nothing where that is forbidden too.
+func (r *Redis) checkPolicy(ctx context.Context, master *redis.Client) {
+	policy := master.InfoMap(ctx, "memory").Item("Memory", "maxmemory_policy")
+	if policy == "" || strings.HasPrefix(policy, "volatile-") {
+		return
+	}
+	r.warnOfPolicy.Do(func() {
+		r.options.Logger.WarnContext(ctx, "set Redis's maxmemory-policy to volatile-lru or another volatile policy: "+
+			"a full Redis otherwise evicts the key pool or refuses writes", "policy", policy)
+	})
+}
+
+func explain(err error) error {
+	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
+	_, notTLS := errors.AsType[tls.RecordHeaderError](err)
+	alert, isNetwork := errors.AsType[*net.OpError](err)
+	switch {
+	case err == nil:
+		return nil
+	case redis.IsAuthError(err) || redis.IsPermissionError(err):
+		return fmt.Errorf("%w: %w", ErrCredentials, err)
+	case untrusted || notTLS || (isNetwork && alert.Op == "remote error"):
+		return fmt.Errorf("%w: %w", ErrCertificate, err)
+	}
+	return link.Wrap(link.ErrUnavailable, "Redis doesn't answer, or expects other TLS or mode settings", err)
+}

@@ -1,0 +1,169 @@
+// Package redis keeps a region's shared cache, hot key pool and rate limits in Redis: single, Sentinel or Cluster.
+package redis
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"log/slog"
+	"regexp"
+	"sync"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+	"github.com/redis/go-redis/v9/logging"
+	"github.com/redis/go-redis/v9/maintnotifications"
+	"github.com/sony/gobreaker/v2"
+
+	"ginnel/pkg/domain/link"
+	"ginnel/pkg/platform/dependency"
+)
+
+// Mode is how Redis is deployed.
+type Mode string
+
+// The modes.
+const (
+	Single   Mode = "single"
+	Sentinel Mode = "sentinel"
+	Cluster  Mode = "cluster"
+)
+
+const (
+	// DefaultCacheLifetime is the longest that a stale entry can be served after a fault.
+	DefaultCacheLifetime = 5 * time.Minute
+	// defaultTimeout is far above Redis's latency, and above the pauses of a busy small machine.
+	defaultTimeout = 300 * time.Millisecond
+	// patience multiplies the timeout for calls that no request waits for.
+	patience = 10
+)
+
+// validPrefix keeps out what SCAN reads as a pattern, and the braces that would put every key in one slot.
+var validPrefix = regexp.MustCompile(`^[A-Za-z0-9._:/-]{1,100}$`)
+
+// Options say how to reach one region's Redis.
+type Options struct {
+	// Mode defaults to Single.
+	Mode Mode
+	// Addrs are the server's, the Sentinels', or some of the Cluster's nodes'.
+	Addrs []string
+	// Master is Sentinel's name for the master.
+	Master string
+	// Every key starts PREFIX:REGION:. The default prefix is "ginnel".
+	Prefix string
+	Region link.Region
+
+	// Sentinels are given the same credentials as the server.
+	Username, Password string
+	// TLS is nil for plain TCP.
+	TLS *tls.Config
+
+	CacheLifetime time.Duration
+	// Timeout bounds a call that a request waits for. The default is 300 ms.
+	Timeout time.Duration
+
+	Logger  *slog.Logger
+	Monitor *dependency.Monitor
+}
+
+// Redis is a connection pool behind a circuit breaker.
+type Redis struct {
+	options Options
+	client  redis.UniversalClient
+	breaker *gobreaker.TwoStepCircuitBreaker[struct{}]
+	probe   *dependency.Probe
+	cache   *Cache
+
+	warnOfPolicy sync.Once
+	stop         func()
+	loops        sync.WaitGroup
+}
+
+// Open checks the options, and succeeds while Redis is down. Close ends its background work.
+func Open(options Options) (*Redis, error) {
+	options.Mode = cmp.Or(options.Mode, Single)
+	options.Prefix = cmp.Or(options.Prefix, "ginnel")
+	options.CacheLifetime = cmp.Or(options.CacheLifetime, DefaultCacheLifetime)
+	options.Timeout = cmp.Or(options.Timeout, defaultTimeout)
+	options.Logger = cmp.Or(options.Logger, slog.Default())
+	if err := options.check(); err != nil {
+		return nil, err
+	}
+	// The driver has one log for the process, with a line for each failed dial. The probe logs an outage once.
+	redis.SetLogger(&logging.VoidLogger{})
+
+	ctx, stop := context.WithCancel(context.Background())
+	r := &Redis{
+		options: options, client: options.newClient(), breaker: newBreaker(),
+		probe: options.Monitor.Probe("redis"), stop: stop,
+	}
+	r.cache = newCache(r, ctx.Done())
+	r.loops.Go(func() { r.watch(ctx) })
+	for range readers {
+		r.loops.Go(func() { r.cache.serveReads(ctx) })
+	}
+	return r, nil
+}
+
+func (o Options) check() error {
+	switch {
+	case o.Mode != Single && o.Mode != Sentinel && o.Mode != Cluster:
+		return fmt.Errorf("the Redis mode %q is not %s, %s or %s", o.Mode, Single, Sentinel, Cluster)
+	case len(o.Addrs) == 0:
+		return errors.New("no Redis address is named")
+	case o.Mode == Single && len(o.Addrs) > 1:
+		return fmt.Errorf("several Redis addresses need the mode %s or %s", Sentinel, Cluster)
+	case (o.Mode == Sentinel) != (o.Master != ""):
+		return fmt.Errorf("the Redis mode %s needs the master's name, and no other mode takes one", Sentinel)
+	case !validPrefix.MatchString(o.Prefix):
+		return fmt.Errorf("the Redis prefix %q must have 1 to 100 letters, digits, '.', '_', ':', '/' and '-'", o.Prefix)
+	case o.CacheLifetime < time.Millisecond:
+		return fmt.Errorf("the cache lifetime %s is under a millisecond", o.CacheLifetime)
+	}
+	return nil
+}
+
+func (o Options) newClient() redis.UniversalClient {
+	return redis.NewUniversalClient(&redis.UniversalOptions{
+		Addrs: o.Addrs, MasterName: o.Master, IsClusterMode: o.Mode == Cluster,
+		Username: o.Username, Password: o.Password, SentinelUsername: o.Username, SentinelPassword: o.Password,
+		TLSConfig: o.TLS,
+
+		// Without this the driver ignores deadlines while it waits for a reply.
+		ContextTimeoutEnabled: true,
+		DialTimeout:           patience * o.Timeout, ReadTimeout: patience * o.Timeout, WriteTimeout: patience * o.Timeout,
+		// A command whose reply was lost may have run. A Cluster client still has to follow redirections, and
+		// uses those tries after a reset connection too: at worst that spends a token or some pool keys.
+		MaxRetries: -1, DialerRetries: 1, MaxRedirects: 2,
+
+		Protocol: 2, DisableIdentity: true,
+		MaintNotificationsConfig: &maintnotifications.Config{Mode: maintnotifications.ModeDisabled},
+	})
+}
+
+// Cache returns the shared cache.
+func (r *Redis) Cache() *Cache { return r.cache }
+
+// Close makes a last try at the writes that the cache missed, and closes the connections.
+func (r *Redis) Close() error {
+	r.stop()
+	r.loops.Wait()
+	ctx, cancel := context.WithTimeout(context.Background(), r.options.Timeout)
+	defer cancel()
+	r.cache.mend(ctx)
+	return r.client.Close()
+}
+
+func (r *Redis) key(name string) string {
+	return r.options.Prefix + ":" + string(r.options.Region) + ":" + name
+}
+
+// eachMaster calls visit, concurrently, with every server that holds keys.
+func (r *Redis) eachMaster(ctx context.Context, visit func(context.Context, *redis.Client) error) error {
+	if cluster, ok := r.client.(*redis.ClusterClient); ok {
+		return cluster.ForEachMaster(ctx, visit)
+	}
+	return visit(ctx, r.client.(*redis.Client))
+}

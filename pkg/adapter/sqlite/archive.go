@@ -1,0 +1,144 @@
+package sqlite
+
+import (
+	"context"
+	"errors"
+	"math"
+	"time"
+
+	"ginnel/pkg/domain/link"
+)
+
+// archiveWindow bounds the links that one page of the archive examines.
+const archiveWindow = 5000
+
+// archive is the link.Archive.
+type archive struct{ db *DB }
+
+func (s links) Archive() link.Archive { return archive(s) }
+
+// archiveHorizon is the time at and before which links have been in the archive for too long.
+func (db *DB) archiveHorizon(now time.Time) int64 {
+	if db.archiveFor == link.Never {
+		return math.MinInt64
+	}
+	return now.Add(-time.Duration(db.archiveFor)).UnixMilli()
+}
+
+func scanArchived(row scanner) (link.Link, error) {
+	var body []byte
+	if err := row.Scan(&body); err != nil {
+		return link.Link{}, err
+	}
+	return link.DecodeArchived(body)
+}
+
+func putArchived(q queries, l link.Link) error {
+	body, err := link.EncodeArchived(l)
+	if err == nil {
+		_, err = q.exec(`INSERT OR REPLACE INTO archive (id, owner, created_at, archived_at, body) VALUES (?, ?, ?, ?, ?)`,
+			l.ID[:], l.Owner[:], l.CreatedAt.UnixMilli(), l.UpdatedAt.UnixMilli(), body)
+	}
+	return err
+}
+
+func (s archive) Put(ctx context.Context, l link.Link) error {
+	return s.db.write(ctx, "put_archived", func(q queries) error { return putArchived(q, l) })
+}
+
+func (s archive) Delete(ctx context.Context, l link.Link) error {
+	return s.db.write(ctx, "delete_archived", func(q queries) error {
+		_, err := q.exec(`DELETE FROM archive WHERE id = ?`, l.ID[:])
+		return err
+	})
+}
+
+func (s archive) Get(ctx context.Context, id link.ID) (l link.Link, err error) {
+	err = s.db.read(ctx, "get_archived", func(q queries) error {
+		l, err = scanArchived(q.row(`SELECT body FROM archive WHERE id = ? AND archived_at > ?`, id[:], s.db.archiveHorizon(s.db.clock.Now())))
+		return orNotFound(err, "archived link")
+	})
+	return l, err
+}
+
+func (s archive) Has(ctx context.Context, _ link.Ref, id link.ID) (has bool, err error) {
+	err = s.db.read(ctx, "get_archived", func(q queries) error {
+		return q.row(`SELECT EXISTS (SELECT 1 FROM archive WHERE id = ?)`, id[:]).Scan(&has)
+	})
+	return has, err
+}
+
+func (s archive) List(ctx context.Context, query link.ListQuery) (page link.Page, err error) {
+	from := cursor{createdAt: math.MaxInt64}
+	if !query.Before.IsZero() {
+		from = cursor{createdAt: query.Before.CreatedAt.UnixMilli(), id: query.Before.ID}
+	}
+	var last link.Position
+	examined, horizon := 0, s.db.archiveHorizon(s.db.clock.Now())
+	consider := func(row scanner) error {
+		l, err := scanArchived(row)
+		if err != nil {
+			return err
+		}
+		matches := l.UpdatedAt.UnixMilli() > horizon && query.Matches(l)
+		if examined++; examined > archiveWindow || (matches && len(page.Links) >= query.Limit) {
+			page.Next = last
+			return errPageFull
+		}
+		if last = l.Position(); matches {
+			page.Links = append(page.Links, l)
+		}
+		return nil
+	}
+	err = s.db.survey(ctx, "list_archived", func(q queries) error {
+		err := q.each(consider, `SELECT body FROM archive WHERE owner = ? AND (created_at, id) < (?, ?) ORDER BY created_at DESC, id DESC`,
+			query.Owner[:], from.createdAt, from.id[:])
+		if errors.Is(err, errPageFull) {
+			return nil
+		}
+		return err
+	})
+	return page, err
+}
+
+func (s archive) Scan(ctx context.Context, visit func(link.Link) error) error {
+	for after := (link.ID{}); ; {
+		var step []link.Link
+		err := s.db.survey(ctx, "scan_archived", func(q queries) (err error) {
+			step, err = collect(q, scanArchived, `SELECT body FROM archive WHERE id > ? AND +archived_at > ? ORDER BY id LIMIT ?`,
+				after[:], s.db.archiveHorizon(s.db.clock.Now()), scanStep)
+			return err
+		})
+		if err != nil || len(step) == 0 {
+			return err
+		}
+		for _, l := range step {
+			if err := visit(l); err != nil {
+				return err
+			}
+			after = l.ID
+		}
+	}
+}
+
+// sweepArchive erases the links, with their totals, that have been in the archive for too long.
+func (db *DB) sweepArchive(ctx context.Context, now time.Time) error {
+	for {
+		var old []link.Link
+		err := db.survey(ctx, "scan_archived", func(q queries) (err error) {
+			old, err = collect(q, scanArchived, `SELECT body FROM archive WHERE archived_at <= ? LIMIT ?`, db.archiveHorizon(now), sweepStep)
+			return err
+		})
+		if err != nil || len(old) == 0 {
+			return err
+		}
+		for _, l := range old {
+			if err := db.Stats().Erase(ctx, l.ID); err != nil {
+				return err
+			}
+			if err := db.Links().Archive().Delete(ctx, l); err != nil {
+				return err
+			}
+		}
+	}
+}

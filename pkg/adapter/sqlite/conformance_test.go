@@ -1,0 +1,33 @@
+package sqlite
+
+import (
+	"testing"
+
+	"ginnel/pkg/platform/clock"
+	"ginnel/pkg/testing/storetest"
+)
+
+func TestConformance(t *testing.T) {
+	storetest.Store(t, func(t *testing.T, now *clock.Manual) storetest.Stores {
+		db := open(t, Options{Dir: t.TempDir(), Clock: now})
+		return storetest.Stores{
+			Links: db.Links(), Schedule: db.Schedule(), Accounts: db.Accounts(), Plans: db.Plans(), Keys: db.Keys(), Stops: db.Keys(),
+			Journal: db.Journal(), Memos: db.Memos(), Queues: db.Queues(), Webhooks: db.Webhooks(), Testimonies: db.Testimonies(),
+		}
+	})
+}
+
+func open(t testing.TB, options Options) *DB {
+	t.Helper()
+	db, err := Open(t.Context(), options)
+	must(t, err)
+	t.Cleanup(func() { must(t, db.Close()) })
+	return db
+}
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}

@@ -1,0 +1,79 @@
+package sqlite
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"errors"
+
+	"ginnel/pkg/domain/link"
+)
+
+// plans is the link.Plans.
+type plans struct{ db *DB }
+
+// plannedLink is the stored form of a link.PlannedLink.
+type plannedLink struct {
+	Domain link.Domain `json:"d,omitzero"`
+	Key    link.Key    `json:"k,omitzero"`
+	ID     link.ID     `json:"i,omitzero"`
+	Reused bool        `json:"r,omitzero"`
+}
+
+func (s plans) BeginPlan(ctx context.Context, plan link.Plan) (stored link.Plan, err error) {
+	err = s.db.write(ctx, "begin_plan", func(q queries) error {
+		if stored, err = s.load(q, plan.Name); !errors.Is(err, sql.ErrNoRows) {
+			return err
+		}
+		stored = plan
+		return storePlan(q, plan)
+	})
+	return stored, err
+}
+
+func (s plans) RevisePlan(ctx context.Context, plan link.Plan) (stored link.Plan, err error) {
+	err = s.db.write(ctx, "revise_plan", func(q queries) error {
+		if stored, err = s.load(q, plan.Name); err != nil || stored.Revision != plan.Revision-1 {
+			return orNotFound(err, "Idempotency-Key")
+		}
+		stored = plan
+		return storePlan(q, plan)
+	})
+	return stored, err
+}
+
+func (s plans) load(q queries, name link.PlanName) (link.Plan, error) {
+	plan := link.Plan{Name: name}
+	var text []byte
+	err := q.row(`SELECT created_at, revision, fingerprint, links FROM plans WHERE owner = ? AND name = ? AND created_at > ?`,
+		name.Owner[:], name.Key, s.db.planHorizon()).
+		Scan(timeColumn{&plan.CreatedAt}, &plan.Revision, fixedColumn(plan.Fingerprint[:]), &text)
+	if err != nil {
+		return link.Plan{}, err
+	}
+	var planned []plannedLink
+	if err := json.Unmarshal(text, &planned); err != nil {
+		return link.Plan{}, err
+	}
+	for _, l := range planned {
+		plan.Links = append(plan.Links, link.PlannedLink{Ref: link.Ref{Domain: l.Domain, Key: l.Key}, ID: l.ID, Reused: l.Reused})
+	}
+	return plan, nil
+}
+
+func storePlan(q queries, plan link.Plan) error {
+	planned := make([]plannedLink, len(plan.Links))
+	for i, l := range plan.Links {
+		planned[i] = plannedLink{Domain: l.Domain, Key: l.Key, ID: l.ID, Reused: l.Reused}
+	}
+	text, err := json.Marshal(planned)
+	if err != nil {
+		return err
+	}
+	_, err = q.exec(`INSERT OR REPLACE INTO plans (owner, name, created_at, revision, fingerprint, links) VALUES (?, ?, ?, ?, ?, ?)`,
+		plan.Name.Owner[:], plan.Name.Key, plan.CreatedAt.UnixMilli(), plan.Revision, plan.Fingerprint[:], string(text))
+	return err
+}
+
+// planHorizon is the creation time at and before which plans have expired.
+func (db *DB) planHorizon() int64 { return db.clock.Now().Add(-link.PlanLifetime).UnixMilli() }

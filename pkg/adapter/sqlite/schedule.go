@@ -1,0 +1,110 @@
+package sqlite
+
+import (
+	"context"
+	"time"
+
+	"ginnel/pkg/domain/link"
+)
+
+const (
+	// announceDelay lets whoever wrote a change publish it and finish its wake-up before a worker sees that.
+	announceDelay = time.Second
+	// announceDelayPerLink gives the writer of a large insert the longer time that it needs.
+	announceDelayPerLink = time.Millisecond
+)
+
+// schedule is the link.Schedule. It has one worker, so it doesn't share wake-ups out.
+type schedule struct{ db *DB }
+
+func (s schedule) Due(ctx context.Context, limit int) (due []link.Wakeup, err error) {
+	err = s.db.survey(ctx, "due", func(q queries) error {
+		due, err = collect(q, scanWakeup, `SELECT at, key, domain, id, version, task FROM wakeups
+			WHERE at <= ? ORDER BY at LIMIT ?`, s.db.clock.Now().UnixMilli(), max(limit, 0))
+		return err
+	})
+	return due, err
+}
+
+func scanWakeup(row scanner) (w link.Wakeup, err error) {
+	var task int64
+	if err := row.Scan(timeColumn{&w.At}, &w.Key, &w.Domain, fixedColumn(w.ID[:]), &w.Version, &task); err != nil {
+		return w, err
+	}
+	w.Task, err = tasks().word(task)
+	return w, err
+}
+
+func (s schedule) Finish(ctx context.Context, outcomes []link.Outcome) error {
+	if len(outcomes) == 0 {
+		return nil
+	}
+	return s.db.write(ctx, "finish", func(q queries) error {
+		// Both happen in one transaction. Ending comes first so that a wake-up can follow itself.
+		for _, outcome := range outcomes {
+			if err := endWakeup(q, outcome.Done); err != nil {
+				return err
+			}
+			if outcome.Next.IsZero() {
+				continue
+			}
+			if _, err := fileWakeup(q, outcome.Next); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// fileAnnouncement files the wake-up that publishes a write.
+func (db *DB) fileAnnouncement(q queries, l link.Link, task link.Task) (link.Wakeup, error) {
+	w := link.Wakeup{At: link.Instant(db.clock.Now().Add(announceDelay)), Ref: l.Ref, ID: l.ID, Version: l.Version, Task: task}
+	// Two takedowns in one millisecond each need a wake-up, or finishing the first would lose the second.
+	for ; ; w.At = w.At.Add(time.Millisecond) {
+		if filed, err := fileWakeup(q, w); filed || err != nil {
+			return w, err
+		}
+	}
+}
+
+// fileAnnouncementsFrom files the wake-ups that publish the links just inserted, from the given row on.
+func fileAnnouncementsFrom(q queries, firstRow int64, at time.Time) error {
+	task, err := tasks().code(link.TaskAnnounce)
+	if err != nil {
+		return err
+	}
+	_, err = q.exec(`INSERT OR IGNORE INTO wakeups (id, version, task, at, key, domain)
+		SELECT id, version, ?, ?, key, domain FROM links NOT INDEXED WHERE row >= ? ORDER BY id`, task, at.UnixMilli(), firstRow)
+	return err
+}
+
+// fileWakeup reports false if the wake-up was there already.
+func fileWakeup(q queries, w link.Wakeup) (bool, error) {
+	task, err := tasks().code(w.Task)
+	if err != nil {
+		return false, err
+	}
+	added, err := q.change(`INSERT OR IGNORE INTO wakeups (id, version, task, at, key, domain) VALUES (?, ?, ?, ?, ?, ?)`,
+		w.ID[:], int64(w.Version), task, w.At.UnixMilli(), string(w.Key), string(w.Domain))
+	return added > 0, err
+}
+
+func endWakeup(q queries, w link.Wakeup) error {
+	task, err := tasks().code(w.Task)
+	if err != nil {
+		return err
+	}
+	_, err = q.exec(`DELETE FROM wakeups WHERE id = ? AND version = ? AND task = ? AND at = ?`,
+		w.ID[:], int64(w.Version), task, w.At.UnixMilli())
+	return err
+}
+
+// dropSuperseded ends the chains of a link's older versions, which would otherwise wait for years.
+func dropSuperseded(q queries, l link.Link) error {
+	takedown, err := tasks().code(link.TaskAnnounceTakedown)
+	if err != nil {
+		return err
+	}
+	_, err = q.exec(`DELETE FROM wakeups WHERE id = ? AND version < ? AND task != ?`, l.ID[:], int64(l.Version), takedown)
+	return err
+}

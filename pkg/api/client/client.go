@@ -1,0 +1,145 @@
+// Package client calls the JSON API. It serves the command line and the tests.
+package client
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"ginnel/pkg/api"
+	"ginnel/pkg/domain/identity"
+)
+
+const (
+	// callTimeout bounds a request whose answer isn't a stream.
+	callTimeout = time.Minute
+	// maxAnswerBytes is more than a full page of the longest links.
+	maxAnswerBytes = 64 << 20
+	// maxProblemBytes bounds what is read of an error.
+	maxProblemBytes = 64 << 10
+)
+
+// Client calls one server with one API key. It never retries, and never follows a redirect.
+// An error that the server explained is an *api.Problem.
+type Client struct {
+	server string
+	key    identity.Token
+	http   *http.Client
+}
+
+// New returns a client of the server at a base URL.
+func New(server string, key identity.Token) *Client {
+	transport := http.DefaultTransport.(*http.Transport).Clone()
+	transport.MaxIdleConnsPerHost = transport.MaxIdleConns
+	return &Client{
+		server: strings.TrimSuffix(server, "/"),
+		key:    key,
+		http: &http.Client{
+			Transport:     transport,
+			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+		},
+	}
+}
+
+// Request is one call. Path follows /api/v1 and is already escaped.
+type Request struct {
+	Method, Path string
+	Query        url.Values
+	Header       http.Header
+	Body         io.Reader
+}
+
+// Open sends a request and returns a successful answer unread, for the caller to close.
+func (c *Client) Open(ctx context.Context, r Request) (*http.Response, error) {
+	address := c.server + api.Prefix + r.Path
+	if len(r.Query) > 0 {
+		address += "?" + r.Query.Encode()
+	}
+	request, err := http.NewRequestWithContext(ctx, r.Method, address, r.Body)
+	if err != nil {
+		return nil, err
+	}
+	for name, values := range r.Header {
+		request.Header[name] = values
+	}
+	request.Header.Set("Authorization", "Bearer "+string(c.key))
+	response, err := c.http.Do(request)
+	if failed, ok := errors.AsType[*url.Error](err); ok {
+		err = failed.Err
+	}
+	if err != nil {
+		return nil, fmt.Errorf("no answer from %s: %w", c.server, err)
+	}
+	if response.StatusCode < http.StatusMultipleChoices {
+		return response, nil
+	}
+	defer response.Body.Close()
+	problem := &api.Problem{}
+	if json.NewDecoder(io.LimitReader(response.Body, maxProblemBytes)).Decode(problem) != nil || problem.Detail == "" {
+		problem.Detail = fmt.Sprintf("%s answered %s, and not as Ginnel's API does", c.server, response.Status)
+	}
+	problem.Status = response.StatusCode
+	return nil, problem
+}
+
+// Status returns the HTTP status behind an error, or 0 if the server gave none.
+func Status(err error) int {
+	if problem, ok := errors.AsType[*api.Problem](err); ok {
+		return problem.Status
+	}
+	return 0
+}
+
+// none is the answer of a request that has no body to return.
+type none struct{}
+
+func call[Answer any](ctx context.Context, c *Client, r Request) (answer Answer, err error) {
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	response, err := c.Open(ctx, r)
+	if err != nil {
+		return answer, err
+	}
+	defer response.Body.Close()
+	body, err := io.ReadAll(io.LimitReader(response.Body, maxAnswerBytes))
+	if err == nil && response.StatusCode != http.StatusNoContent {
+		err = json.Unmarshal(body, &answer)
+	}
+	if err != nil {
+		return answer, fmt.Errorf("reading the answer of %s: %w", c.server, err)
+	}
+	return answer, nil
+}
+
+func send[Answer, Body any](ctx context.Context, c *Client, r Request, body Body) (answer Answer, err error) {
+	var encoded bytes.Buffer
+	encoder := json.NewEncoder(&encoded)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(body); err != nil {
+		return answer, err
+	}
+	if r.Header == nil {
+		r.Header = http.Header{}
+	}
+	r.Header.Set("Content-Type", "application/json")
+	r.Body = &encoded
+	return call[Answer](ctx, c, r)
+}
+
+// query makes a query from names and values in turn, and leaves out those with no value.
+func query(pairs ...string) url.Values {
+	values := url.Values{}
+	for i := 0; i < len(pairs); i += 2 {
+		if pairs[i+1] != "" {
+			values.Set(pairs[i], pairs[i+1])
+		}
+	}
+	return values
+}

@@ -1,0 +1,174 @@
+package linkfile_test
+
+import (
+	"bytes"
+	"encoding/csv"
+	"encoding/json"
+	"errors"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"pgregory.net/rapid"
+
+	"ginnel/pkg/api/linkfile"
+)
+
+const someID = "0190a5c2-7b1e-7c3d-8e4f-123456789abc"
+
+var exportFormats = []linkfile.Format{linkfile.JSONLines, linkfile.CSV}
+
+func plainLink(key string) linkfile.Record {
+	return linkfile.Record{Link: &linkfile.Link{ID: someID, Key: key, Kind: linkfile.Alias, URL: site, Clicks: 120}}
+}
+
+func export(t rapid.TB, format linkfile.Format, records ...linkfile.Record) string {
+	var file bytes.Buffer
+	w, err := linkfile.NewWriter(&file, format)
+	for _, rec := range records {
+		switch {
+		case rec.Account != nil:
+			err = errors.Join(err, w.WriteAccount(*rec.Account))
+		case rec.APIKey != nil:
+			err = errors.Join(err, w.WriteAPIKey(*rec.APIKey))
+		default:
+			err = errors.Join(err, w.WriteLink(*rec.Link))
+		}
+	}
+	if err = errors.Join(err, w.Finish()); err != nil {
+		t.Fatal(err)
+	}
+	return file.String()
+}
+
+func drawRecords(t *rapid.T) []linkfile.Record {
+	texts := rapid.OneOf(rapid.String(), rapid.StringMatching(`(['=",;|\r\n\t 1e-]|NULL|https://a\.test|\x00){0,8}`))
+	text := func() string { return texts.Draw(t, "text") }
+	list := func() []string { return append([]string(nil), rapid.SliceOfN(texts, 0, 3).Draw(t, "list")...) }
+	count := func() int64 { return rapid.Int64Min(0).Draw(t, "count") }
+	flip := func() bool { return rapid.Bool().Draw(t, "flip") }
+	moment := func() time.Time {
+		if flip() {
+			return time.Time{}
+		}
+		return time.UnixMilli(rapid.Int64Range(0, 1<<47).Draw(t, "time")).UTC()
+	}
+	records := []linkfile.Record{
+		{Account: &linkfile.Account{ID: someID, Name: text(), CreatedAt: moment(), Quota: count(), AllowedDomains: list()}},
+		{APIKey: &linkfile.APIKey{
+			ID: someID, AccountID: someID, Name: text(), Scopes: list(), Hash: []byte("\xff" + text()),
+			Prefix: text(), CreatedAt: moment(), RevokedAt: moment(),
+		}},
+	}
+	for range rapid.IntRange(0, 4).Draw(t, "links") {
+		link := &linkfile.Link{
+			ID: someID, Domain: text(), Key: text() + "1", Kind: linkfile.Alias, OwnerID: someID, ShortURL: text(),
+			URL: site + text(), Title: text(), Tags: list(), Status: text(), Version: count(), Clicks: count(),
+			CreatedAt: moment(), UpdatedAt: moment(), ExpiresAt: moment(), DeletedAt: moment(),
+			Takedown: linkfile.Takedown{Active: flip(), At: moment(), Reason: text()},
+		}
+		if flip() {
+			value, _ := json.Marshal(text())
+			link.Metadata = json.RawMessage(`{"z":"<&>","big":12345678901234567890,"a":` + string(value) + `}`)
+		} else if flip() {
+			link.Kind, link.URL, link.ErasedAt = linkfile.Generated, "", noon
+		}
+		records = append(records, linkfile.Record{Link: link})
+	}
+	return records
+}
+
+func TestExportComesBackExactly(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		records := drawRecords(t)
+		for format, want := range map[linkfile.Format][]linkfile.Record{linkfile.JSONLines: records, linkfile.CSV: records[2:]} {
+			r, got, err := readAll(strings.NewReader(export(t, format, records...)), linkfile.Options{})
+			if err != nil || r.Detected().ExportVersion != linkfile.ExportVersion {
+				t.Fatalf("%s: not read as an export: %v", format, err)
+			}
+			if diff := cmp.Diff(want, append([]linkfile.Record{}, got...), ignorePlace); diff != "" {
+				t.Fatalf("%s: %s", format, diff)
+			}
+		}
+	})
+}
+
+func TestExportedCSVIsStandardAndStaysText(t *testing.T) {
+	link := plainLink("007")
+	link.Link.Title = `=HYPERLINK("x")`
+	rows, err := csv.NewReader(strings.NewReader(export(t, linkfile.CSV, link))).ReadAll()
+	if err != nil || len(rows) != 2 {
+		t.Fatal(rows, err)
+	}
+	for column, want := range map[string]string{"key": "'007", "title": `'=HYPERLINK("x")`, "url": site, "clicks": "120"} {
+		if got := rows[1][slices.Index(rows[0], column)]; got != want {
+			t.Errorf("%s is %q, want %q", column, got, want)
+		}
+	}
+}
+
+func TestCutExportIsNoticed(t *testing.T) {
+	for _, format := range exportFormats {
+		want := []linkfile.Record{plainLink("a"), plainLink("b")}
+		file := strings.TrimSpace(export(t, format, want...))
+		for size := strings.Index(file, "\n"); size < len(file); size++ {
+			_, got, err := readAll(strings.NewReader(file[:size]), linkfile.Options{})
+			if !errors.Is(err, linkfile.ErrIncomplete) {
+				t.Fatalf("%s cut to %d bytes: %v", format, size, err)
+			}
+			for i, rec := range got {
+				if rec.Problem == "" && !cmp.Equal(rec, want[i], ignorePlace) {
+					t.Fatalf("%s cut to %d bytes gave %+v", format, size, rec.Link)
+				}
+			}
+		}
+		gap := strings.Join(slices.Delete(strings.Split(file, "\n"), 1, 2), "\n")
+		if _, _, err := readAll(strings.NewReader(gap), linkfile.Options{}); !errors.Is(err, linkfile.ErrIncomplete) {
+			t.Errorf("%s without a line: %v", format, err)
+		}
+	}
+}
+
+func TestWriterRefusesWhatCouldNotBeRead(t *testing.T) {
+	for _, format := range exportFormats {
+		var file bytes.Buffer
+		w, _ := linkfile.NewWriter(&file, format)
+		for reason, spoil := range map[string]func(*linkfile.Link){
+			"KiB":      func(l *linkfile.Link) { l.Title = strings.Repeat("x", linkfile.MaxRecordBytes) },
+			"UTF-8":    func(l *linkfile.Link) { l.Title = "\xff" },
+			"metadata": func(l *linkfile.Link) { l.Metadata = json.RawMessage("[]") },
+			"no url":   func(l *linkfile.Link) { l.URL = "" },
+			"UUID":     func(l *linkfile.Link) { l.OwnerID = "7" },
+		} {
+			link := plainLink("a").Link
+			spoil(link)
+			if err := w.WriteLink(*link); err == nil || !strings.Contains(err.Error(), reason) {
+				t.Errorf("%s: got %v, want %q", format, err, reason)
+			}
+		}
+		if err := w.WriteAccount(linkfile.Account{ID: someID}); err == nil {
+			t.Errorf("%s: an account was taken after links", format)
+		}
+		if err := errors.Join(w.WriteLink(*plainLink("a").Link), w.Finish()); err != nil {
+			t.Fatal(err)
+		}
+		if _, records := read(t, file.String(), linkfile.Options{}); len(records) != 1 {
+			t.Errorf("%s: got %d records", format, len(records))
+		}
+	}
+}
+
+func TestAnExportOfVersion1IsRead(t *testing.T) {
+	const file = "id,domain,key,kind,owner_id,short_url,url,title,tags,metadata,status,version,created_at,updated_at,expires_at," +
+		"deleted_at,erased_at,takedown_active,takedown_at,takedown_reason,clicks,ginnel_export_v1\n" +
+		"02000000-0000-0000-0000-000000000000,,a,alias,,https://gin.test/a,https://example.com/,,,,active,1,,,,,,,,,7,end of 1 links\n"
+	reader, err := linkfile.NewReader(strings.NewReader(file), linkfile.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if record, err := reader.Next(); err != nil || record.Link == nil || record.Link.Clicks != 7 || record.Link.Controls != (linkfile.Controls{}) {
+		t.Errorf("read %+v, %v", record, err)
+	}
+}

@@ -1,0 +1,69 @@
+package linkfile_test
+
+import (
+	"errors"
+	"strings"
+	"testing"
+	"unicode/utf8"
+
+	"github.com/google/go-cmp/cmp"
+
+	"ginnel/pkg/api/linkfile"
+)
+
+// checkAnyFile holds for every input: errors blame the file, lines don't go back, and a record is one thing.
+func checkAnyFile(t *testing.T, file string) []linkfile.Record {
+	_, records, err := readAll(strings.NewReader(file), linkfile.Options{})
+	if err != nil && !errors.Is(err, linkfile.ErrUnreadable) && !errors.Is(err, linkfile.ErrIncomplete) && !errors.Is(err, linkfile.ErrNewerVersion) {
+		t.Fatalf("an error of no kind: %v", err)
+	}
+	line := 1
+	for _, rec := range records {
+		parts := 0
+		for _, set := range []bool{rec.Problem != "", rec.Row != nil, rec.Account != nil, rec.APIKey != nil, rec.Link != nil} {
+			if set {
+				parts++
+			}
+		}
+		if parts != 1 || rec.Line < line {
+			t.Fatalf("after line %d: %+v", line, rec)
+		}
+		line = rec.Line
+		if r := rec.Row; r != nil && (r.Destination == "" || r.Clicks < 0 || len(r.Codes) > 2 || !utf8.ValidString(r.Destination+r.Title)) {
+			t.Fatalf("line %d: %+v", line, r)
+		}
+	}
+	return records
+}
+
+func FuzzReader(f *testing.F) {
+	for _, layout := range layouts {
+		f.Add(layout.file)
+	}
+	for _, c := range badRows {
+		f.Add(c.file)
+	}
+	f.Fuzz(func(t *testing.T, file string) { checkAnyFile(t, file) })
+}
+
+func FuzzJSON(f *testing.F) {
+	f.Add(`{"url":"a.test","tags":[{"name":"x"}],"meta":{"validUntil":"1/2/24 3:04 pm"},"clicks":"1,204"}]}`)
+	f.Fuzz(func(t *testing.T, rest string) { checkAnyFile(t, `{"data":[`+rest) })
+}
+
+func FuzzExport(f *testing.F) {
+	for _, format := range exportFormats {
+		f.Add(export(f, format, plainLink("007"), plainLink("'a")))
+	}
+	f.Fuzz(func(t *testing.T, file string) {
+		for _, rec := range checkAnyFile(t, file) {
+			if rec.Link == nil {
+				continue
+			}
+			if _, again := read(t, export(t, linkfile.CSV, rec), linkfile.Options{}); again[0].Link == nil ||
+				!cmp.Equal([]string{rec.Link.Key, rec.Link.URL, rec.Link.Title}, []string{again[0].Link.Key, again[0].Link.URL, again[0].Link.Title}) {
+				t.Fatalf("%+v came back as %+v", rec.Link, again[0])
+			}
+		}
+	})
+}

@@ -1,0 +1,76 @@
+package front
+
+import (
+	"errors"
+	"io"
+	"net"
+	"sync"
+	"time"
+
+	"ginnel/pkg/part/cdn"
+	"ginnel/pkg/platform/clock"
+)
+
+const (
+	// maxRefusing bounds the connections past the limit that are being told so. Any more are just closed.
+	maxRefusing = 256
+	// acceptPause follows a failed accept, which usually means that file descriptors have run out.
+	acceptPause = 100 * time.Millisecond
+	// warningInterval keeps an overload from flooding the log.
+	warningInterval = time.Minute
+
+	overloadedAnswer = "HTTP/1.1 503 Service Unavailable\r\n" +
+		"Retry-After: 2\r\nCache-Control: " + cdn.NoStore + "\r\nConnection: close\r\nContent-Type: text/plain; charset=utf-8\r\n" +
+		"\r\nThe server has too many connections. Please try again in a moment.\n"
+)
+
+// listener bounds the connections, and gives each its deadlines.
+type listener struct {
+	net.Listener
+	server      *Server
+	close       func() error
+	lastWarning time.Time
+}
+
+func newListener(server *Server, ln net.Listener) *listener {
+	return &listener{Listener: ln, server: server, close: sync.OnceValue(ln.Close)}
+}
+
+func (l *listener) Close() error { return l.close() }
+
+// Accept fails only once the listener is closed, because fasthttp would stop serving at any other error.
+func (l *listener) Accept() (net.Conn, error) {
+	limit := int64(l.server.options.MaxConnections)
+	for {
+		raw, err := l.Listener.Accept()
+		switch open := l.server.open.Load(); {
+		case errors.Is(err, net.ErrClosed):
+			return nil, err
+		case err != nil:
+			l.warn("can't accept a connection", "error", err)
+			if !clock.Sleep(l.server.accepting, acceptPause) {
+				return nil, net.ErrClosed
+			}
+		case open < limit:
+			return newConn(l.server, raw), nil
+		case open < limit+maxRefusing:
+			l.warn("turning connections away", "limit", limit)
+			go turnAway(newConn(l.server, raw))
+		default:
+			_ = raw.Close()
+		}
+	}
+}
+
+func turnAway(c *conn) {
+	c.unread.Store(true)
+	_, _ = io.WriteString(c, overloadedAnswer)
+	_ = c.Close()
+}
+
+func (l *listener) warn(message string, attributes ...any) {
+	if time.Since(l.lastWarning) > warningInterval {
+		l.lastWarning = time.Now()
+		l.server.options.Logger.Warn(message, attributes...)
+	}
+}

@@ -1,0 +1,72 @@
+// Package audit keeps the trail of who changed what.
+package audit
+
+import (
+	"time"
+
+	"ginnel/pkg/domain/identity"
+	"ginnel/pkg/domain/journal"
+	"ginnel/pkg/domain/link"
+)
+
+// Action is what was done.
+type Action string
+
+// The actions.
+const (
+	LinkCreated       Action = "link.created"
+	LinkEdited        Action = "link.edited"
+	LinkDeleted       Action = "link.deleted"
+	LinkErased        Action = "link.erased"
+	LinkRestored      Action = "link.restored"
+	LinkTakenDown     Action = "link.taken_down"
+	LinkReinstated    Action = "link.reinstated"
+	AccountCreated    Action = "account.created"
+	AccountEdited     Action = "account.edited"
+	AccountTakenDown  Action = "account.taken_down"
+	AccountReinstated Action = "account.reinstated"
+	Imported          Action = "account.imported"
+	KeyCreated        Action = "key.created"
+	KeyRevoked        Action = "key.revoked"
+	WebhookCreated    Action = "webhook.created"
+	WebhookDeleted    Action = "webhook.deleted"
+	ReportResolved    Action = "report.resolved"
+	PoolResumed       Action = "pool.resumed"
+)
+
+// Actor is who did it. Account and Key are zero for the scanner and for a recovered key, and Key for the admin key in the settings.
+type Actor struct {
+	Name    string            `json:"name"`
+	Account link.AccountID    `json:"account,omitzero"`
+	Key     identity.APIKeyID `json:"key_id,omitzero"`
+}
+
+// Record is one change. The journal and the API both hold it as this JSON.
+//
+// It names the fields that changed and never their values, because it outlives a link's erasure.
+type Record struct {
+	ID     journal.EntryID `json:"id"`
+	At     time.Time       `json:"at"`
+	Actor  Actor           `json:"actor"`
+	Action Action          `json:"action"`
+	// Account is the one that was changed, or whose link, key or webhook was.
+	Account  link.AccountID `json:"account,omitzero"`
+	Link     link.ID        `json:"link_id,omitzero"`
+	ShortURL string         `json:"short_url,omitzero"`
+	Version  link.Version   `json:"version,omitzero"`
+	Fields   []string       `json:"fields,omitzero"`
+	// Note is a takedown's reason, or the ID of a key, webhook or report.
+	Note string `json:"note,omitzero"`
+}
+
+// OnLink returns the record of a change that left a link as l.
+func OnLink(actor Actor, action Action, l link.Link, sites *link.Sites, now time.Time) Record {
+	record := Record{
+		ID: journal.NewEntryID(), At: link.Instant(now), Actor: actor, Action: action,
+		Account: l.Owner, Link: l.ID, ShortURL: sites.ShortURL(l.Ref), Version: l.Version,
+	}
+	if action == LinkTakenDown {
+		record.Note = l.Takedown.Reason
+	}
+	return record
+}

@@ -1,0 +1,77 @@
+package click
+
+import (
+	"context"
+	"strconv"
+
+	"ginnel/pkg/domain/link"
+)
+
+// SourceID identifies one run of one redirect process.
+type SourceID = link.UUID[Batch]
+
+// Batch is clicks that travel together. A source numbers its batches from 1 and sends them in order to one
+// stream, so a batch whose number is not above the last seen from its source there is a repeat.
+type Batch struct {
+	Source SourceID
+	Number uint64
+	Clicks []Click
+}
+
+// Sink takes batches.
+type Sink interface {
+	// Send returns nil once the batches are safe. After an error, send the same ones again.
+	Send(ctx context.Context, batches ...Batch) error
+}
+
+// StreamID names one ordered run of batches. Epoch is new for each topic, and for each run of a spool.
+type StreamID struct {
+	Region    link.Region
+	Epoch     string
+	Partition int32
+}
+
+// Lap names the batches that were given this stream's offsets for the nth time over, after a loss.
+func (id StreamID) Lap(n int) StreamID {
+	if n > 0 {
+		id.Epoch += "/" + strconv.Itoa(n)
+	}
+	return id
+}
+
+// Offset is a batch's place in its stream. Offsets are at least 0 and rise, with gaps.
+type Offset int64
+
+// Entry is a batch at its place.
+type Entry struct {
+	Offset Offset
+	Batch  Batch
+}
+
+// Stream is one reader's claim on a StreamID. It starts after the last commit, or earlier.
+type Stream interface {
+	ID() StreamID
+	// Next waits for a batch. It fails when the context or the claim ends, and loses nothing by that.
+	Next(ctx context.Context) (Entry, error)
+	// Commit says that everything up to and including the offset has been dealt with.
+	Commit(ctx context.Context, offset Offset) error
+}
+
+// Rewindable is a Stream that can lose its end between two claims, and give those offsets to new batches.
+type Rewindable interface {
+	Stream
+	// Holds reports whether the batch at an offset is the expected one, or was deleted for its age.
+	Holds(ctx context.Context, offset Offset, expected func(Batch) bool) (bool, error)
+	// Rewind, before the first Next, does nothing if the stream starts at the offset or earlier. Otherwise it
+	// fails, and the stream is offered again from there.
+	Rewind(offset Offset) error
+}
+
+// Log is a durable queue of batches: the spool on disk, or a Kafka topic.
+type Log interface {
+	Sink
+	// Consume calls read, concurrently, for each stream that this process is given, until the context ends,
+	// and then returns nil. The context of read ends with its claim. After read returns, the stream is
+	// offered again from its last commit.
+	Consume(ctx context.Context, read func(context.Context, Stream) error) error
+}

@@ -1,0 +1,63 @@
+package click
+
+import (
+	"net/netip"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/cespare/xxhash/v2"
+
+	"ginnel/pkg/platform/geo"
+)
+
+// refiner turns visits into clicks, which have no address. It works on each distinct text of a chunk once.
+type refiner struct {
+	visitors  visitorHasher
+	countries Countries
+}
+
+// refinedText is a text of a chunk as an agent and as a referrer, each worked out when first needed.
+type refinedText struct {
+	agent, host       string
+	agentHash         uint64
+	hasAgent, hasHost bool
+}
+
+func (r *refiner) refine(c *chunk) []Click {
+	texts := make([]refinedText, c.lastText+1)
+	clicks := make([]Click, c.visitCount)
+	for i := range clicks {
+		visit := &c.visits[i]
+		agent, referrer := &texts[visit.agent], &texts[visit.referrer]
+		if !agent.hasAgent {
+			agent.agent = validText(c.text(visit.agent))
+			agent.agentHash, agent.hasAgent = xxhash.Sum64String(agent.agent), true
+		}
+		if !referrer.hasHost {
+			referrer.host, referrer.hasHost = hostOf(string(c.text(visit.referrer))), true
+		}
+		at := time.UnixMilli(visit.unixMilli).UTC()
+		clicks[i] = Click{
+			Link: visit.link, Owner: visit.owner, At: at, InGrace: visit.inGrace,
+			Visitor: r.visitors.hash(at, &visit.client, agent.agentHash),
+			Agent:   agent.agent, ReferrerHost: referrer.host, Country: r.country(visit),
+		}
+	}
+	return clicks
+}
+
+func (r *refiner) country(visit *rawVisit) string {
+	if country := geo.ParseCountry(visit.country[:]); country != "" || r.countries == nil {
+		return country
+	}
+	return r.countries.Country(netip.AddrFrom16(visit.client).Unmap())
+}
+
+// validText leaves out bad bytes, where replacing them could take a text past its bound.
+func validText(raw []byte) string {
+	if utf8.Valid(raw) { // Several times faster on ASCII.
+		return string(raw)
+	}
+	return strings.ToValidUTF8(string(raw), "")
+}

@@ -1,0 +1,95 @@
+package link_test
+
+import (
+	"errors"
+	"math/rand/v2"
+	"net/url"
+	"strings"
+	"testing"
+
+	"ginnel/pkg/domain/link"
+)
+
+func TestGeneratedKeysAreUniform(t *testing.T) {
+	const keys = 100_000
+	counts := map[rune]float64{}
+	for range keys {
+		key := link.GenerateKey()
+		if !key.HasGeneratedForm() || !key.Possible() {
+			t.Fatalf("GenerateKey() = %q", key)
+		}
+		for _, r := range key {
+			counts[r]++
+		}
+	}
+	expected := float64(keys*link.GeneratedKeyLength) / 62
+	var chiSquared float64
+	for _, count := range counts {
+		chiSquared += (count - expected) * (count - expected) / expected
+	}
+	// With 61 degrees of freedom, chance passes 160 less than once in a billion runs. Modulo bias gives over 4,000.
+	if len(counts) != 62 || chiSquared > 160 {
+		t.Errorf("%d characters with chi-squared %.0f, want 62 that are equally likely", len(counts), chiSquared)
+	}
+}
+
+func TestHasGeneratedForm(t *testing.T) {
+	for key, want := range map[link.Key]bool{"aB3x9Zq": true, "aB3x9Z": false, "aB3-9Zq": false, "aB3x9é": false} {
+		if got := key.HasGeneratedForm(); got != want {
+			t.Errorf("%q.HasGeneratedForm() = %v", key, got)
+		}
+	}
+}
+
+func TestParseAlias(t *testing.T) {
+	for _, alias := range []string{
+		"a", "Sale", "setup.sh", "2024/review", "v1.", ".env", "a_b-c", "café", "日本語", "हिन्दी", "ไทย", "٣", "rest", "rest/day",
+		"apis", "-a", strings.Repeat("字", 128),
+	} {
+		if key, err := link.ParseAlias(alias); err != nil || string(key) != alias {
+			t.Errorf("ParseAlias(%q) = %q, %v", alias, key, err)
+		}
+	}
+	for alias, reason := range map[string]string{
+		"": "1 to 128", strings.Repeat("a", 129): "has 129", "a b": "' '", " a": "' '", "a+": "'+'", "a%20b": "'%'", "a?b": "'?'",
+		"😀": "can't contain", "a\xff": "can't contain", "a\u200db": "can't contain", "a\u3164": "can't contain", "\u0301a": "can't contain",
+		"/a": "'/'", "a/": "'/'", "a//b": "'/'", ".": "browsers", "a/../b": "browsers", "cafe\u0301": "normal form",
+		"api": "reserved", "api/v1/links": "reserved", "-": "reserved", "-/health": "reserved", "robots.txt": "reserved",
+		"rest/v3/short-urls": "reserved", ".well-known/x": "reserved",
+	} {
+		_, err := link.ParseAlias(alias)
+		if !errors.Is(err, link.ErrInvalid) || !strings.HasPrefix(err.Error(), "alias: ") || !strings.Contains(err.Error(), reason) {
+			t.Errorf("ParseAlias(%q) = %v, want a refusal with %q", alias, err, reason)
+		}
+	}
+}
+
+// An accepted alias is unchanged, can be looked up, and survives the trip through its short URL.
+func TestAcceptedAliasesWorkAsTyped(t *testing.T) {
+	sites := newSites(t, "https://go.example.org/s")
+	pieces := []string{"a", "Z", "7", "s", ".", "..", "/", "-", "_", "é", "\u0301", "語", "ß", "%", " ", "+", "\\", "api", "\u202e"}
+	random := rand.New(rand.NewPCG(3, 14))
+	accepted := 0
+	for range 20_000 {
+		var text strings.Builder
+		for range 1 + random.IntN(5) {
+			text.WriteString(pieces[random.IntN(len(pieces))])
+		}
+		key, err := sites.ParseAlias(link.DefaultDomain, text.String())
+		if err != nil {
+			continue
+		}
+		accepted++
+		short, err := url.Parse(sites.ShortURL(link.Ref{Key: key}))
+		if err != nil {
+			t.Fatal(err)
+		}
+		// Resolving removes dot segments, as a browser does.
+		if visited := short.ResolveReference(short).Path; string(key) != text.String() || !key.Possible() || visited != "/s/"+text.String() {
+			t.Fatalf("alias %q became key %q, visited at %q", text.String(), key, visited)
+		}
+	}
+	if accepted < 2000 {
+		t.Errorf("only %d aliases were accepted", accepted)
+	}
+}

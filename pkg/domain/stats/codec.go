@@ -1,0 +1,128 @@
+package stats
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+
+	"github.com/axiomhq/hyperloglog"
+
+	"ginnel/pkg/platform/unpack"
+)
+
+// A tally is stored as below. Numbers are unsigned varints; a list or a text starts with its length.
+//
+//	version (1 byte), clicks, robots' clicks, clicks in grace,
+//	list of (quarters since the previous one or 1970, clicks),
+//	list of visitors (4 bytes), the sketch as a text that may be empty,
+//	for each dimension a list of (name, clicks),
+//	list of (link ID (16 bytes), clicks)
+const codecVersion = 1
+
+// Encode returns the stored form.
+func (t *Tally) Encode() []byte {
+	const usualBytes = 192
+	data := append(make([]byte, 0, usualBytes+4*len(t.Visitors.exact)), codecVersion)
+	data = appendCount(appendCount(appendCount(data, t.Clicks), t.BotClicks), t.GraceClicks)
+
+	data = appendCount(data, len(t.Quarters))
+	var previous Quarter
+	for _, quarter := range t.Quarters {
+		data, previous = appendCount(appendCount(data, quarter.At-previous), quarter.Clicks), quarter.At
+	}
+
+	data = appendCount(data, len(t.Visitors.exact))
+	for _, visitor := range t.Visitors.exact {
+		data = binary.LittleEndian.AppendUint32(data, uint32(visitor))
+	}
+	var sketch []byte
+	if t.Visitors.sketch != nil {
+		sketch, _ = t.Visitors.sketch.MarshalBinary() // Fails only on a sketch that has no precision.
+	}
+	data = append(appendCount(data, len(sketch)), sketch...)
+
+	for _, breakdown := range t.Breakdowns {
+		data = appendCount(data, len(breakdown))
+		for _, entry := range breakdown {
+			data = appendCount(append(appendCount(data, len(entry.Name)), entry.Name...), entry.Clicks)
+		}
+	}
+	data = appendCount(data, len(t.Top))
+	for _, entry := range t.Top {
+		data = appendCount(append(data, entry.ID[:]...), entry.Clicks)
+	}
+	return data
+}
+
+// DecodeTally reads what Encode writes. It takes any bytes, and keeps none of them.
+func DecodeTally(data []byte) (Tally, error) {
+	d := newDecoder(data)
+	t := Tally{Clicks: d.count(), BotClicks: d.count(), GraceClicks: d.count()}
+	var at Quarter
+	t.Quarters = decodeList(&d, func() QuarterClicks {
+		at += Quarter(d.count())
+		return QuarterClicks{At: at, Clicks: d.count()}
+	})
+	t.Visitors.exact = decodeList(&d, func() Visitor { return Visitor(binary.LittleEndian.Uint32(d.Take(4))) })
+	if sketch := d.Take(d.Length(1)); len(sketch) > 0 {
+		t.Visitors.sketch = new(hyperloglog.Sketch)
+		if err := t.Visitors.sketch.UnmarshalBinary(sketch); err != nil {
+			return Tally{}, fmt.Errorf("reading stored visitors: %w", err)
+		}
+	}
+	// Names are cut from one copy of the rest, which costs one allocation for them all.
+	text := string(d.Rest)
+	for dimension := range t.Breakdowns {
+		t.Breakdowns[dimension] = decodeList(&d, func() NameClicks {
+			length := d.Length(1)
+			name := text[len(text)-len(d.Rest):][:length]
+			d.Take(length)
+			return NameClicks{Name: name, Clicks: d.count()}
+		})
+	}
+	t.Top = decodeList(&d, func() LinkClicks { return LinkClicks{ID: d.ID(), Clicks: d.count()} })
+	if err := d.finish(); err != nil {
+		return Tally{}, err
+	}
+	return t, nil
+}
+
+func appendCount[N int | int64 | Quarter](data []byte, n N) []byte {
+	return binary.AppendUvarint(data, uint64(n))
+}
+
+// decoder reads a value that starts with the version of its format.
+type decoder struct {
+	unpack.Reader
+	version byte
+}
+
+func newDecoder(data []byte) decoder {
+	d := decoder{Reader: unpack.Reader{Rest: data}}
+	d.version = d.Take(1)[0]
+	return d
+}
+
+func (d *decoder) count() int64 { return int64(d.Uvarint()) }
+
+func decodeList[T any](d *decoder, item func() T) []T {
+	length := d.Length(1)
+	if length == 0 {
+		return nil
+	}
+	list := make([]T, length)
+	for i := range list {
+		list[i] = item()
+	}
+	return list
+}
+
+func (d *decoder) finish() error {
+	if d.version != codecVersion {
+		return fmt.Errorf("stored statistics have format %d, and this version reads %d", d.version, codecVersion)
+	}
+	if !d.Whole() {
+		return errors.New("stored statistics are malformed")
+	}
+	return nil
+}

@@ -1,0 +1,22 @@
+package fleet
+
+import (
+	"context"
+	"fmt"
+
+	"ginnel/pkg/adapter/cassandra"
+	"ginnel/pkg/domain/link"
+)
+
+// Holds fails unless a region's own Cassandra has the key. Lists and redirects can't tell, because they ask the key's home.
+func (f *Fleet) Holds(ctx context.Context, region link.Region, key link.Key) error {
+	db, err := cassandra.Open(ctx, cassandra.Options{Region: region, Hosts: f.Servers(region).Cassandra.Hosts})
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	if _, err := db.Links().Get(ctx, link.Ref{Domain: link.DefaultDomain, Key: key}, link.Nearby); err != nil {
+		return fmt.Errorf("reading %s in %s: %w", key, region, err)
+	}
+	return nil
+}

@@ -1,0 +1,160 @@
+//go:build browser
+
+package e2e
+
+import (
+	"flag"
+	"math"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/chromedp"
+
+	"ginnel/pkg/adapter/spool"
+	"ginnel/pkg/api"
+	"ginnel/pkg/api/client"
+	"ginnel/pkg/domain/click"
+	"ginnel/pkg/domain/identity"
+	"ginnel/pkg/domain/link"
+)
+
+var screenshots = flag.String("screenshots", "", "a folder to save a picture of each page of the console in")
+
+// madeUpClicks returns a month of visits to a link, about so many a day.
+func madeUpClicks(l api.Link, daily float64) (clicks []click.Click) {
+	random := rand.New(rand.NewPCG(uint64(daily), 1))
+	often := func(names ...string) string { return names[int(math.Pow(random.Float64(), 2)*float64(len(names)))] }
+	for day := range 30 {
+		wave := 0.6 + 0.2*math.Sin(float64(day)) + 1.1*math.Exp(-math.Pow(float64(day-9)/3.5, 2)) + 0.25*random.Float64()
+		for range int(daily * wave) {
+			clicks = append(clicks, click.Click{
+				Link: l.ID, Owner: l.Account, At: time.Now().AddDate(0, 0, -day), Visitor: random.Uint64N(uint64(daily*3))*0x9e3779b97f4a7c15 + uint64(day)<<56,
+				ReferrerHost: often("", "news.example.org", "social.example", "mail.example.com", "blog.example.net", "forum.example"),
+				Country:      often("GB", "US", "DE", "IE", "FR", "IN", "JP"),
+				Agent: often(
+					"Mozilla/5.0 (iPhone; CPU iPhone OS 17_5 like Mac OS X) AppleWebKit/605.1.15 (KHTML, like Gecko) Version/17.5 Mobile/15E148 Safari/604.1",
+					"Mozilla/5.0 (Linux; Android 14; Pixel 8) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/126.0.0.0 Mobile Safari/537.36",
+					"Mozilla/5.0 (Windows NT 10.0; Win64; x64) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/126.0.0.0 Safari/537.36",
+					browserAgent, "curl/8.5.0"),
+			})
+		}
+	}
+	return clicks
+}
+
+// furnishedServer has links with a history, and one with the longest text that each field can have.
+func furnishedServer(t *testing.T) *server {
+	install := newInstall(t, "GINNEL_BASE_URL=https://go.example.org", "GINNEL_DOMAINS=two.example.org", "GINNEL_WEBHOOK_ALLOWED_NETWORKS=127.0.0.1")
+	s := install.serve()
+	create := func(alias, to, title string, tags ...string) api.Link {
+		return must(s.admin.Create(t.Context(), api.CreateLink{Alias: &alias, URL: to, Title: title, Tags: tags}, ""))(t)
+	}
+	long := strings.Repeat("W", link.MaxAliasLength)
+	create(long, "https://example.com/"+strings.Repeat(long, 20), markup+long, long[:link.MaxTagLength])
+	if err := s.admin.Delete(t.Context(), client.NameOf(create("old", "https://example.com/old", "Last year’s prices"))); err != nil {
+		t.Fatal(err)
+	}
+	account := must(s.admin.CreateAccount(t.Context(), api.CreateAccount{Name: long[:identity.MaxNameLength]}))(t)
+	must(s.admin.CreateKey(t.Context(), link.AdminAccountID(), api.CreateKey{Name: account.Name}))(t)
+	must(s.admin.CreateWebhook(t.Context(), api.CreateWebhook{URL: "http://127.0.0.1:1/" + long, Events: []link.EventType{link.EventReclaimed}}))(t)
+	if err := s.admin.FileReport(t.Context(), api.FileReport{URL: long, Category: "spam", Details: markup + long, Contact: long}); err != nil {
+		t.Fatal(err)
+	}
+	var batches []click.Batch
+	for i, l := range []api.Link{
+		create("jobs", "https://example.com/about/work-with-us", "We’re hiring bakers"),
+		create("hours", "https://example.com/shop/opening-hours?from=window", "Opening hours", "print"),
+		create("spring-menu", "https://example.com/menus/spring?utm_source=poster", "Spring menu, for the posters", "print", "spring"),
+	} {
+		batches = append(batches, click.Batch{Source: click.SourceID{1}, Number: uint64(i + 1), Clicks: madeUpClicks(l, float64(20+60*i*i))})
+	}
+	if err := s.Stop(); err != nil {
+		t.Fatal(err)
+	}
+	waiting := must(spool.Open(spool.Options{Dir: filepath.Join(install.dataDir, "spool"), Region: "local"}))(t)
+	if err := waiting.Send(t.Context(), batches...); err != nil {
+		t.Fatal(err)
+	}
+	waiting.Close()
+	s = install.serve()
+	eventually(t, "whether the clicks are counted", true, func() bool {
+		return must(s.admin.Get(t.Context(), client.Name{Key: "spring-menu"}))(t).Clicks > 0
+	})
+	return s
+}
+
+// layoutFaults finds what a phone or a screen reader would trip over.
+const layoutFaults = `[
+	...(document.documentElement.scrollWidth > document.documentElement.clientWidth ? ["the page scrolls sideways"] : []),
+	...(document.querySelectorAll("h1").length === 1 ? [] : ["the page hasn't exactly one heading"]),
+	...[...document.querySelectorAll("input:not([type=hidden]), select")].filter((e) => !e.labels.length).map((e) => e.name + " has no label"),
+	...[...document.querySelectorAll("[id]")].filter((e) => document.getElementById(e.id) !== e).map((e) => "the id " + e.id + " is repeated"),
+	...[...document.querySelectorAll("img:not([alt]), svg:not([aria-hidden], [aria-label])")].map((e) => e.tagName + " has no description"),
+]`
+
+// inspect checks the page as it opens and with everything unfolded, at the widths of a desktop and a phone.
+func (b *tab) inspect(name string) {
+	b.t.Helper()
+	for _, state := range []string{"", "-unfolded"} {
+		for _, screen := range []struct {
+			name, scheme  string
+			width, height int64
+		}{{"phone", "dark", 360, 740}, {"desktop", "light", 1280, 900}} {
+			b.do(chromedp.EmulateViewport(screen.width, screen.height))
+			must(chromedp.Call(b.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{
+				Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: screen.scheme}},
+			}))(b.t)
+			if faults := evaluate[[]string](b, layoutFaults); len(faults) > 0 {
+				b.t.Errorf("%s%s on a %s: %q", name, state, screen.name, faults)
+			}
+			if *screenshots != "" {
+				picture := must(chromedp.Run(b.ctx, chromedp.FullScreenshot(100)))(b.t)
+				if err := os.WriteFile(filepath.Join(*screenshots, name+state+"-"+screen.name+".png"), picture, 0o600); err != nil {
+					b.t.Fatal(err)
+				}
+			}
+		}
+		if evaluate[int](b, `[...document.querySelectorAll("details:not([open])")].map((e) => e.open = true).length`) == 0 {
+			return
+		}
+	}
+}
+
+func TestConsolePagesFitEveryScreen(t *testing.T) {
+	b := newTab(t, furnishedServer(t), "")
+	b.open("")
+	b.inspect("sign-in")
+	b.signIn(adminKey)
+	for name, page := range map[string]string{
+		"links": "?made=spring-menu", "no-match": "?q=nothing", "link": "link?key=spring-menu", "deleted": "link?key=old&interval=hour",
+		"long": "link?key=" + strings.Repeat("W", link.MaxAliasLength), "overview": "overview", "keys": "keys",
+		"operations": "operations", "reference": "reference", "missing": "no/such/page",
+		"webhooks": "webhooks", "review": "review", "audit": "audit", "report": "report",
+	} {
+		b.open(page)
+		b.inspect(name)
+	}
+
+	b.open("")
+	b.fill("#create-url", "javascript:alert(1)")
+	b.follow("#create .paste button")
+	b.inspect("refused")
+	b.open("accounts")
+	b.fill("#create-name", "Bakery")
+	b.follow("#create button")
+	b.inspect("accounts")
+	b.open("bulk?tag=print")
+	b.fill("#count-ttl", "10y")
+	b.follow("#count button")
+	b.inspect("bulk")
+	b.open("transfer")
+	b.choose("#import-file", "keyword,url,title,clicks,notes\nrye,https://example.com/rye,Rye loaf,1204,\nhours,https://example.com/other,Hours,3,\n")
+	b.click("#preview")
+	b.await("#refused", "1")
+	b.inspect("transfer")
+}

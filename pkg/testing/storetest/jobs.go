@@ -1,0 +1,73 @@
+package storetest
+
+import (
+	"time"
+
+	"ginnel/pkg/domain/job"
+	"ginnel/pkg/domain/link"
+	"ginnel/pkg/domain/webhook"
+)
+
+func jobsComeInTurn(r rig) {
+	ctx, queue := r.t.Context(), job.QueueName(r.owner.String())
+	queued := func(after time.Duration) job.Job {
+		return job.Job{Queue: queue, At: r.now().Add(after), ID: job.NewID(), Subject: link.NewID(), Failures: 2, Payload: []byte("\x00é")}
+	}
+	wantDue := func(limit int, next time.Time, want ...job.Job) {
+		r.t.Helper()
+		due, gotNext, err := r.Queues.Due(ctx, queue, limit)
+		must(r.t, err)
+		if wantSame(r.t, "the jobs that are due", due, want); len(due) < limit {
+			wantSame(r.t, "the time of the next job", gotNext, next)
+		}
+	}
+	leads, err := r.Queues.Lead(ctx)
+	must(r.t, err)
+	wantSame(r.t, "whether the only process leads", leads, true)
+
+	wantDue(9, time.Time{})
+	first, second, tomorrow, elsewhere := queued(0), queued(0), queued(link.Day), queued(0)
+	elsewhere.Queue += "/other"
+	must(r.t, r.Queues.Add(ctx, tomorrow, second, elsewhere, first, first))
+	wantDue(1, time.Time{}, first)
+	wantDue(9, tomorrow.At, first, second)
+	must(r.t, r.Queues.Finish(ctx, second, second))
+	r.clock.Advance(time.Hour)
+	wantDue(9, tomorrow.At, first)
+	must(r.t, r.Queues.Finish(ctx, first))
+
+	slow := queued(0)
+	r.clock.Advance(time.Second)
+	wantDue(9, tomorrow.At)
+	must(r.t, r.Queues.Add(ctx, slow))
+	wantDue(9, tomorrow.At, slow)
+	r.clock.Advance(link.Day)
+	wantDue(9, time.Time{}, slow, tomorrow)
+}
+
+func webhooksAreKept(r rig) {
+	ctx := r.t.Context()
+	first := webhook.New(r.owner, "https://example.com/1", nil, r.now())
+	second := webhook.New(r.owner, "https://example.com/2", []link.EventType{link.EventDeleted, link.EventCreated}, r.now())
+	forAll := webhook.New(link.AccountID{}, "https://example.com/all", nil, r.now())
+	for _, hook := range []webhook.Webhook{second, forAll, first} {
+		must(r.t, r.Webhooks.Put(ctx, hook))
+	}
+	wantOf := func(account link.AccountID, want ...webhook.Webhook) {
+		r.t.Helper()
+		got, err := r.Webhooks.Of(ctx, account)
+		must(r.t, err)
+		wantSame(r.t, "the webhooks", got, want)
+	}
+	second.Latest = webhook.Delivery{At: r.now(), Failure: "answered 500"}
+	must(r.t, r.Webhooks.SetLatest(ctx, second))
+	wantOf(r.owner, first, second)
+	wantOf(link.AccountID{}, forAll)
+
+	must(r.t, r.Webhooks.Delete(ctx, second))
+	must(r.t, r.Webhooks.SetLatest(ctx, second))
+	wantOf(r.owner, first)
+	all := map[webhook.ID]webhook.Webhook{}
+	must(r.t, r.Webhooks.Each(ctx, func(hook webhook.Webhook) { all[hook.ID] = hook }))
+	wantSame(r.t, "every webhook", all, map[webhook.ID]webhook.Webhook{first.ID: first, forAll.ID: forAll})
+}

@@ -1,0 +1,148 @@
+// Package scanner has new and edited links checked by Google Safe Browsing, and takes down those that it lists.
+package scanner
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"ginnel/pkg/domain/audit"
+	"ginnel/pkg/domain/destination"
+	"ginnel/pkg/domain/job"
+	"ginnel/pkg/domain/link"
+	"ginnel/pkg/domain/review"
+	"ginnel/pkg/part/change"
+	"ginnel/pkg/platform/clock"
+	"ginnel/services/expiration/jobs"
+)
+
+const queue job.QueueName = "scan"
+
+// Options are what a Scanner needs.
+type Options struct {
+	Service SafeBrowsing
+	Store   link.Reader
+	Writer  *change.Writer
+	Review  *review.Queue
+	Audit   *audit.Trail
+	Sites   *link.Sites
+	Clock   clock.Clock
+}
+
+// Scanner is the jobs.Kind of scans.
+type Scanner struct{ options Options }
+
+// New returns a scanner.
+func New(options Options) *Scanner { return &Scanner{options: options} }
+
+// Name implements jobs.Kind.
+func (*Scanner) Name() string { return "scan" }
+
+// Backoff implements jobs.Kind. It adds up to over two days, and so outlasts a daily quota.
+func (*Scanner) Backoff() []time.Duration {
+	return []time.Duration{
+		2 * time.Second, 15 * time.Second, time.Minute, 5 * time.Minute, 15 * time.Minute,
+		time.Hour, 3 * time.Hour, 6 * time.Hour, 12 * time.Hour, 12 * time.Hour, 24 * time.Hour,
+	}
+}
+
+// Queues implements jobs.Kind.
+func (*Scanner) Queues(context.Context) ([]job.QueueName, error) {
+	return []job.QueueName{queue}, nil
+}
+
+// subject is a job's payload.
+type subject struct {
+	Domain link.Domain       `json:"domain"`
+	Key    link.Key          `json:"key"`
+	URLs   []destination.URL `json:"urls"`
+}
+
+// destinationsOf returns the web addresses that a link can lead to.
+func destinationsOf(l link.Link) []destination.URL {
+	return slices.DeleteFunc([]destination.URL{l.URL, l.Controls.ExpiredURL}, func(url destination.URL) bool {
+		return !strings.HasPrefix(string(url), "http://") && !strings.HasPrefix(string(url), "https://")
+	})
+}
+
+// Plan implements jobs.Kind.
+func (*Scanner) Plan(_ context.Context, events []link.Event) (planned []job.Job, err error) {
+	for _, event := range events {
+		l := event.Link
+		// An import announces a link that has expired, and so may lead to its expired_url, with url_expired at version 1.
+		isEdit := event.Type == link.EventCreated || event.Type == link.EventUpdated || (event.Type == link.EventExpired && l.Version == 1)
+		urls := destinationsOf(l)
+		if !isEdit || l.Takedown.Active || l.Takedown.At.Equal(event.At) || len(urls) == 0 {
+			continue
+		}
+		payload, err := json.Marshal(subject{Domain: l.Domain, Key: l.Key, URLs: urls})
+		if err != nil {
+			return nil, err
+		}
+		planned = append(planned, job.Job{Queue: queue, Subject: l.ID, Payload: payload})
+	}
+	return planned, nil
+}
+
+// Do implements jobs.Kind.
+func (s *Scanner) Do(ctx context.Context, _ job.QueueName, due []job.Job) []error {
+	if len(due) == 0 {
+		return nil
+	}
+	subjects := make([]subject, len(due))
+	var urls []destination.URL
+	for i, job := range due {
+		if json.Unmarshal(job.Payload, &subjects[i]) != nil || len(subjects[i].URLs) == 0 {
+			// The others must not wait for it.
+			return slices.Concat(s.Do(ctx, queue, due[:i]), []error{jobs.ErrUnreadable}, s.Do(ctx, queue, due[i+1:]))
+		}
+		urls = append(urls, subjects[i].URLs...)
+	}
+	threats, err := s.options.Service.lookUp(ctx, urls)
+	if half := len(due) / 2; errors.Is(err, errBadRequest) && half > 0 {
+		// One URL that the service can't read must not shield the others.
+		return append(s.Do(ctx, queue, due[:half]), s.Do(ctx, queue, due[half:])...)
+	}
+	failures := jobs.Each(due, err)
+	for i, scanned := range subjects {
+		if slices.ContainsFunc(scanned.URLs, func(url destination.URL) bool { return threats[url] != "" }) {
+			failures[i] = s.act(ctx, link.Ref{Domain: scanned.Domain, Key: scanned.Key}, due[i].Subject, threats)
+		}
+	}
+	return failures
+}
+
+// act takes a link down if it still leads to a threat. It only reports a destination that an admin has cleared.
+func (s *Scanner) act(ctx context.Context, ref link.Ref, id link.ID, threats map[destination.URL]Threat) error {
+	l, err := s.options.Store.Get(ctx, ref, link.Nearby)
+	if !s.options.Store.IsHome(ref.Key) {
+		// This region's copy may be behind, and will do when the home can't be reached.
+		if atHome, homeErr := s.options.Store.Get(ctx, ref, link.AtHome); homeErr == nil {
+			l, err = atHome, nil
+		}
+	}
+	threat := cmp.Or(threats[l.URL], threats[l.Controls.ExpiredURL])
+	if err != nil || l.ID != id || l.Takedown.Active || threat == "" {
+		return err
+	}
+	now, category := s.options.Clock.Now(), review.Malware
+	if threat == socialEngineering {
+		category = review.Phishing
+	}
+	report := review.About(l, review.FromScanner, category, now)
+	report.Details = "Google Safe Browsing lists its destination as likely " + string(category)
+	condemned := slices.ContainsFunc(destinationsOf(l), func(url destination.URL) bool { return threats[url] != "" && !l.IsCleared(url) })
+	// The report goes first: after the takedown, a retry would find nothing left to do.
+	if err := s.options.Review.Put(ctx, report); err != nil || !condemned {
+		return err
+	}
+	if l, err = s.options.Writer.SetTakedown(ctx, l, true, report.Details); err != nil {
+		return err
+	}
+	s.options.Audit.Record(ctx, audit.OnLink(audit.Actor{Name: "scanner"}, audit.LinkTakenDown, l, s.options.Sites, now))
+	return nil
+}

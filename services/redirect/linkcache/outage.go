@@ -1,0 +1,50 @@
+package linkcache
+
+import (
+	"time"
+
+	"ginnel/pkg/domain/link"
+)
+
+// maxPause is how long after its freshness an entry still counts as in use. With DefaultFreshFor, it makes up
+// the second that a change may take to show.
+const maxPause = moment(500 * time.Millisecond)
+
+// Outage is what a visit knows of the store's failure.
+type Outage struct {
+	// Since is a time from which the store has answered nothing, or zero.
+	Since time.Time
+	// Visit is when the visit asked for its key.
+	Visit time.Time
+}
+
+// outlasts reports whether an entry was read during the outage, from the shared cache, or has been in use ever since
+// it was fresh. Any other may have been changed before the outage, without this process hearing of it.
+func (c *Cache) outlasts(held *entry, outage Outage) bool {
+	readDuring := !outage.Since.IsZero() && held.freshUntil > c.moment(outage.Since)+moment(c.freshFor)
+	return readDuring || held.freshUntil >= c.moment(outage.Visit)-maxPause
+}
+
+// CanOutlast reports whether Outlast would return an entry.
+func (c *Cache) CanOutlast(ref link.Ref, outage Outage) bool {
+	held, ok := c.peek(ref)
+	return ok && c.outlasts(&held, outage)
+}
+
+// Outlast returns the entry to serve for a key whose read has failed, or nil if that could undo an earlier change.
+// The entry then counts as having been fresh until now.
+func (c *Cache) Outlast(ref link.Ref, outage Outage, now time.Time) *link.Target {
+	stripe := c.stripe(ref)
+	stripe.mu.Lock()
+	defer stripe.mu.Unlock()
+	held, ok := c.peek(ref)
+	if !ok || !c.outlasts(&held, outage) {
+		return nil
+	}
+	// A busy entry needn't be written again for each visit.
+	if held.freshUntil < c.moment(now)-maxPause/10 {
+		held.freshUntil = c.moment(now)
+		c.keep(stripe, &held)
+	}
+	return &held.target
+}

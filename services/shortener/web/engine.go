@@ -1,0 +1,133 @@
+package web
+
+import (
+	"fmt"
+	"log/slog"
+	"net/http"
+	"runtime/debug"
+	"strconv"
+	"time"
+
+	"github.com/gin-gonic/gin"
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+	"go.opentelemetry.io/otel/trace"
+
+	"ginnel/pkg/domain/link"
+	"ginnel/pkg/part/cdn"
+	"ginnel/pkg/part/tracing"
+)
+
+// Options are what an engine needs. Without a Registry it keeps no metrics.
+type Options struct {
+	// CORSOrigins are the origins whose pages may call the API, or "*".
+	CORSOrigins []string
+	Logger      *slog.Logger
+	Registry    prometheus.Registerer
+}
+
+// NewEngine returns a router that logs and measures each request, and answers every failure with a problem.
+func NewEngine(options Options) (*gin.Engine, error) {
+	allowOrigins, err := cors(options.CORSOrigins)
+	if err != nil {
+		return nil, err
+	}
+	gin.SetMode(gin.ReleaseMode)
+	engine := gin.New()
+	// Otherwise the key a%2Frestore would be routed as a/restore.
+	engine.UseRawPath = true
+	// A redirect would lose the base URL's path.
+	engine.RedirectTrailingSlash = false
+	engine.HandleMethodNotAllowed = true
+	if err := engine.SetTrustedProxies(nil); err != nil {
+		return nil, fmt.Errorf("trusting no proxy: %w", err)
+	}
+	engine.Use(breakIfAsked, observe(options.Logger, options.Registry), recoverPanic, keepPrivate, allowOrigins, meterBodies())
+	engine.NoRoute(func(c *gin.Context) {
+		Fail(c, link.Errorf(link.ErrNotFound, "there is no such route; write a '/' in a key as %%2F"))
+	})
+	engine.NoMethod(func(c *gin.Context) { Fail(c, errMethod) })
+	return engine, nil
+}
+
+func keepPrivate(c *gin.Context) {
+	c.Header("Cache-Control", cdn.NoStore)
+	c.Header("X-Content-Type-Options", "nosniff")
+}
+
+// brokenOff is the context key of an answer that failed after it had begun.
+type brokenOff struct{}
+
+// BreakOff ends an answer that has begun by breaking the connection, so that no client takes the part for the whole.
+func BreakOff(c *gin.Context, err error) {
+	Note(c, err)
+	c.Set(brokenOff{}, true)
+	c.Abort()
+}
+
+// breakIfAsked comes first, so that the request is logged and nothing recovers from its panic.
+func breakIfAsked(c *gin.Context) {
+	if c.Next(); c.GetBool(brokenOff{}) {
+		panic(http.ErrAbortHandler)
+	}
+}
+
+func recoverPanic(c *gin.Context) {
+	defer func() {
+		cause := recover()
+		if cause == nil {
+			return
+		}
+		err := fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+		if c.Writer.Written() {
+			BreakOff(c, err)
+			return
+		}
+		Fail(c, err)
+	}()
+	c.Next()
+}
+
+// observe names requests by route template only: a path or a query may hold a key or a secret.
+func observe(logger *slog.Logger, registry prometheus.Registerer) gin.HandlerFunc {
+	metrics := promauto.With(registry)
+	requests := metrics.NewCounterVec(prometheus.CounterOpts{
+		Name: "ginnel_http_requests_total",
+		Help: "Requests to the API, by route and status.",
+	}, []string{"method", "route", "status"})
+	duration := metrics.NewHistogramVec(prometheus.HistogramOpts{
+		Name:    "ginnel_http_request_duration_seconds",
+		Help:    "Time taken to answer requests to the API.",
+		Buckets: []float64{.001, .0025, .005, .01, .025, .05, .1, .25, 1, 4, 15},
+	}, []string{"method", "route"})
+
+	return func(c *gin.Context) {
+		start := time.Now()
+		c.Next()
+		elapsed, status := time.Since(start), c.Writer.Status()
+		method, route := c.Request.Method, c.FullPath()
+		if route == "" {
+			method, route = "other", "unmatched"
+		}
+		requests.WithLabelValues(method, route, strconv.Itoa(status)).Inc()
+		duration.WithLabelValues(method, route).Observe(elapsed.Seconds())
+
+		if span := trace.SpanFromContext(c.Request.Context()); span.IsRecording() {
+			span.SetName(method + " " + route)
+			tracing.Answered(span, status)
+		}
+		level := slog.LevelInfo
+		attributes := []slog.Attr{
+			slog.String("method", method), slog.String("route", route),
+			slog.Int("status", status), slog.Duration("duration", elapsed),
+		}
+		if failure := c.Errors.Last(); failure != nil {
+			level = slog.LevelWarn
+			if Problem(failure.Err).Status == http.StatusInternalServerError {
+				level = slog.LevelError
+			}
+			attributes = append(attributes, slog.String("error", failure.Error()))
+		}
+		logger.LogAttrs(c.Request.Context(), level, "request", attributes...)
+	}
+}
