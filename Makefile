@@ -36,16 +36,16 @@ test-browser:
 test-clients:
 	go test -count=1 -tags clients -run '^TestClient' $(TESTFLAGS) $(call tagged,clients)
 
-# Uses real Cassandra, Redis and Kafka: see docs/local-cluster.md. Packages take turns, since some stop the servers.
+# Uses real Cassandra, Redis and Kafka: see docs/internals/local-cluster.md. Packages take turns, since some stop the servers.
 test-cluster:
 	$(with_cluster) go test -count=1 -p 1 -timeout 20m -tags cluster -skip '^TestEmbedded' $(TESTFLAGS) $(call tagged,cluster)
 
-# Needs what test-cluster does, and the programs that docs/install.md lists.
+# Needs what test-cluster does, and the programs that docs/guides/install.md lists.
 test-deploy:
 	scripts/manifests --check
 	$(with_cluster) go test -count=1 -timeout 15m -tags cluster,deploy -run '^TestDeploy' $(TESTFLAGS) $(call tagged,deploy)
 
-# The two-region drills need root, for network namespaces: see docs/guarantees.md.
+# The two-region drills need root, for network namespaces: see docs/reference/guarantees.md.
 test-drill:
 	go run ./scripts/drill --short --only cassandra-freeze,partition,services-kill
 
@@ -62,7 +62,7 @@ lint:
 vulncheck:
 	go run golang.org/x/vuln/cmd/govulncheck@v1.11.0 -tags nomsgpack $(VULNFLAGS) .
 
-# Needs Linux, nginx, wrk, sqlite3 and what test-cluster does: see docs/performance.md.
+# Needs Linux, nginx, wrk, sqlite3 and what test-cluster does: see docs/reference/performance.md.
 bench: build
 	PATH=$$PATH:/usr/sbin go run ./scripts/bench $(BENCHFLAGS)
 

@@ -1127,7 +1127,7 @@ spec:
           labels: {severity: warning}
           annotations:
             summary: The key pool is under half of its low mark, and is not rising.
-            runbook_url: docs/alerts.md#ginnelkeypoollow
+            runbook_url: docs/reference/alerts.md#ginnelkeypoollow
         - alert: GinnelKeyPoolUnknown
           expr: |
             (count by (ginnel_region) (up{namespace="ginnel",ginnel_region="datacenter1"}) unless count by (ginnel_region) (ginnel_key_pool_depth{namespace="ginnel",ginnel_region="datacenter1",tier="store"}))
@@ -1136,14 +1136,14 @@ spec:
           labels: {severity: warning}
           annotations:
             summary: No keygen reports the depth of the key pool.
-            runbook_url: docs/alerts.md#ginnelkeypoolunknown
+            runbook_url: docs/reference/alerts.md#ginnelkeypoolunknown
         - alert: GinnelFallbackKeys
           expr: sum by (ginnel_region) (rate(ginnel_links_created_total{namespace="ginnel",ginnel_region="datacenter1",source="fallback"}[5m])) > 0
           for: 10m
           labels: {severity: warning}
           annotations:
             summary: Shorteners are making their own keys, because they get none from the pool.
-            runbook_url: docs/alerts.md#ginnelfallbackkeys
+            runbook_url: docs/reference/alerts.md#ginnelfallbackkeys
         - alert: GinnelKeyCollisions
           # The natural rate is 0.17% at 6 billion links.
           expr: |
@@ -1153,13 +1153,13 @@ spec:
           labels: {severity: warning}
           annotations:
             summary: Over 2% of generated keys are already in use.
-            runbook_url: docs/alerts.md#ginnelkeycollisions
+            runbook_url: docs/reference/alerts.md#ginnelkeycollisions
         - alert: GinnelKeySourceStopped
           expr: max by (ginnel_region, source) (ginnel_key_source_stopped{namespace="ginnel",ginnel_region="datacenter1"}) == 1
           labels: {severity: critical}
           annotations:
             summary: A source of keys has been stopped for too many collisions.
-            runbook_url: docs/alerts.md#ginnelkeysourcestopped
+            runbook_url: docs/reference/alerts.md#ginnelkeysourcestopped
     - name: ginnel-service
       rules:
         # Against 99.9%, the fast burn spends 2% of a month's errors in an hour, and the slow one 5% in six hours.
@@ -1173,7 +1173,7 @@ spec:
           labels: {severity: critical}
           annotations:
             summary: Redirects are failing at 14 times the rate that 99.9% allows.
-            runbook_url: docs/alerts.md#ginnelredirectsburningfast
+            runbook_url: docs/reference/alerts.md#ginnelredirectsburningfast
         - alert: GinnelRedirectsBurningSlowly
           expr: |
             sum by (ginnel_region) (rate(ginnel_redirect_requests_total{namespace="ginnel",ginnel_region="datacenter1",outcome="unavailable"}[6h]))
@@ -1184,7 +1184,7 @@ spec:
           labels: {severity: warning}
           annotations:
             summary: Redirects are failing at 6 times the rate that 99.9% allows.
-            runbook_url: docs/alerts.md#ginnelredirectsburningslowly
+            runbook_url: docs/reference/alerts.md#ginnelredirectsburningslowly
         - alert: GinnelAPIBurningFast
           expr: |
             sum by (ginnel_region) (rate(ginnel_http_requests_total{namespace="ginnel",ginnel_region="datacenter1",status=~"5.."}[1h]))
@@ -1195,14 +1195,14 @@ spec:
           labels: {severity: critical}
           annotations:
             summary: API requests are failing at 14 times the rate that 99.9% allows.
-            runbook_url: docs/alerts.md#ginnelapiburningfast
+            runbook_url: docs/reference/alerts.md#ginnelapiburningfast
         - alert: GinnelRedirectsSlow
           expr: histogram_quantile(0.95, sum by (ginnel_region, le) (rate(ginnel_redirect_duration_seconds_bucket{namespace="ginnel",ginnel_region="datacenter1"}[5m]))) > 0.01
           for: 10m
           labels: {severity: warning}
           annotations:
             summary: The p95 of redirects is over 10 ms.
-            runbook_url: docs/alerts.md#ginnelredirectsslow
+            runbook_url: docs/reference/alerts.md#ginnelredirectsslow
     - name: ginnel-pipeline
       rules:
         - alert: GinnelExpiryLag
@@ -1211,33 +1211,33 @@ spec:
           labels: {severity: warning}
           annotations:
             summary: The expiration service is over 5 minutes behind.
-            runbook_url: docs/alerts.md#ginnelexpirylag
+            runbook_url: docs/reference/alerts.md#ginnelexpirylag
         - alert: GinnelConsumerLag
           expr: max by (ginnel_region, group) (ginnel_kafka_consumer_lag{namespace="ginnel",ginnel_region="datacenter1"}) > 10000
           for: 10m
           labels: {severity: warning}
           annotations:
             summary: A consumer group is over 10,000 messages behind.
-            runbook_url: docs/alerts.md#ginnelconsumerlag
+            runbook_url: docs/reference/alerts.md#ginnelconsumerlag
         - alert: GinnelSpoolFilling
           expr: max by (ginnel_region) (ginnel_click_spool_bytes{namespace="ginnel",ginnel_region="datacenter1"} / ginnel_click_spool_max_bytes) > 0.5
           for: 5m
           labels: {severity: warning}
           annotations:
             summary: A click spool is over half full.
-            runbook_url: docs/alerts.md#ginnelspoolfilling
+            runbook_url: docs/reference/alerts.md#ginnelspoolfilling
         - alert: GinnelClicksDropped
           expr: sum by (ginnel_region, reason) (increase(ginnel_clicks_dropped_total{namespace="ginnel",ginnel_region="datacenter1"}[10m])) > 0
           labels: {severity: warning}
           annotations:
             summary: Clicks are being dropped.
-            runbook_url: docs/alerts.md#ginnelclicksdropped
+            runbook_url: docs/reference/alerts.md#ginnelclicksdropped
         - alert: GinnelJobsAbandoned
           expr: sum by (ginnel_region, kind) (increase(ginnel_jobs_total{namespace="ginnel",ginnel_region="datacenter1",outcome="abandoned",kind!="webhook"}[1h])) > 0
           labels: {severity: warning}
           annotations:
             summary: Scans or purges have been given up.
-            runbook_url: docs/alerts.md#ginneljobsabandoned
+            runbook_url: docs/reference/alerts.md#ginneljobsabandoned
     - name: ginnel-dependencies
       rules:
         - alert: GinnelDependencyDown
@@ -1246,14 +1246,14 @@ spec:
           labels: {severity: critical}
           annotations:
             summary: A process can't use a server that it depends on.
-            runbook_url: docs/alerts.md#ginneldependencydown
+            runbook_url: docs/reference/alerts.md#ginneldependencydown
         - alert: GinnelRegionUnreachable
           expr: min by (ginnel_region, dependency) (ginnel_dependency_up{namespace="ginnel",ginnel_region="datacenter1",dependency=~"(cassandra|kafka)-.+"}) == 0
           for: 2m
           labels: {severity: critical}
           annotations:
             summary: A process can't reach another region.
-            runbook_url: docs/alerts.md#ginnelregionunreachable
+            runbook_url: docs/reference/alerts.md#ginnelregionunreachable
 ---
 # Source: ginnel/templates/monitoring.yaml
 apiVersion: monitoring.coreos.com/v1

@@ -1,4 +1,4 @@
-# Varnish in front of Ginnel's redirects. It takes both GINNEL_CDN_PURGE=url and tag. See docs/cdn.md.
+# Varnish in front of Ginnel's redirects. It takes both GINNEL_CDN_PURGE=url and tag. See docs/guides/cdn.md.
 vcl 4.1;
 
 backend ginnel {

@@ -12,7 +12,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: The key pool is under half of its low mark, and is not rising.
-          runbook_url: docs/alerts.md#ginnelkeypoollow
+          runbook_url: docs/reference/alerts.md#ginnelkeypoollow
       - alert: GinnelKeyPoolUnknown
         expr: |
           (count by (ginnel_region) (up{ginnel_region!=""}) unless count by (ginnel_region) (ginnel_key_pool_depth{ginnel_region!="",tier="store"}))
@@ -21,14 +21,14 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: No keygen reports the depth of the key pool.
-          runbook_url: docs/alerts.md#ginnelkeypoolunknown
+          runbook_url: docs/reference/alerts.md#ginnelkeypoolunknown
       - alert: GinnelFallbackKeys
         expr: sum by (ginnel_region) (rate(ginnel_links_created_total{ginnel_region!="",source="fallback"}[5m])) > 0
         for: 10m
         labels: {severity: warning}
         annotations:
           summary: Shorteners are making their own keys, because they get none from the pool.
-          runbook_url: docs/alerts.md#ginnelfallbackkeys
+          runbook_url: docs/reference/alerts.md#ginnelfallbackkeys
       - alert: GinnelKeyCollisions
         # The natural rate is 0.17% at 6 billion links.
         expr: |
@@ -38,13 +38,13 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: Over 2% of generated keys are already in use.
-          runbook_url: docs/alerts.md#ginnelkeycollisions
+          runbook_url: docs/reference/alerts.md#ginnelkeycollisions
       - alert: GinnelKeySourceStopped
         expr: max by (ginnel_region, source) (ginnel_key_source_stopped{ginnel_region!=""}) == 1
         labels: {severity: critical}
         annotations:
           summary: A source of keys has been stopped for too many collisions.
-          runbook_url: docs/alerts.md#ginnelkeysourcestopped
+          runbook_url: docs/reference/alerts.md#ginnelkeysourcestopped
 
   - name: ginnel-service
     rules:
@@ -59,7 +59,7 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: Redirects are failing at 14 times the rate that 99.9% allows.
-          runbook_url: docs/alerts.md#ginnelredirectsburningfast
+          runbook_url: docs/reference/alerts.md#ginnelredirectsburningfast
       - alert: GinnelRedirectsBurningSlowly
         expr: |
           sum by (ginnel_region) (rate(ginnel_redirect_requests_total{ginnel_region!="",outcome="unavailable"}[6h]))
@@ -70,7 +70,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: Redirects are failing at 6 times the rate that 99.9% allows.
-          runbook_url: docs/alerts.md#ginnelredirectsburningslowly
+          runbook_url: docs/reference/alerts.md#ginnelredirectsburningslowly
       - alert: GinnelAPIBurningFast
         expr: |
           sum by (ginnel_region) (rate(ginnel_http_requests_total{ginnel_region!="",status=~"5.."}[1h]))
@@ -81,14 +81,14 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: API requests are failing at 14 times the rate that 99.9% allows.
-          runbook_url: docs/alerts.md#ginnelapiburningfast
+          runbook_url: docs/reference/alerts.md#ginnelapiburningfast
       - alert: GinnelRedirectsSlow
         expr: histogram_quantile(0.95, sum by (ginnel_region, le) (rate(ginnel_redirect_duration_seconds_bucket{ginnel_region!=""}[5m]))) > 0.01
         for: 10m
         labels: {severity: warning}
         annotations:
           summary: The p95 of redirects is over 10 ms.
-          runbook_url: docs/alerts.md#ginnelredirectsslow
+          runbook_url: docs/reference/alerts.md#ginnelredirectsslow
 
   - name: ginnel-pipeline
     rules:
@@ -98,21 +98,21 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: The expiration service is over 5 minutes behind.
-          runbook_url: docs/alerts.md#ginnelexpirylag
+          runbook_url: docs/reference/alerts.md#ginnelexpirylag
       - alert: GinnelConsumerLag
         expr: max by (ginnel_region, group) (ginnel_kafka_consumer_lag{ginnel_region!=""}) > 10000
         for: 10m
         labels: {severity: warning}
         annotations:
           summary: A consumer group is over 10,000 messages behind.
-          runbook_url: docs/alerts.md#ginnelconsumerlag
+          runbook_url: docs/reference/alerts.md#ginnelconsumerlag
       - alert: GinnelUnreadableData
         expr: sum by (ginnel_region, kind) (ginnel_unreadable_total{ginnel_region!=""}) > 0
         for: 5m
         labels: {severity: critical}
         annotations:
           summary: A process has met data that its release can't read.
-          runbook_url: docs/alerts.md#ginnelunreadabledata
+          runbook_url: docs/reference/alerts.md#ginnelunreadabledata
       - alert: GinnelKafkaLostData
         expr: >-
           sum by (ginnel_region) (increase(ginnel_kafka_rewinds_total{ginnel_region!=""}[1h])) > 0
@@ -121,26 +121,26 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: A Kafka partition has lost messages, or holds corrupt ones.
-          runbook_url: docs/alerts.md#ginnelkafkalostdata
+          runbook_url: docs/reference/alerts.md#ginnelkafkalostdata
       - alert: GinnelSpoolFilling
         expr: max by (ginnel_region) (ginnel_click_spool_bytes{ginnel_region!=""} / ginnel_click_spool_max_bytes) > 0.5
         for: 5m
         labels: {severity: warning}
         annotations:
           summary: A click spool is over half full.
-          runbook_url: docs/alerts.md#ginnelspoolfilling
+          runbook_url: docs/reference/alerts.md#ginnelspoolfilling
       - alert: GinnelClicksDropped
         expr: sum by (ginnel_region, reason) (increase(ginnel_clicks_dropped_total{ginnel_region!=""}[10m])) > 0
         labels: {severity: warning}
         annotations:
           summary: Clicks are being dropped.
-          runbook_url: docs/alerts.md#ginnelclicksdropped
+          runbook_url: docs/reference/alerts.md#ginnelclicksdropped
       - alert: GinnelJobsAbandoned
         expr: sum by (ginnel_region, kind) (increase(ginnel_jobs_total{ginnel_region!="",outcome="abandoned",kind!="webhook"}[1h])) > 0
         labels: {severity: warning}
         annotations:
           summary: Scans or purges have been given up.
-          runbook_url: docs/alerts.md#ginneljobsabandoned
+          runbook_url: docs/reference/alerts.md#ginneljobsabandoned
 
   - name: ginnel-dependencies
     rules:
@@ -150,11 +150,11 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: A process can't use a server that it depends on.
-          runbook_url: docs/alerts.md#ginneldependencydown
+          runbook_url: docs/reference/alerts.md#ginneldependencydown
       - alert: GinnelRegionUnreachable
         expr: min by (ginnel_region, dependency) (ginnel_dependency_up{ginnel_region!="",dependency=~"(cassandra|kafka)-.+"}) == 0
         for: 2m
         labels: {severity: critical}
         annotations:
           summary: A process can't reach another region.
-          runbook_url: docs/alerts.md#ginnelregionunreachable
+          runbook_url: docs/reference/alerts.md#ginnelregionunreachable

@@ -17,7 +17,7 @@ image:
 #   SERVER-ca.pem, SERVER-cert.pem, SERVER-key.pem    For cassandra, redis or kafka: see their tls below.
 existingSecret: ""
 
-# Any other setting in docs/configuration.md, by its YAML key: {default_ttl: never, compat: [yourls]}
+# Any other setting in docs/reference/configuration.md, by its YAML key: {default_ttl: never, compat: [yourls]}
 settings: {}
 
 hosts:
@@ -54,8 +54,8 @@ networkPolicy:
 # These need the Prometheus Operator's resources, and Grafana's sidecar.
 monitoring:
   serviceMonitor: {enabled: false, interval: 15s, labels: {}}
-  # runbook is where you publish docs/alerts.md.
-  rules: {enabled: false, runbook: docs/alerts.md, labels: {}}
+  # runbook is where you publish docs/reference/alerts.md.
+  rules: {enabled: false, runbook: docs/reference/alerts.md, labels: {}}
   dashboards: {enabled: false, labels: {grafana_dashboard: "1"}}
 
 # For every pod. Volumes are for files such as blocklists.

@@ -12,7 +12,7 @@ import (
 	"ginnel/pkg/platform/datadir"
 )
 
-const notForCluster = "this is for embedded data; a cluster is backed up with Cassandra's snapshots, as docs/runbooks.md describes"
+const notForCluster = "this is for embedded data; a cluster is backed up with Cassandra's snapshots, as docs/guides/runbooks.md describes"
 
 // Backup copies an embedded install's data to a new file.
 func Backup(ctx context.Context, settings *config.Config, file string) error {

@@ -58,7 +58,7 @@ func (p *program) slots() *cobra.Command {
 	show.AddCommand(p.operating(&cobra.Command{
 		Use:     "move MAP",
 		Short:   "Record a new slot map",
-		Long:    "Record a new slot map. Stop the writers of the slots' old home and repair first, as docs/runbooks.md describes.",
+		Long:    "Record a new slot map. Stop the writers of the slots' old home and repair first, as docs/guides/runbooks.md describes.",
 		Example: "  ginnel slots move east=0-127,west=128-255",
 		Args:    cobra.ExactArgs(1),
 	}, func(ctx context.Context, o *app.Operator, args []string) error {

@@ -13,11 +13,11 @@ import (
 	"ginnel/pkg/config"
 )
 
-var update = flag.Bool("update", false, "rewrite the table in docs/commands.md")
+var update = flag.Bool("update", false, "rewrite the table in docs/reference/commands.md")
 
 func TestTheManualListsEveryCommand(t *testing.T) {
 	const (
-		path   = "../../docs/commands.md"
+		path   = "../../docs/reference/commands.md"
 		marker = "<!-- The rest is written by: go test ./pkg/cli -update -->\n"
 	)
 	page, err := os.ReadFile(path)
@@ -33,7 +33,7 @@ func TestTheManualListsEveryCommand(t *testing.T) {
 			t.Fatal(err)
 		}
 	} else if string(page) != want.String() {
-		t.Error("docs/commands.md is out of date: run go test ./pkg/cli -update")
+		t.Error("docs/reference/commands.md is out of date: run go test ./pkg/cli -update")
 	}
 }
 

@@ -9,11 +9,11 @@ import (
 	"testing"
 )
 
-var update = flag.Bool("update", false, "rewrite the tables in docs/configuration.md")
+var update = flag.Bool("update", false, "rewrite the tables in docs/reference/configuration.md")
 
 func TestTheManualListsEverySetting(t *testing.T) {
 	const (
-		path   = "../../docs/configuration.md"
+		path   = "../../docs/reference/configuration.md"
 		marker = "<!-- The rest is written by: go test ./pkg/config -update -->\n"
 	)
 	page, err := os.ReadFile(path)
@@ -43,6 +43,6 @@ func TestTheManualListsEverySetting(t *testing.T) {
 			t.Fatal(err)
 		}
 	} else if string(page) != want.String() {
-		t.Error("docs/configuration.md is out of date: run go test ./pkg/config -update")
+		t.Error("docs/reference/configuration.md is out of date: run go test ./pkg/config -update")
 	}
 }

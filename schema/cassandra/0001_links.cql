@@ -1,4 +1,4 @@
--- Links, their indexes and wake-ups, accounts and the key pool. docs/cassandra.md gives each partition's bound.
+-- Links, their indexes and wake-ups, accounts and the key pool. docs/internals/cassandra.md gives each partition's bound.
 -- Every statement must be safe to repeat. A semicolon ends one, and two hyphens always start a comment.
 
 -- The schema's version, the slot map, the regions that have filed wake-ups, and stopped sources of keys.

@@ -1,6 +1,6 @@
 //go:build linux
 
-// Bench measures Ginnel against nginx serving a static map, on two cores of this machine. See docs/performance.md.
+// Bench measures Ginnel against nginx serving a static map, on two cores of this machine. See docs/reference/performance.md.
 package main
 
 import (

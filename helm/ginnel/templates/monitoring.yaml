@@ -25,7 +25,7 @@ metadata:
     {{- with $monitoring.rules.labels }}{{ toYaml . | nindent 4 }}{{ end }}
 spec:
   {{- $own := printf "namespace=%q,ginnel_region=%q" .Release.Namespace .Values.region }}
-  {{- .Files.Get "alerts.yaml" | replace `ginnel_region!=""` $own | replace "docs/alerts.md" $monitoring.rules.runbook | nindent 2 }}
+  {{- .Files.Get "alerts.yaml" | replace `ginnel_region!=""` $own | replace "docs/reference/alerts.md" $monitoring.rules.runbook | nindent 2 }}
 {{- end }}
 {{- if $monitoring.dashboards.enabled }}
 ---

@@ -1,5 +1,5 @@
 // Package cassandra keeps links, wake-ups, accounts and the key pool in Cassandra or ScyllaDB, in one region
-// or several. docs/cassandra.md describes the tables.
+// or several. docs/internals/cassandra.md describes the tables.
 package cassandra
 
 import (

@@ -197,7 +197,7 @@ func (db *DB) CheckSlots(ctx context.Context) error {
 }
 
 // MoveSlots records a new slot map, and needs no other region. It returns when every writer that can see the
-// record has stopped writing to the slots that moved. docs/cassandra.md has the steps before and after.
+// record has stopped writing to the slots that moved. docs/internals/cassandra.md has the steps before and after.
 func (db *DB) MoveSlots(ctx context.Context, slots link.SlotMap) error {
 	replicas, err := db.local.replication(ctx, db.local.session.Load())
 	if err != nil {

@@ -51,7 +51,7 @@ func TestFormat1IsPinned(t *testing.T) {
 }
 
 func TestTheDocumentedExampleIsWhatIsSent(t *testing.T) {
-	page, err := os.ReadFile("../../../docs/events.md")
+	page, err := os.ReadFile("../../../docs/internals/events.md")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -84,7 +84,7 @@ func (s site) serve(t *testing.T) (*testprocess.Process, *client.Client) {
 	return server, admin
 }
 
-// restore puts the snapshot's files in place of the keyspace's, as docs/runbooks.md says.
+// restore puts the snapshot's files in place of the keyspace's, as docs/guides/runbooks.md says.
 func (s site) restore(t *testing.T) {
 	t.Helper()
 	must(s.cluster.Nodetool("cassandra", "drain"))(t) // Other keyspaces must not need the commit log.

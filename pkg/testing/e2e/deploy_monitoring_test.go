@@ -30,10 +30,10 @@ func TestDeployEachAlertFiresAndHasARunbook(t *testing.T) {
 		}
 	}
 	check(t, yaml.Unmarshal([]byte(readFile(t, chart+"/alerts.yaml")), &file))
-	runbook, tested := readFile(t, repository(t, "docs/alerts.md")), readFile(t, cases)
+	runbook, tested := readFile(t, repository(t, "docs/reference/alerts.md")), readFile(t, cases)
 	for _, group := range file.Groups {
 		for _, rule := range group.Rules {
-			if rule.Annotations["runbook_url"] != "docs/alerts.md#"+strings.ToLower(rule.Alert) || !strings.Contains(runbook, "## "+rule.Alert+"\n") {
+			if rule.Annotations["runbook_url"] != "docs/reference/alerts.md#"+strings.ToLower(rule.Alert) || !strings.Contains(runbook, "## "+rule.Alert+"\n") {
 				t.Errorf("%s has no runbook", rule.Alert)
 			}
 			if !strings.Contains(tested, `alertname="`+rule.Alert+`"`) {
