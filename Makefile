@@ -45,7 +45,7 @@ test-deploy:
 	scripts/manifests --check
 	$(with_cluster) go test -count=1 -timeout 15m -tags cluster,deploy -run '^TestDeploy' $(TESTFLAGS) $(call tagged,deploy)
 
-# The two-region drills need root, for network namespaces: see docs/reference/guarantees.md.
+# The two-region drills need root, for network namespaces: see docs/internals/drill.md.
 test-drill:
 	go run ./scripts/drill --short --only cassandra-freeze,partition,services-kill
 

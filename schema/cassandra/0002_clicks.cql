@@ -1,4 +1,4 @@
--- Click statistics. pkg/domain/stats describes the rows, and docs/reference/analytics.md gives each partition's bound.
+-- Click statistics. pkg/domain/stats describes the rows, and docs/internals/clicks.md gives each partition's bound.
 
 -- Written with through as the timestamp. start and bucket count quarters of an hour since 1970.
 -- In the partition of a link's total, a row that starts at -1 says that the link is erased.

@@ -1,5 +1,5 @@
 // Drill runs Ginnel in two regions on this machine, injects faults, and checks its guarantees.
-// It needs Linux, root, and what scripts/cluster needs. See docs/reference/guarantees.md.
+// It needs Linux, root, and what scripts/cluster needs. See docs/internals/drill.md.
 package main
 
 import (

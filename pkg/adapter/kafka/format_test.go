@@ -51,7 +51,7 @@ func TestFormat1IsPinned(t *testing.T) {
 }
 
 func TestTheDocumentedExampleIsWhatIsSent(t *testing.T) {
-	page, err := os.ReadFile("../../../docs/internals/events.md")
+	page, err := os.ReadFile("../../../docs/reference/events.md")
 	if err != nil {
 		t.Fatal(err)
 	}

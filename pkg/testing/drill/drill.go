@@ -1,5 +1,5 @@
 // Package drill runs Ginnel in two regions on this machine, breaks it in turn under load, and checks that it kept
-// its guarantees. docs/reference/guarantees.md describes the drill.
+// its guarantees. docs/internals/drill.md describes the drill.
 package drill
 
 import (
