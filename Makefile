@@ -40,7 +40,7 @@ test-clients:
 test-cluster:
 	$(with_cluster) go test -count=1 -p 1 -timeout 20m -tags cluster -skip '^TestEmbedded' $(TESTFLAGS) $(call tagged,cluster)
 
-# Needs what test-cluster does, and the programs that docs/guides/install.md lists.
+# Needs what test-cluster does, and the programs that docs/guides/kubernetes.md lists.
 test-deploy:
 	scripts/manifests --check
 	$(with_cluster) go test -count=1 -timeout 15m -tags cluster,deploy -run '^TestDeploy' $(TESTFLAGS) $(call tagged,deploy)

@@ -1,4 +1,4 @@
-# Five services in one region. Make the Secret first, and put your own addresses and hosts here: see docs/guides/install.md.
+# Five services in one region. Make the Secret first, and put your own addresses and hosts here: see docs/guides/kubernetes.md.
 mode: cluster
 region: datacenter1
 

@@ -1,4 +1,4 @@
-# Restores a backup from standard input into the volume of a stopped StatefulSet: see docs/guides/install.md.
+# Restores a backup from standard input into the volume of a stopped StatefulSet: see docs/guides/backup.md.
 apiVersion: v1
 kind: Pod
 metadata: {name: ginnel-restore}

@@ -1,4 +1,4 @@
-# One Cassandra, one Redis and one Kafka, with no passwords and no lasting storage. For a trial only: see docs/guides/install.md.
+# One Cassandra, one Redis and one Kafka, with no passwords and no lasting storage. For a trial only: see docs/guides/kubernetes.md.
 apiVersion: apps/v1
 kind: Deployment
 metadata: {name: cassandra}
