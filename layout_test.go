@@ -33,6 +33,17 @@ var mayImport = map[string][]string{
 	"main.go":             {"pkg/cli"},
 }
 
+// shortenerLayers has the shortener's packages, lowest first. Each may import only those of earlier rows, so a use
+// case can't import a way in, and no way in imports another.
+var shortenerLayers = [][]string{
+	{"blocklist", "gate", "keysupply", "paging"},
+	{"access"},
+	{"links", "hooks"},
+	{"abuse", "transfer"},
+	{"web", "qr"},
+	{"rest", "console", "compat"},
+}
+
 var belowServices = []string{"pkg/platform", "pkg/domain", "pkg/part", "pkg/api"}
 
 // The test parses the files itself, because the result of a test that runs `go list` is cached past changes.
@@ -69,6 +80,18 @@ func TestEachPackageImportsOnlyWhatItsPlaceAllows(t *testing.T) {
 
 // allowedIn returns the places that a file may import, or nil if it is in none.
 func allowedIn(name string) []string {
+	if inside, ok := strings.CutPrefix(path.Dir(name), "services/shortener/"); ok {
+		allowed := slices.Clone(belowServices)
+		for _, layer := range shortenerLayers {
+			if slices.Contains(layer, inside) {
+				return allowed
+			}
+			for _, lower := range layer {
+				allowed = append(allowed, "services/shortener/"+lower)
+			}
+		}
+		return nil
+	}
 	for place := name; place != "."; place = path.Dir(place) {
 		for pattern, others := range mayImport {
 			if matched, _ := path.Match(pattern, place); matched {

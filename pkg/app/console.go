@@ -12,7 +12,8 @@ const useSession secretUse = "console session"
 // withConsole returns the handler of everything that the shortener serves.
 func (s *Server) withConsole(b *backend, running *services, service *shortener.Service) (http.Handler, error) {
 	pages, err := console.New(console.Options{
-		Rules: service.Rules(), Sites: running.sites, SessionKeys: derive[console.SessionKey](b.secrets, useSession),
+		Access: service.Access, Links: service.Links, Abuse: service.Abuse, Hooks: service.Hooks, Transfer: service.Transfer,
+		Sites: running.sites, SessionKeys: derive[console.SessionKey](b.secrets, useSession),
 		Memos: b.memos, DefaultTTL: s.settings.DefaultTTL, Dependencies: s.monitor.Statuses, Vitals: s.regionVitals(b, running),
 		Region: s.settings.Region, Version: s.version, Clock: s.clock, Logger: s.logger, Registry: s.registry,
 	})

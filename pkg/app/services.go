@@ -27,7 +27,6 @@ import (
 	"ginnel/services/redirect"
 	"ginnel/services/shortener"
 	"ginnel/services/shortener/blocklist"
-	"ginnel/services/shortener/core"
 	"ginnel/services/shortener/keysupply"
 )
 
@@ -171,7 +170,7 @@ func (s *Server) startShortener(_ context.Context, b *backend, running *services
 	if err != nil {
 		return err
 	}
-	rules := core.Options{
+	service, err := shortener.New(shortener.Options{
 		Store: b.store, Accounts: b.accounts, Plans: b.plans, Memos: b.memos, Webhooks: b.webhooks, Writer: running.writer, Keys: keys,
 		Totals: reports, Reports: reports, Eraser: b.stats, Limiter: b.limiter, Pool: s.pool(b),
 		Audit: running.audit, Review: review.NewQueue(b.journal), Passwords: running.passwords,
@@ -179,9 +178,7 @@ func (s *Server) startShortener(_ context.Context, b *backend, running *services
 		Lifecycle: s.settings.Lifecycle, DefaultTTL: s.settings.DefaultTTL, AdminKey: s.settings.AdminKey,
 		RateLimit: float64(s.settings.RateLimit), ClientRateLimit: float64(s.settings.ClientRateLimit),
 		DefaultQuota: int64(s.settings.Quota), ScratchDir: s.settings.DataDir, Clock: s.clock, Logger: s.logger,
-	}
-	service, err := shortener.New(shortener.Options{
-		Options: rules, CORSOrigins: s.settings.CORSOrigins, Compat: s.settings.Compat, Registry: s.registry,
+		CORSOrigins: s.settings.CORSOrigins, Compat: s.settings.Compat, Registry: s.registry,
 	})
 	if err == nil {
 		running.api, err = s.withConsole(b, running, service)

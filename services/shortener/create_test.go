@@ -133,7 +133,7 @@ func TestFullBatchOfLongURLsFits(t *testing.T) {
 	c.newAccount(`{"name":"a","scopes":["read"]}`).call("POST /batch", body).fails(403, "write scope")
 	statuses, _ := c.call("POST /batch", batch(item)).results()
 	equal(t, "one item", statuses, []int{201})
-	c.call("POST /batch", body+strings.Repeat(" ", maxBatchBody-len(body)+1)).fails(413, "16777216 bytes")
+	c.call("POST /batch", body+strings.Repeat(" ", 16<<20-len(body)+1)).fails(413, "16777216 bytes")
 }
 
 func TestIdempotencyKey(t *testing.T) {

@@ -33,7 +33,6 @@ import (
 	"ginnel/pkg/part/password"
 	"ginnel/pkg/platform/clock"
 	"ginnel/services/redirect/linkcache"
-	"ginnel/services/shortener/core"
 )
 
 const (
@@ -129,7 +128,7 @@ func start(t *testing.T, adjust ...func(*Options)) client {
 	now, logger, others := clock.NewManual(time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)), slog.New(slog.DiscardHandler), &neighbours{}
 	db := must(sqlite.Open(t.Context(), sqlite.Options{Dir: t.TempDir(), Clock: now, Logger: logger}))
 	t.Cleanup(func() { db.Close() })
-	options := Options{Options: core.Options{
+	options := Options{
 		Webhooks: db.Webhooks(), Audit: audit.NewTrail(db.Journal(), logger, nil), Review: review.NewQueue(db.Journal()), Passwords: password.NewHasher(),
 		Store: db.Links(), Accounts: db.Accounts(), Plans: db.Plans(), Memos: db.Memos(), Keys: others, Totals: others, Eraser: db.Stats(), Pool: others,
 		Limiter:      memory.NewLimiter(now),
@@ -138,7 +137,7 @@ func start(t *testing.T, adjust ...func(*Options)) client {
 		Destinations: must(destination.NewRules(nil, []string{"https://gin.test"})),
 		Lifecycle:    link.Lifecycle{Grace: grace, Cooldown: grace, Reclaim: true},
 		DefaultTTL:   link.TTL(defaultTTL), AdminKey: adminKey, Clock: now, Logger: logger,
-	}}
+	}
 	for _, f := range adjust {
 		f(&options)
 	}

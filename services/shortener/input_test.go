@@ -114,7 +114,7 @@ func TestBadInputChangesNothing(t *testing.T) {
 			c.call(tt.operation, tt.body).fails(400, tt.detail)
 		})
 	}
-	c.call(create, with(`"title":"`+strings.Repeat("x", maxBody)+`"`)).fails(413, "131072 bytes")
+	c.call(create, with(`"title":"`+strings.Repeat("x", 128<<10)+`"`)).fails(413, "131072 bytes")
 	c.call(create, plain, "Idempotency-Key", strings.Repeat("k", 256)).fails(400, "255")
 	c.call(create, plain, "Idempotency-Key", "").fails(400, "empty")
 	equal(t, "links", c.keys("?status=all"), []link.Key{"a"})

@@ -1,74 +1,130 @@
-// Package shortener serves the JSON API. The rules are in package core; this one translates HTTP to them.
+// Package shortener puts the use cases together, and serves the APIs over them.
 package shortener
 
 import (
 	"log/slog"
 	"net/http"
+	"time"
 
 	"github.com/gin-gonic/gin"
 	"github.com/prometheus/client_golang/prometheus"
 
 	"ginnel/pkg/api"
+	"ginnel/pkg/domain/audit"
+	"ginnel/pkg/domain/destination"
+	"ginnel/pkg/domain/identity"
+	"ginnel/pkg/domain/keypool"
+	"ginnel/pkg/domain/link"
+	"ginnel/pkg/domain/memo"
+	"ginnel/pkg/domain/review"
+	"ginnel/pkg/domain/stats"
+	"ginnel/pkg/domain/webhook"
+	"ginnel/pkg/part/change"
+	"ginnel/pkg/part/password"
 	"ginnel/pkg/platform/clock"
+	"ginnel/services/shortener/abuse"
+	"ginnel/services/shortener/access"
+	"ginnel/services/shortener/blocklist"
 	"ginnel/services/shortener/compat"
-	"ginnel/services/shortener/core"
+	"ginnel/services/shortener/gate"
+	"ginnel/services/shortener/hooks"
+	"ginnel/services/shortener/links"
+	"ginnel/services/shortener/rest"
+	"ginnel/services/shortener/transfer"
 	"ginnel/services/shortener/web"
 )
 
-// Options are what the service needs.
+const (
+	// maxHeavy bounds the requests in progress that hold or change many links.
+	maxHeavy      = 8
+	heavyPatience = 2 * time.Second
+)
+
+// Options are what the service needs. Each is described by the use case that takes it.
 type Options struct {
-	core.Options
+	Store     link.Store
+	Accounts  identity.Accounts
+	Plans     link.Plans
+	Memos     memo.Store
+	Webhooks  webhook.Store
+	Writer    *change.Writer
+	Keys      keypool.Supply
+	Totals    link.ClickTotals
+	Reports   *stats.Reporter
+	Eraser    link.ClickEraser
+	Limiter   identity.Limiter
+	Pool      keypool.Admin
+	Audit     *audit.Trail
+	Review    *review.Queue
+	Passwords *password.Hasher
+
+	Sites           *link.Sites
+	Destinations    *destination.Rules
+	Blocklist       *blocklist.List
+	WebhookTargets  webhook.Guard
+	Lifecycle       link.Lifecycle
+	DefaultTTL      link.TTL
+	AdminKey        identity.Token
+	RateLimit       float64
+	ClientRateLimit float64
+	DefaultQuota    int64
+	ScratchDir      string
+
 	// CORSOrigins are the origins whose pages may call the API, or "*".
 	CORSOrigins []string
 	// Compat are the other products whose APIs are served too.
-	Compat   []api.Product
+	Compat []api.Product
+
+	Clock    clock.Clock
+	Logger   *slog.Logger
 	Registry prometheus.Registerer
 }
 
-// Service is the shortener.
+// Service is the shortener. The console shares its use cases.
 type Service struct {
-	rules  *core.Service
+	Access   *access.Service
+	Links    *links.Service
+	Abuse    *abuse.Service
+	Hooks    *hooks.Service
+	Transfer *transfer.Service
+
 	engine *gin.Engine
-	// heavy admits the requests that hold or change many links.
-	heavy *core.Gate
+	heavy  *gate.Gate
 }
 
 // New returns the service. It has no background work.
-func New(options Options) (*Service, error) {
-	if options.Clock == nil {
-		options.Clock = clock.System{}
-	}
-	if options.Logger == nil {
-		options.Logger = slog.New(slog.DiscardHandler)
-	}
-	engine, err := web.NewEngine(web.Options{CORSOrigins: options.CORSOrigins, Logger: options.Logger, Registry: options.Registry})
+func New(o Options) (*Service, error) {
+	engine, err := web.NewEngine(web.Options{CORSOrigins: o.CORSOrigins, Logger: o.Logger, Registry: o.Registry})
 	if err != nil {
 		return nil, err
 	}
-	document, err := api.OpenAPI(options.Sites.Default().Path)
-	if err != nil {
-		return nil, err
-	}
-	s := &Service{engine: engine, heavy: core.NewGate(maxHeavy, heavyPatience), rules: core.New(options.Options)}
+	s := &Service{engine: engine, heavy: gate.New(maxHeavy, heavyPatience)}
+	s.Access = access.New(access.Options{
+		Accounts: o.Accounts, Limiter: o.Limiter, Audit: o.Audit, Sites: o.Sites, AdminKey: o.AdminKey,
+		RateLimit: o.RateLimit, ClientRateLimit: o.ClientRateLimit, DefaultQuota: o.DefaultQuota, Clock: o.Clock,
+	})
+	s.Links = links.New(links.Options{
+		Store: o.Store, Plans: o.Plans, Writer: o.Writer, Keys: o.Keys, Pool: o.Pool, Totals: o.Totals, Reports: o.Reports,
+		Eraser: o.Eraser, Audit: o.Audit, Passwords: o.Passwords, Sites: o.Sites, Destinations: o.Destinations,
+		Blocklist: o.Blocklist, Lifecycle: o.Lifecycle, DefaultTTL: o.DefaultTTL, Clock: o.Clock, Logger: o.Logger,
+	}, s.Access)
+	s.Abuse = abuse.New(abuse.Options{
+		Review: o.Review, Memos: o.Memos, Writer: o.Writer, Audit: o.Audit, Sites: o.Sites, Clock: o.Clock,
+	}, s.Access, s.Links)
+	s.Hooks = hooks.New(hooks.Options{
+		Webhooks: o.Webhooks, CheckDestination: s.Links.CheckDestination, Targets: o.WebhookTargets, Clock: o.Clock,
+	}, s.Access)
+	s.Transfer = transfer.New(transfer.Options{
+		Store: o.Store, Accounts: o.Accounts, Writer: o.Writer, Totals: o.Totals, Sites: o.Sites, Lifecycle: o.Lifecycle,
+		DefaultQuota: o.DefaultQuota, ScratchDir: o.ScratchDir, Clock: o.Clock,
+	}, s.Access, s.Links)
 
-	v1 := engine.Group(api.Prefix)
-	s.mount(v1, s.anyone, documentRoutes(document))
-	s.mount(v1, s.bearer, s.linkRoutes())
-	s.mount(v1, s.bearer, s.statsRoutes())
-	s.mount(v1, s.bearer, s.archiveRoutes())
-	s.mount(v1, s.bearer, s.batchRoutes())
-	s.mount(v1, s.bearer, s.transferRoutes())
-	s.mount(v1, s.bearer, s.accountRoutes())
-	s.mount(v1, s.bearer, s.serverRoutes())
-	s.mount(v1, s.anyone, s.publicAbuseRoutes())
-	s.mount(v1, s.bearer, s.abuseRoutes())
-	s.mount(v1, s.bearer, s.webhookRoutes())
-	compat.Mount(engine, s.rules, options.Compat)
-	return s, nil
+	compat.Mount(engine, s.Access, s.Links, o.Compat)
+	return s, rest.Mount(engine, rest.Options{
+		Access: s.Access, Links: s.Links, Abuse: s.Abuse, Hooks: s.Hooks, Transfer: s.Transfer,
+		Heavy: s.heavy, Path: o.Sites.Default().Path,
+	})
 }
 
 // Handler expects paths without the base URL's path, and the real client in RemoteAddr.
 func (s *Service) Handler() http.Handler { return s.engine }
-
-// Rules returns the rules behind the API, for the console to share.
-func (s *Service) Rules() *core.Service { return s.rules }

@@ -1,4 +1,4 @@
-// Package compat serves the APIs of YOURLS and Shlink. It translates them to package core, and has no rules of its own.
+// Package compat serves the APIs of YOURLS and Shlink. It translates them to the use cases, and has no rules of its own.
 package compat
 
 import (
@@ -17,7 +17,9 @@ import (
 	"ginnel/pkg/api"
 	"ginnel/pkg/domain/identity"
 	"ginnel/pkg/domain/link"
-	"ginnel/services/shortener/core"
+	"ginnel/services/shortener/access"
+	"ginnel/services/shortener/gate"
+	"ginnel/services/shortener/links"
 	"ginnel/services/shortener/web"
 )
 
@@ -32,13 +34,14 @@ const (
 
 // translator is what both APIs share.
 type translator struct {
-	rules *core.Service
-	scans *core.Gate
+	Access *access.Service
+	Links  *links.Service
+	scans  *gate.Gate
 }
 
 // Mount adds the products' routes.
-func Mount(engine *gin.Engine, rules *core.Service, products []api.Product) {
-	shared := translator{rules: rules, scans: core.NewGate(maxScans, scanPatience)}
+func Mount(engine *gin.Engine, access *access.Service, links *links.Service, products []api.Product) {
+	shared := translator{Access: access, Links: links, scans: gate.New(maxScans, scanPatience)}
 	if slices.Contains(products, api.YOURLS) {
 		yourls{shared}.mount(engine)
 	}
@@ -51,13 +54,13 @@ func Mount(engine *gin.Engine, rules *core.Service, products []api.Product) {
 type call struct {
 	gin    *gin.Context
 	ctx    context.Context
-	caller core.Caller
+	caller identity.Caller
 }
 
 func (t translator) as(g *gin.Context, key string, handle func(call) error) error {
 	ctx, cancel := context.WithTimeout(g.Request.Context(), requestTimeout)
 	defer cancel()
-	caller, err := t.rules.Authenticate(ctx, identity.Token(key).Hash(), web.ClientAddress(g.Request))
+	caller, err := t.Access.Authenticate(ctx, identity.Token(key).Hash(), web.ClientAddress(g.Request))
 	if err != nil {
 		return err
 	}
@@ -95,7 +98,7 @@ func wholeNumber(values url.Values, name string, otherwise int) (int, error) {
 
 // undeleted takes a deleted link for none, because neither product has a grace.
 func (t translator) undeleted(c call, ref link.Ref) (api.Link, error) {
-	l, err := t.rules.Get(c.ctx, c.caller, ref)
+	l, err := t.Links.Get(c.ctx, c.caller, ref)
 	if err == nil && l.Status == link.StatusDeleted {
 		return api.Link{}, link.Errorf(link.ErrNotFound, "the link is deleted")
 	}

@@ -7,7 +7,7 @@ import (
 
 	"ginnel/pkg/api"
 	"ginnel/pkg/domain/link"
-	"ginnel/services/shortener/core"
+	"ginnel/services/shortener/links"
 )
 
 const (
@@ -37,7 +37,7 @@ func byClicks(a, b *scanned) int { return cmp.Compare(a.clicks, b.clicks) }
 
 // listing asks for count links from start on.
 type listing struct {
-	filter core.Filter
+	filter links.Filter
 	// keeps narrows the filter further, unless it is nil.
 	keeps func(link.Link) bool
 	// order is nil for newest first.
@@ -65,7 +65,7 @@ func (t translator) scan(c call, wanted listing) (found findings, err error) {
 	defer leave()
 	best := shortlist{listing: wanted}
 	examined := 0
-	for page, err := range t.rules.Walk(c.ctx, c.caller, wanted.filter) {
+	for page, err := range t.Links.Walk(c.ctx, c.caller, wanted.filter) {
 		if err != nil {
 			return found, err
 		}
@@ -87,7 +87,7 @@ func (t translator) scan(c call, wanted listing) (found findings, err error) {
 			break
 		}
 	}
-	found.links = t.rules.Describe(c.ctx, best.page())
+	found.links = t.Links.Describe(c.ctx, best.page())
 	found.total, err = t.total(c, wanted, found)
 	return found, err
 }
@@ -102,7 +102,7 @@ func (t translator) sift(c call, wanted listing, links []link.Link) []*scanned {
 		kept[i] = &scanned{Link: l}
 	}
 	if wanted.withClicks {
-		for i, view := range t.rules.Describe(c.ctx, links) {
+		for i, view := range t.Links.Describe(c.ctx, links) {
 			kept[i].clicks = view.Clicks
 		}
 	}
@@ -116,7 +116,7 @@ func (t translator) total(c call, wanted listing, found findings) (int, error) {
 	case wanted.filter.Tag != "" || wanted.filter.Text != "" || wanted.keeps != nil:
 		return found.seen + 1, nil
 	}
-	active, err := t.rules.ActiveLinks(c.ctx, c.caller)
+	active, err := t.Links.ActiveLinks(c.ctx, c.caller)
 	return max(found.seen+1, int(active)), err
 }
 

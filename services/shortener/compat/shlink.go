@@ -84,12 +84,12 @@ func (s shlink) make(c call, fields shlinkFields) (api.Link, error) {
 	if !fields.ForwardQuery.HasValue() {
 		wanted.ForwardQuery = api.Set(true)
 	}
-	created, err := s.rules.Create(c.ctx, c.caller, wanted, "")
+	created, err := s.Links.Create(c.ctx, c.caller, wanted, "")
 	return created.Link, err
 }
 
 func (s shlink) ref(c call) (link.Ref, error) {
-	return s.rules.Ref(shlinkDomain(c.gin.Query("domain")), codeOf(c.gin))
+	return s.Links.Ref(shlinkDomain(c.gin.Query("domain")), codeOf(c.gin))
 }
 
 func (s shlink) get(c call) error {
@@ -123,7 +123,7 @@ func (s shlink) edit(c call) error {
 		return err
 	}
 	patch := api.PatchLink{URL: fields.LongURL, Title: fields.Title, Tags: fields.Tags, ExpiresAt: fields.ValidUntil, Controls: fields.controls()}
-	l, err := s.rules.Patch(c.ctx, c.caller, ref, patch, nil)
+	l, err := s.Links.Patch(c.ctx, c.caller, ref, patch, nil)
 	if link.KindOf(err) == link.ErrConflict {
 		err = link.Errorf(link.ErrNotFound, "the link is deleted")
 	}
@@ -133,7 +133,7 @@ func (s shlink) edit(c call) error {
 func (s shlink) remove(c call) error {
 	ref, err := s.ref(c)
 	if err == nil {
-		err = s.rules.Delete(c.ctx, c.caller, ref, nil)
+		err = s.Links.Delete(c.ctx, c.caller, ref, nil)
 	}
 	if err == nil {
 		c.gin.Status(http.StatusNoContent)

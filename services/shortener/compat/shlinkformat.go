@@ -122,7 +122,7 @@ func (s shlink) describe(l api.Link) shlinkLink {
 	}
 	out.Visits.Total, out.Visits.NonBots = l.Clicks, l.Clicks
 	out.Meta.ValidSince, out.Meta.ValidUntil, out.Meta.MaxVisits = shlinkTime(l.NotBefore), shlinkTime(l.ExpiresAt), l.MaxClicks
-	if ref, err := s.rules.Ref(l.Domain, string(l.Key)); err != nil || ref.Domain != link.DefaultDomain {
+	if ref, err := s.Links.Ref(l.Domain, string(l.Key)); err != nil || ref.Domain != link.DefaultDomain {
 		out.Domain = &l.Domain
 	}
 	if l.Title != "" {

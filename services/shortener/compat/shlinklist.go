@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"ginnel/pkg/domain/link"
-	"ginnel/services/shortener/core"
+	"ginnel/services/shortener/links"
 	"ginnel/services/shortener/web"
 )
 
@@ -70,7 +70,7 @@ func (s shlink) list(c call) error {
 }
 
 // shlinkFilter returns what the store can select by and, for several tags, a test of what it returns.
-func shlinkFilter(query url.Values) (filter core.Filter, keeps func(link.Link) bool) {
+func shlinkFilter(query url.Values) (filter links.Filter, keeps func(link.Link) bool) {
 	filter.Text = query.Get("searchTerm")
 	tags, needsAll := query["tags[]"], query.Get("tagsMode") == "all"
 	if len(tags) == 1 || (len(tags) > 1 && needsAll) {

@@ -88,7 +88,7 @@ func (y yourls) shorten(c call, form url.Values) (yourlsAnswer, error) {
 	if keyword := form.Get("keyword"); keyword != "" {
 		wanted.Alias = &keyword
 	}
-	created, err := y.rules.Create(c.ctx, c.caller, wanted, "")
+	created, err := y.Links.Create(c.ctx, c.caller, wanted, "")
 	l := created.Link
 	return yourlsAnswer{
 		Status: "success", Message: string(l.URL) + " is shortened", Title: &l.Title, ShortURL: l.ShortURL, simple: l.ShortURL,
@@ -97,7 +97,7 @@ func (y yourls) shorten(c call, form url.Values) (yourlsAnswer, error) {
 }
 
 func (y yourls) find(c call, form url.Values) (api.Link, error) {
-	ref, err := y.rules.RefOf(form.Get("shorturl"))
+	ref, err := y.Links.RefOf(form.Get("shorturl"))
 	if err != nil {
 		return api.Link{}, err
 	}

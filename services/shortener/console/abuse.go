@@ -9,7 +9,8 @@ import (
 	"ginnel/pkg/domain/journal"
 	"ginnel/pkg/domain/link"
 	"ginnel/pkg/domain/review"
-	"ginnel/services/shortener/core"
+	"ginnel/services/shortener/links"
+	"ginnel/services/shortener/paging"
 	"ginnel/services/shortener/web"
 )
 
@@ -31,14 +32,14 @@ func (c *Console) fileReport(r *request) error {
 	report := api.FileReport{
 		URL: r.posted.Get("url"), Category: r.posted.Get("category"), Details: r.posted.Get("details"), Contact: r.posted.Get("contact"),
 	}
-	if err := c.rules.FileReport(r.ctx, web.ClientAddress(r.gin.Request), report); err != nil {
+	if err := c.Abuse.FileReport(r.ctx, web.ClientAddress(r.gin.Request), report); err != nil {
 		return err
 	}
 	return r.done(address{page: "report"}, noticeReported)
 }
 
-func (r *request) paging() core.Paging {
-	return core.Paging{Limit: pageSize, Cursor: api.Cursor(r.query.Get("cursor"))}
+func (r *request) paging() paging.Request {
+	return paging.Request{Limit: pageSize, Cursor: api.Cursor(r.query.Get("cursor"))}
 }
 
 type reviewPage struct {
@@ -62,7 +63,7 @@ func reportSeen(report api.Report) string {
 func (c *Console) showReview(r *request) (err error) {
 	p := reviewPage{frame: c.frame(r, "Reports of abuse"), ShowsAll: r.query.Get("status") == "all", Resolve: r.form("resolve", nil)}
 	p.alertUnless(r)
-	if p.ReportPage, err = c.rules.Reports(r.ctx, r.caller, r.query.Get("status"), r.paging()); err != nil {
+	if p.ReportPage, err = c.Abuse.Reports(r.ctx, r.caller, r.query.Get("status"), r.paging()); err != nil {
 		return err
 	}
 	return c.render(r, "review", p)
@@ -73,7 +74,7 @@ func (c *Console) resolveReport(r *request) error {
 	if err != nil {
 		return link.Invalidf("id", "%v", err)
 	}
-	report, err := c.rules.AbuseReport(r.ctx, r.caller, id)
+	report, err := c.Abuse.AbuseReport(r.ctx, r.caller, id)
 	if err != nil {
 		return err
 	}
@@ -81,7 +82,7 @@ func (c *Console) resolveReport(r *request) error {
 		return link.Errorf(link.ErrConflict, "the link %s was changed, taken down or reinstated after you opened this page, so the report is still open; "+
 			"look at it again", readable(report.ShortURL))
 	}
-	if _, err := c.rules.Resolve(r.ctx, r.caller, id, api.Verdict{Status: review.Status(r.posted.Get("status"))}); err != nil {
+	if _, err := c.Abuse.Resolve(r.ctx, r.caller, id, api.Verdict{Status: review.Status(r.posted.Get("status"))}); err != nil {
 		return err
 	}
 	return r.done(r.here(), noticeResolved)
@@ -96,7 +97,7 @@ type auditPage struct {
 
 func (c *Console) showAudit(r *request) (err error) {
 	p := auditPage{frame: c.frame(r, "Audit trail")}
-	if p.AuditPage, err = c.rules.Audit(r.ctx, r.caller, r.paging()); err != nil {
+	if p.AuditPage, err = c.Access.Audit(r.ctx, r.caller, r.paging()); err != nil {
 		return err
 	}
 	return c.render(r, "audit", p)
@@ -108,32 +109,32 @@ func (c *Console) showHistory(r *request) error {
 		return err
 	}
 	p := auditPage{frame: c.frame(r, "History"), Link: &l}
-	if p.AuditPage, err = c.rules.History(r.ctx, r.caller, ref, r.paging()); err != nil {
+	if p.AuditPage, err = c.Links.History(r.ctx, r.caller, ref, r.paging()); err != nil {
 		return err
 	}
 	return c.render(r, "audit", p)
 }
 
 func (c *Console) takeDownAccount(r *request) error {
-	return c.walkAccount(r, noticeAccountDown, func(id link.AccountID, cursor api.Cursor) (core.BulkResult, error) {
-		return c.rules.TakeDownAccount(r.ctx, r.caller, id, api.AccountTakedown{Reason: r.posted.Get("reason"), Cursor: cursor})
+	return c.walkAccount(r, noticeAccountDown, func(id link.AccountID, cursor api.Cursor) (links.BulkResult, error) {
+		return c.Abuse.TakeDownAccount(r.ctx, r.caller, id, api.AccountTakedown{Reason: r.posted.Get("reason"), Cursor: cursor})
 	})
 }
 
 func (c *Console) reinstateAccount(r *request) error {
-	return c.walkAccount(r, noticeReinstated, func(id link.AccountID, cursor api.Cursor) (core.BulkResult, error) {
-		return c.rules.ReinstateAccount(r.ctx, r.caller, id, cursor)
+	return c.walkAccount(r, noticeReinstated, func(id link.AccountID, cursor api.Cursor) (links.BulkResult, error) {
+		return c.Abuse.ReinstateAccount(r.ctx, r.caller, id, cursor)
 	})
 }
 
 // walkAccount repeats a step for bulkBudget. If there is more to do, the form comes back with its cursor.
-func (c *Console) walkAccount(r *request, done notice, step func(link.AccountID, api.Cursor) (core.BulkResult, error)) error {
+func (c *Console) walkAccount(r *request, done notice, step func(link.AccountID, api.Cursor) (links.BulkResult, error)) error {
 	account, err := c.owner(r)
 	if err != nil {
 		return err
 	}
 	for start := time.Now(); time.Since(start) < bulkBudget; {
-		var result core.BulkResult
+		var result links.BulkResult
 		err := r.within(bulkStepTimeout, func(r *request) (err error) {
 			result, err = step(account.ID, api.Cursor(r.posted.Get("cursor")))
 			return err

@@ -7,7 +7,7 @@ import (
 	"ginnel/pkg/api"
 	"ginnel/pkg/domain/identity"
 	"ginnel/pkg/domain/link"
-	"ginnel/services/shortener/core"
+	"ginnel/services/shortener/paging"
 )
 
 func TestControlsAreSetFromTheForms(t *testing.T) {
@@ -16,7 +16,7 @@ func TestControlsAreSetFromTheForms(t *testing.T) {
 	create := []string{"do", "create", "url", "example.com", "alias", "a", "password", "sesame", "redirect_status", "307", "forward_query", "", "forward_query", "on"}
 	v.post("", append(create, "max_clicks", "none")...).want(http.StatusBadRequest, "whole number from 1")
 	v.post("", append(create, "max_clicks", "1200")...).want(http.StatusSeeOther)
-	must(s.options.Rules.Patch(t.Context(), s.admin, link.Ref{Key: "a"}, api.PatchLink{Controls: api.Controls{NotBefore: api.Set("2030-02-01T09:00:30Z")}}, nil))
+	must(s.options.Links.Patch(t.Context(), s.admin, link.Ref{Key: "a"}, api.PatchLink{Controls: api.Controls{NotBefore: api.Set("2030-02-01T09:00:30Z")}}, nil))
 	v.get("link?key=a").want(http.StatusOK, "1,200 of 1,200", "Passed on", `value="2030-02-01T09:00"`).lacks("sesame", "argon")
 
 	v.post("link?key=a", "do", "controls", "version", "2", "not_before", "2030-02-01T09:00", "max_clicks", "", "password", "", "forward_query", "").want(http.StatusSeeOther)
@@ -39,7 +39,7 @@ func TestAnyoneReportsAndAnAdminDecides(t *testing.T) {
 	s.signedIn(s.newKey(identity.ScopeRead).APIKey).get("review").want(http.StatusForbidden)
 
 	admin.get("review").want(http.StatusOK, "<script>x</script>").lacks("<script>x", `href="https://example.com/`)
-	report := must(s.options.Rules.Reports(t.Context(), s.admin, "", core.Paging{})).Reports[0]
+	report := must(s.options.Abuse.Reports(t.Context(), s.admin, "", paging.Request{})).Reports[0]
 	admin.post("review", "do", "resolve", "id", report.ID.String(), "status", "taken_down").leadsTo("review?done=resolved")
 	admin.get("review").want(http.StatusOK, "Nothing to review")
 	admin.get("audit").want(http.StatusOK, "link.taken_down", "report.resolved")
@@ -47,7 +47,7 @@ func TestAnyoneReportsAndAnAdminDecides(t *testing.T) {
 
 func TestAnAccountIsTakenDownFromItsPage(t *testing.T) {
 	s := newSite(t)
-	account := must(s.options.Rules.CreateAccount(t.Context(), s.admin, api.CreateAccount{Name: "Shop"}))
+	account := must(s.options.Access.CreateAccount(t.Context(), s.admin, api.CreateAccount{Name: "Shop"}))
 	owner, admin, page := s.signedIn(account.APIKey), s.signedIn(adminKey), "keys?account="+account.ID.String()
 	owner.post("", "do", "create", "url", "example.com", "alias", "a").want(http.StatusSeeOther)
 	owner.post("keys", "do", "takedown").want(http.StatusForbidden)
@@ -64,7 +64,7 @@ func TestWebhooksAreManagedFromTheirPage(t *testing.T) {
 	v.post("webhooks", "do", "create", "url", "http://127.0.0.1/").want(http.StatusBadRequest, "private or link-local")
 	v.post("webhooks", "do", "create", "url", "https://hooks.test/", "events", "url_deleted").want(http.StatusOK, "whsec_")
 	v.get("webhooks").want(http.StatusOK, "https://hooks.test/").lacks("whsec_")
-	hook := must(s.options.Rules.ListWebhooks(t.Context(), s.admin, "")).Webhooks[0]
+	hook := must(s.options.Hooks.ListWebhooks(t.Context(), s.admin, "")).Webhooks[0]
 	v.post("webhooks", "do", "delete", "id", hook.ID.String()).leadsTo("webhooks?done=unhooked")
 	v.get("webhooks").want(http.StatusOK, "No webhooks yet")
 }

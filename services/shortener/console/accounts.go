@@ -9,7 +9,7 @@ import (
 	"ginnel/pkg/api"
 	"ginnel/pkg/domain/identity"
 	"ginnel/pkg/domain/link"
-	"ginnel/services/shortener/core"
+	"ginnel/services/shortener/paging"
 )
 
 type accountsPage struct {
@@ -29,7 +29,7 @@ func (c *Console) renderAccounts(r *request, made *api.CreatedAccount) (err erro
 		frame: c.frame(r, "Accounts"), Create: r.form("create", nil), Domains: c.allDomains(),
 		Made: made, Continued: r.query.Has("cursor"),
 	}
-	p.AccountPage, err = c.rules.ListAccounts(r.ctx, r.caller, core.Paging{Cursor: api.Cursor(r.query.Get("cursor"))})
+	p.AccountPage, err = c.Access.ListAccounts(r.ctx, r.caller, paging.Request{Cursor: api.Cursor(r.query.Get("cursor"))})
 	if err != nil {
 		// The page goes out all the same, because it may hold a new key.
 		r.note(err)
@@ -39,7 +39,7 @@ func (c *Console) renderAccounts(r *request, made *api.CreatedAccount) (err erro
 }
 
 func (c *Console) allDomains() (domains []choice) {
-	for _, site := range c.options.Sites.All() {
+	for _, site := range c.Sites.All() {
 		domains = append(domains, choice{site.Host, site.Host})
 	}
 	return domains
@@ -63,7 +63,7 @@ func (c *Console) createAccount(r *request) error {
 	if err != nil {
 		return err
 	}
-	made, err := c.rules.CreateAccount(r.ctx, r.caller, api.CreateAccount{Name: r.posted.Get("name"), Quota: quota, Domains: r.checked("domains")})
+	made, err := c.Access.CreateAccount(r.ctx, r.caller, api.CreateAccount{Name: r.posted.Get("name"), Quota: quota, Domains: r.checked("domains")})
 	if err != nil {
 		return err
 	}
@@ -78,7 +78,7 @@ func accountValues(account api.Account) url.Values {
 // storedOwner is owner, read anew: the caller's own account may be some seconds behind another process's change.
 func (c *Console) storedOwner(r *request) (account owner, err error) {
 	if account, err = c.owner(r); err == nil && !account.Other {
-		account.Account, err = c.rules.Account(r.ctx, r.caller, account.ID)
+		account.Account, err = c.Access.Account(r.ctx, r.caller, account.ID)
 	}
 	return account, err
 }
@@ -108,7 +108,7 @@ func (c *Console) editAccount(r *request) error {
 			patch.Quota = api.Set(*quota)
 		}
 	}
-	if _, err := c.rules.PatchAccount(r.ctx, r.caller, account.ID, patch); err != nil {
+	if _, err := c.Access.PatchAccount(r.ctx, r.caller, account.ID, patch); err != nil {
 		return err
 	}
 	return r.done(r.here(), noticeSaved)
@@ -151,7 +151,7 @@ func (c *Console) renderKeys(r *request, account owner, made *api.CreatedKey) er
 		{string(identity.ScopeManage), "Make and revoke keys and webhooks"}, {string(identity.ScopeAdmin), "Administer every account"},
 	}, func(scope choice) bool { return !r.can(identity.Scope(scope.Value)) })
 	p.alertUnless(r, p.Create, p.Account)
-	list, err := c.rules.ListKeys(r.ctx, r.caller, account.ID)
+	list, err := c.Access.ListKeys(r.ctx, r.caller, account.ID)
 	if err != nil {
 		// The page goes out all the same, because it may hold a new key.
 		r.note(err)
@@ -175,7 +175,7 @@ func (c *Console) createKey(r *request) error {
 	for _, scope := range r.checked("scopes") {
 		wanted.Scopes = append(wanted.Scopes, identity.Scope(scope))
 	}
-	made, err := c.rules.CreateKey(r.ctx, r.caller, account.ID, wanted)
+	made, err := c.Access.CreateKey(r.ctx, r.caller, account.ID, wanted)
 	if err != nil {
 		return err
 	}
@@ -192,7 +192,7 @@ func (c *Console) revokeKey(r *request) error {
 	if err != nil {
 		return link.Invalidf("id", "%v", err)
 	}
-	if err := c.rules.RevokeKey(r.ctx, r.caller, account.ID, id); err != nil {
+	if err := c.Access.RevokeKey(r.ctx, r.caller, account.ID, id); err != nil {
 		return err
 	}
 	return r.done(r.here(), noticeRevoked)

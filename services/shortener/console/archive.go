@@ -33,13 +33,13 @@ func pageAddress(l api.Link) address {
 }
 
 func (c *Console) showArchived(r *request) error {
-	l, err := c.rules.Archived(r.ctx, r.caller, r.query.Get("id"))
+	l, err := c.Links.Archived(r.ctx, r.caller, r.query.Get("id"))
 	if err != nil {
 		return err
 	}
 	p := archivedPage{frame: c.frame(r, readable(l.ShortURL)), Link: l, Erase: r.form("erase", nil)}
 	p.alertUnless(r)
-	report, err := c.rules.ArchivedReport(r.ctx, r.caller, r.query.Get("id"), statsQuery(r))
+	report, err := c.Links.ArchivedReport(r.ctx, r.caller, r.query.Get("id"), statsQuery(r))
 	if p.Period = c.period(r, err); err == nil {
 		p.Report = newReport(report)
 	}
@@ -47,14 +47,14 @@ func (c *Console) showArchived(r *request) error {
 }
 
 func (c *Console) eraseArchived(r *request) error {
-	if err := c.rules.EraseArchived(r.ctx, r.caller, r.query.Get("id")); err != nil {
+	if err := c.Links.EraseArchived(r.ctx, r.caller, r.query.Get("id")); err != nil {
 		return err
 	}
 	return r.done(address{}.With("status", string(link.StatusArchived)), noticeDeleted)
 }
 
 func (c *Console) downloadArchivedReport(r *request) error {
-	report, err := c.rules.ArchivedReport(r.ctx, r.caller, r.query.Get("id"), statsQuery(r))
+	report, err := c.Links.ArchivedReport(r.ctx, r.caller, r.query.Get("id"), statsQuery(r))
 	if err != nil {
 		return err
 	}

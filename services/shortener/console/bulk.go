@@ -7,7 +7,7 @@ import (
 
 	"ginnel/pkg/api"
 	"ginnel/pkg/domain/link"
-	"ginnel/services/shortener/core"
+	"ginnel/services/shortener/links"
 )
 
 const (
@@ -30,7 +30,7 @@ type bulkPage struct {
 }
 
 type bulkOutcome struct {
-	core.BulkResult
+	links.BulkResult
 	// Failed counts all the failures, of which the result lists the first.
 	Failed         int
 	DryRun, Delete bool
@@ -109,7 +109,7 @@ func (r *request) bulkChange(dryRun bool) (change api.BulkExtend, err error) {
 	}
 	change.Revive = len(r.checked("revive")) > 0
 	if change.Tag == "" {
-		// With an account and no tag, core would select all of its links.
+		// With an account and no tag, the change would select all of its links.
 		return change, link.Invalidf("tag", "name the tag of the links to change")
 	}
 	if r.posted.Get("change") == "delete" {
@@ -122,11 +122,11 @@ func (r *request) bulkChange(dryRun bool) (change api.BulkExtend, err error) {
 }
 
 func (c *Console) stepBulk(r *request, change api.BulkExtend, outcome *bulkOutcome) (err error) {
-	var step core.BulkResult
+	var step links.BulkResult
 	if change.Cursor = outcome.Next; outcome.Delete {
-		step, err = c.rules.BulkDelete(r.ctx, r.caller, change.Selection)
+		step, err = c.Links.BulkDelete(r.ctx, r.caller, change.Selection)
 	} else {
-		step, err = c.rules.BulkExtend(r.ctx, r.caller, change)
+		step, err = c.Links.BulkExtend(r.ctx, r.caller, change)
 	}
 	if err != nil {
 		return err

@@ -1,4 +1,4 @@
-// Package console serves the web console under /-/. It translates pages and forms to package core, and has no
+// Package console serves the web console under /-/. It translates pages and forms to the use cases, and has no
 // rules of its own.
 //
 // Every page lies directly under /-/ and names the others by relative addresses, so the console needn't know
@@ -23,7 +23,12 @@ import (
 	"ginnel/pkg/domain/memo"
 	"ginnel/pkg/platform/clock"
 	"ginnel/pkg/platform/dependency"
-	"ginnel/services/shortener/core"
+	"ginnel/services/shortener/abuse"
+	"ginnel/services/shortener/access"
+	"ginnel/services/shortener/gate"
+	"ginnel/services/shortener/hooks"
+	"ginnel/services/shortener/links"
+	"ginnel/services/shortener/transfer"
 	"ginnel/services/shortener/web"
 )
 
@@ -36,7 +41,12 @@ const (
 
 // Options are what the console needs.
 type Options struct {
-	Rules *core.Service
+	Access   *access.Service
+	Links    *links.Service
+	Abuse    *abuse.Service
+	Hooks    *hooks.Service
+	Transfer *transfer.Service
+
 	Sites *link.Sites
 	// SessionKeys protect cookies. The first seals, and all open.
 	SessionKeys []SessionKey
@@ -58,15 +68,14 @@ type Options struct {
 
 // Console is the handler of /-/. It expects paths without the base URL's path, and the real client in RemoteAddr.
 type Console struct {
-	options   Options
-	rules     *core.Service
+	Options
 	engine    *gin.Engine
 	sealer    sealer
 	templates map[string]*template.Template
 	assets    assets
 	reference reference
 	// heavy admits bulk changes.
-	heavy *core.Gate
+	heavy *gate.Gate
 }
 
 // New returns the console. It has no background work.
@@ -75,7 +84,7 @@ func New(options Options) (c *Console, err error) {
 	if options.Clock == nil {
 		options.Clock = clock.System{}
 	}
-	c = &Console{options: options, rules: options.Rules, heavy: core.NewGate(maxBulkRuns, bulkPatience)}
+	c = &Console{Options: options, heavy: gate.New(maxBulkRuns, bulkPatience)}
 	if c.sealer, err = newSealer(options.SessionKeys); err != nil {
 		return nil, err
 	}
@@ -131,7 +140,7 @@ func (c *Console) pages() []page {
 
 func (c *Console) route() {
 	c.engine.HandleMethodNotAllowed = false
-	c.engine.Use(countRequests(c.options.Registry), protect)
+	c.engine.Use(countRequests(c.Registry), protect)
 	reads := []string{http.MethodGet, http.MethodHead}
 	for _, p := range c.pages() {
 		handle := func(g *gin.Context) { c.serve(g, p) }

@@ -32,7 +32,7 @@ func TestTwoTabsKeepEachOthersChanges(t *testing.T) {
 	v.submit(account.with("quota", "7", "domains", "two.test")).want(http.StatusSeeOther)
 	v.submit(account.with("name", "Renamed")).want(http.StatusSeeOther)
 	v.submit(account.with("quota", "8")).want(http.StatusConflict, `value="8"`, "changed this to: <bdi>7<")
-	if a := must(s.options.Rules.Account(t.Context(), s.admin, s.admin.Account.ID)); a.Name != "Renamed" || a.Quota != 7 || len(a.Domains) != 1 {
+	if a := must(s.options.Access.Account(t.Context(), s.admin, s.admin.Account.ID)); a.Name != "Renamed" || a.Quota != 7 || len(a.Domains) != 1 {
 		t.Errorf("the account is %+v", a)
 	}
 }
@@ -145,6 +145,6 @@ func TestAStalePageLeavesAnotherAdminsTakedown(t *testing.T) {
 	takedown := v.get(here).form("takedown")
 	v.submit(takedown.with("reason", "First")).want(http.StatusSeeOther)
 	lift := v.submit(takedown.with("reason", "Second")).want(http.StatusConflict, "Reason: <bdi>First", "Second").form("reinstate")
-	must(s.options.Rules.SetTakedown(t.Context(), s.admin, link.Ref{Key: s.links("")[0].Key}, true, "Court order"))
+	must(s.options.Abuse.SetTakedown(t.Context(), s.admin, link.Ref{Key: s.links("")[0].Key}, true, "Court order"))
 	v.submit(lift).want(http.StatusConflict, "Reason: <bdi>Court order")
 }

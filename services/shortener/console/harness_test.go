@@ -30,7 +30,9 @@ import (
 	"ginnel/pkg/platform/clock"
 	"ginnel/pkg/platform/dependency"
 	"ginnel/services/redirect/linkcache"
-	"ginnel/services/shortener/core"
+	"ginnel/services/shortener"
+	"ginnel/services/shortener/links"
+	"ginnel/services/shortener/paging"
 	"ginnel/services/shortener/web"
 )
 
@@ -71,15 +73,15 @@ type site struct {
 	clock   *clock.Manual
 	db      *sqlite.DB
 	keygen  *keygen
-	admin   core.Caller
+	admin   identity.Caller
 }
 
-func newSite(t *testing.T, adjust ...func(*core.Options)) *site {
+func newSite(t *testing.T, adjust ...func(*shortener.Options)) *site {
 	t.Parallel()
 	now, logger := clock.NewManual(time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)), slog.New(slog.DiscardHandler)
 	s := &site{t: t, clock: now, keygen: &keygen{}, db: must(sqlite.Open(t.Context(), sqlite.Options{Dir: t.TempDir(), Clock: now, Logger: logger}))}
 	t.Cleanup(func() { s.db.Close() })
-	rules := core.Options{
+	rules := shortener.Options{
 		Store: s.db.Links(), Accounts: s.db.Accounts(), Plans: s.db.Plans(), Memos: s.db.Memos(), Keys: s.keygen, Pool: s.keygen,
 		Eraser: s.db.Stats(), Totals: s.db.Stats(), Reports: stats.NewReporter(s.db.Stats(), link.Never, now), Limiter: memory.NewLimiter(now),
 		Sites:        must(link.NewSites(must(link.ParseSite("https://gin.test/go")), must(link.ParseSite("two.test")))),
@@ -95,14 +97,16 @@ func newSite(t *testing.T, adjust ...func(*core.Options)) *site {
 		Store: rules.Store, Schedule: s.db.Schedule(), Cache: linkcache.New(linkcache.Options{}),
 		Publisher: memory.NewEvents(), Lifecycle: rules.Lifecycle, Clock: now, Logger: logger,
 	})
+	parts := must(shortener.New(rules))
 	s.restart(func(options *Options) {
 		*options = Options{
-			Rules: core.New(rules), Sites: rules.Sites, SessionKeys: []SessionKey{"first"}, Memos: s.db.Memos(), Clock: now,
+			Access: parts.Access, Links: parts.Links, Abuse: parts.Abuse, Hooks: parts.Hooks, Transfer: parts.Transfer,
+			Sites: rules.Sites, SessionKeys: []SessionKey{"first"}, Memos: s.db.Memos(), Clock: now,
 			Dependencies: func() []dependency.Status { return nil },
 			Vitals:       func(context.Context) ([]Vitals, error) { return nil, nil },
 		}
 	})
-	s.admin = must(s.options.Rules.Authenticate(t.Context(), adminKey.Hash(), web.ClientAddress(httptest.NewRequest(http.MethodGet, "/", nil))))
+	s.admin = must(s.options.Access.Authenticate(t.Context(), adminKey.Hash(), web.ClientAddress(httptest.NewRequest(http.MethodGet, "/", nil))))
 	return s
 }
 
@@ -113,15 +117,15 @@ func (s *site) restart(adjust func(*Options)) {
 }
 
 func (s *site) create(wanted api.CreateLink) api.Link {
-	return must(s.options.Rules.Create(s.t.Context(), s.admin, wanted, "")).Link
+	return must(s.options.Links.Create(s.t.Context(), s.admin, wanted, "")).Link
 }
 
 func (s *site) links(status string) []api.Link {
-	return must(s.options.Rules.List(s.t.Context(), s.admin, core.Filter{Status: status}, core.Paging{Limit: api.MaxPageSize})).Links
+	return must(s.options.Links.List(s.t.Context(), s.admin, links.Filter{Status: status}, paging.Request{Limit: api.MaxPageSize})).Links
 }
 
 func (s *site) newKey(scopes ...identity.Scope) api.CreatedKey {
-	return must(s.options.Rules.CreateKey(s.t.Context(), s.admin, s.admin.Account.ID, api.CreateKey{Scopes: scopes}))
+	return must(s.options.Access.CreateKey(s.t.Context(), s.admin, s.admin.Account.ID, api.CreateKey{Scopes: scopes}))
 }
 
 // visitor keeps a cookie, and the CSRF token of the last page that had one.

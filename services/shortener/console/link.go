@@ -6,7 +6,7 @@ import (
 
 	"ginnel/pkg/api"
 	"ginnel/pkg/domain/link"
-	"ginnel/services/shortener/core"
+	"ginnel/services/shortener/links"
 	"ginnel/services/shortener/qr"
 )
 
@@ -31,7 +31,7 @@ type linkPage struct {
 }
 
 func (c *Console) ref(r *request) (link.Ref, error) {
-	return c.rules.Ref(r.query.Get("domain"), r.query.Get("key"))
+	return c.Links.Ref(r.query.Get("domain"), r.query.Get("key"))
 }
 
 func (c *Console) link(r *request) (link.Ref, api.Link, error) {
@@ -39,7 +39,7 @@ func (c *Console) link(r *request) (link.Ref, api.Link, error) {
 	if err != nil {
 		return ref, api.Link{}, err
 	}
-	l, err := c.rules.Get(r.ctx, r.caller, ref)
+	l, err := c.Links.Get(r.ctx, r.caller, ref)
 	return ref, l, err
 }
 
@@ -79,7 +79,7 @@ func (c *Console) showLink(r *request) error {
 		p.List = p.List.With("account", l.Account.String())
 	}
 
-	report, err := c.rules.Report(r.ctx, r.caller, ref, statsQuery(r))
+	report, err := c.Links.Report(r.ctx, r.caller, ref, statsQuery(r))
 	if p.Period = c.period(r, err); err == nil {
 		p.Report = newReport(report)
 	}
@@ -87,7 +87,7 @@ func (c *Console) showLink(r *request) error {
 }
 
 // seenVersion allows a change only to the version that the form was drawn from.
-func (r *request) seenVersion() core.Precondition {
+func (r *request) seenVersion() links.Precondition {
 	return func(version link.Version) bool {
 		return strconv.FormatInt(int64(version), 10) == r.posted.Get("version")
 	}
@@ -108,7 +108,7 @@ func (c *Console) changeLink(r *request, done notice, change func(link.Ref) (api
 // patchLink saves what the user changed in an edit form, which was drawn from the given values of the link.
 func (c *Console) patchLink(r *request, values func(api.Link) url.Values, read func(changed url.Values) (api.PatchLink, error)) error {
 	try := func(ref link.Ref) (api.Link, error) {
-		l, err := c.rules.Get(r.ctx, r.caller, ref)
+		l, err := c.Links.Get(r.ctx, r.caller, ref)
 		if err != nil {
 			return l, err
 		}
@@ -121,7 +121,7 @@ func (c *Console) patchLink(r *request, values func(api.Link) url.Values, read f
 		if err != nil {
 			return l, err
 		}
-		return c.rules.Patch(r.ctx, r.caller, ref, patch, func(version link.Version) bool {
+		return c.Links.Patch(r.ctx, r.caller, ref, patch, func(version link.Version) bool {
 			// A form that doesn't say what it was drawn with can be compared only with its own version.
 			return version == l.Version && (r.posted.Has("was") || r.seenVersion()(version))
 		})
@@ -181,14 +181,14 @@ func (c *Console) setExpiry(r *request) error {
 
 func (c *Console) deleteLink(r *request) error {
 	return c.changeLink(r, noticeDeleted, func(ref link.Ref) (api.Link, error) {
-		return api.Link{}, c.rules.Delete(r.ctx, r.caller, ref, r.seenVersion())
+		return api.Link{}, c.Links.Delete(r.ctx, r.caller, ref, r.seenVersion())
 	})
 }
 
 func (c *Console) restoreLink(r *request) error {
 	ref, err := c.ref(r)
 	if err == nil {
-		_, err = c.rules.Restore(r.ctx, r.caller, ref, api.Lifetime{}, r.seenVersion())
+		_, err = c.Links.Restore(r.ctx, r.caller, ref, api.Lifetime{}, r.seenVersion())
 	}
 	if err != nil {
 		return err
@@ -207,14 +207,14 @@ func takedownSeen(l api.Link) string {
 
 func (c *Console) setTakedown(r *request, active bool, done notice) error {
 	return c.changeLink(r, done, func(ref link.Ref) (api.Link, error) {
-		l, err := c.rules.Get(r.ctx, r.caller, ref)
+		l, err := c.Links.Get(r.ctx, r.caller, ref)
 		if err != nil {
 			return l, err
 		}
 		if !r.saw(takedownSeen(l)) {
 			return l, link.Errorf(link.ErrConflict, "another admin decided on this link after you opened it, so nothing was changed. This page now shows their decision")
 		}
-		return c.rules.SetTakedown(r.ctx, r.caller, ref, active, r.posted.Get("reason"))
+		return c.Abuse.SetTakedown(r.ctx, r.caller, ref, active, r.posted.Get("reason"))
 	})
 }
 

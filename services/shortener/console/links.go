@@ -12,7 +12,8 @@ import (
 	"ginnel/pkg/api"
 	"ginnel/pkg/domain/identity"
 	"ginnel/pkg/domain/link"
-	"ginnel/services/shortener/core"
+	"ginnel/services/shortener/links"
+	"ginnel/services/shortener/paging"
 )
 
 const (
@@ -47,13 +48,13 @@ type owner struct {
 func (c *Console) owner(r *request) (owner, error) {
 	named := r.query.Get("account")
 	if named == "" {
-		return owner{Account: c.rules.Me(r.caller).Account}, nil
+		return owner{Account: c.Access.Me(r.caller).Account}, nil
 	}
 	id, err := link.ParseUUID[link.Owner](named)
 	if err != nil {
 		return owner{}, link.Invalidf("account", "%v", err)
 	}
-	account, err := c.rules.Account(r.ctx, r.caller, id)
+	account, err := c.Access.Account(r.ctx, r.caller, id)
 	return owner{Account: account, Other: id != r.caller.Account.ID}, err
 }
 
@@ -61,11 +62,11 @@ func (c *Console) showLinks(r *request) error {
 	if !r.query.Has("made") || r.refusal != nil {
 		return c.renderLinks(r, nil)
 	}
-	ref, err := c.rules.Ref(r.query.Get("on"), r.query.Get("made"))
+	ref, err := c.Links.Ref(r.query.Get("on"), r.query.Get("made"))
 	if err != nil {
 		return err
 	}
-	made, err := c.rules.Get(r.ctx, r.caller, ref)
+	made, err := c.Links.Get(r.ctx, r.caller, ref)
 	if err != nil {
 		return err
 	}
@@ -75,7 +76,7 @@ func (c *Console) showLinks(r *request) error {
 func (c *Console) renderLinks(r *request, made *api.Link) (err error) {
 	p := linksPage{
 		frame: c.frame(r, "Links"), Create: r.form("create", nil), Nonce: rand.Text(), Made: made,
-		DefaultTTL: lifetimeText(c.options.DefaultTTL), Continued: r.query.Has("cursor"), Domains: c.ownDomains(r),
+		DefaultTTL: lifetimeText(c.DefaultTTL), Continued: r.query.Has("cursor"), Domains: c.ownDomains(r),
 	}
 	p.Here = p.Here.With("made", "").With("on", "")
 	p.Create.Address = address{}
@@ -86,11 +87,11 @@ func (c *Console) renderLinks(r *request, made *api.Link) (err error) {
 	if p.Owner, err = c.owner(r); err != nil {
 		return err
 	}
-	filter := core.Filter{
+	filter := links.Filter{
 		Account: r.query.Get("account"), Tag: strings.TrimSpace(r.query.Get("tag")),
 		Status: r.query.Get("status"), Text: strings.TrimSpace(r.query.Get("q")),
 	}
-	p.Filtered = filter != core.Filter{Account: filter.Account}
+	p.Filtered = filter != links.Filter{Account: filter.Account}
 	if p.CanRead {
 		if p.LinkPage, err = c.listLinks(r, filter); err != nil {
 			r.note(err)
@@ -102,16 +103,16 @@ func (c *Console) renderLinks(r *request, made *api.Link) (err error) {
 
 // ownDomains are those that the caller may make links on.
 func (c *Console) ownDomains(r *request) (domains []choice) {
-	for _, domain := range c.rules.Domains(r.caller).Domains {
+	for _, domain := range c.Access.Domains(r.caller).Domains {
 		domains = append(domains, choice{domain.Host, domain.Host})
 	}
 	return domains
 }
 
-func (c *Console) listLinks(r *request, filter core.Filter) (page api.LinkPage, err error) {
+func (c *Console) listLinks(r *request, filter links.Filter) (page api.LinkPage, err error) {
 	page.NextCursor = api.Cursor(r.query.Get("cursor"))
 	for range maxEmptyPages {
-		page, err = c.rules.List(r.ctx, r.caller, filter, core.Paging{Limit: pageSize, Cursor: page.NextCursor})
+		page, err = c.Links.List(r.ctx, r.caller, filter, paging.Request{Limit: pageSize, Cursor: page.NextCursor})
 		if err != nil || len(page.Links) > 0 || page.NextCursor == "" {
 			break
 		}
@@ -132,7 +133,7 @@ func (c *Console) createLink(r *request) (err error) {
 	if wanted.Controls, err = r.controls(r.posted); err != nil {
 		return err
 	}
-	created, err := c.rules.Create(r.ctx, r.caller, wanted, idempotencyKey(r.posted))
+	created, err := c.Links.Create(r.ctx, r.caller, wanted, idempotencyKey(r.posted))
 	if err != nil {
 		return err
 	}

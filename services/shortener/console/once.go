@@ -70,7 +70,7 @@ func (c *Console) once(r *request) {
 		return
 	}
 	sent, err := r.sending()
-	if err = cmp.Or(err, c.rules.LimitForms(r.ctx, web.ClientAddress(r.gin.Request))); err != nil {
+	if err = cmp.Or(err, c.Access.LimitForms(r.ctx, web.ClientAddress(r.gin.Request))); err != nil {
 		r.refuse(err)
 		c.respond(r)
 		return
@@ -104,7 +104,7 @@ func (c *Console) once(r *request) {
 func (c *Console) addMemo(r *request, memo memo.Memo) ([]byte, error) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(r.gin.Request.Context()), requestTimeout)
 	defer cancel()
-	return c.options.Memos.Add(ctx, memo)
+	return c.Memos.Add(ctx, memo)
 }
 
 func (c *Console) keepAnswer(r *request, sent sending, given formAnswer) error {
@@ -123,12 +123,12 @@ func (c *Console) keepAnswer(r *request, sent sending, given formAnswer) error {
 func (c *Console) repeatAnswer(ctx context.Context, r *request, sent sending) error {
 	ctx, cancel := context.WithTimeout(ctx, answerPatience)
 	defer cancel()
-	sealed, err := c.options.Memos.Get(ctx, sent.answer)
+	sealed, err := c.Memos.Get(ctx, sent.answer)
 	for sealed == nil {
 		if !clock.Sleep(ctx, answerPoll) {
 			return errors.Join(ctx.Err(), err)
 		}
-		sealed, err = c.options.Memos.Get(ctx, sent.answer)
+		sealed, err = c.Memos.Get(ctx, sent.answer)
 	}
 	packed, _ := sent.sealer.open(string(sealed)) // What doesn't open is empty, and fails below.
 	unpacker, err := gzip.NewReader(bytes.NewReader(packed))

@@ -13,7 +13,8 @@ import (
 	"ginnel/pkg/domain/identity"
 	"ginnel/pkg/domain/link"
 	"ginnel/pkg/domain/memo"
-	"ginnel/services/shortener/core"
+	"ginnel/services/shortener"
+	"ginnel/services/shortener/paging"
 )
 
 // twice sends a form to two processes at once, and returns the answer that both must give.
@@ -33,9 +34,9 @@ func (v *visitor) twice(f filled) reply {
 
 func TestADoubleClickActsOnceAndTellsTheTruth(t *testing.T) {
 	s := newSite(t)
-	v, rules, ctx := s.signedIn(adminKey), s.options.Rules, t.Context()
+	v, ctx := s.signedIn(adminKey), t.Context()
 	l := s.create(api.CreateLink{URL: plain.URL, Tags: []string{"old"}})
-	accounts := len(must(rules.ListAccounts(ctx, s.admin, core.Paging{})).Accounts)
+	accounts := len(must(s.options.Access.ListAccounts(ctx, s.admin, paging.Request{})).Accounts)
 
 	v.twice(v.get("accounts").form("create").with("name", "Bakery")).want(http.StatusOK, "gnl_")
 	v.twice(v.get("webhooks").form("create").with("url", "https://hooks.test/")).want(http.StatusOK, "whsec_")
@@ -44,10 +45,10 @@ func TestADoubleClickActsOnceAndTellsTheTruth(t *testing.T) {
 	page := v.twice(v.get("keys").form("create")).want(http.StatusOK).Body.String()
 	s.signedIn(identity.Token(regexp.MustCompile(`id="new-key">([^<]+)`).FindStringSubmatch(page)[1]))
 	for what, made := range map[string]int{
-		"accounts": len(must(rules.ListAccounts(ctx, s.admin, core.Paging{})).Accounts) - accounts,
-		"webhooks": len(must(rules.ListWebhooks(ctx, s.admin, "")).Webhooks),
-		"reports":  len(must(rules.Reports(ctx, s.admin, "", core.Paging{})).Reports),
-		"keys":     len(must(rules.ListKeys(ctx, s.admin, s.admin.Account.ID)).Keys),
+		"accounts": len(must(s.options.Access.ListAccounts(ctx, s.admin, paging.Request{})).Accounts) - accounts,
+		"webhooks": len(must(s.options.Hooks.ListWebhooks(ctx, s.admin, "")).Webhooks),
+		"reports":  len(must(s.options.Abuse.Reports(ctx, s.admin, "", paging.Request{})).Reports),
+		"keys":     len(must(s.options.Access.ListKeys(ctx, s.admin, s.admin.Account.ID)).Keys),
 		"links":    len(s.links("")) - 1,
 	} {
 		if made != 1 {
@@ -78,7 +79,7 @@ func TestTheSameFormFromANewPageActsAgain(t *testing.T) {
 	for _, f := range []filled{first, first.with("name", "changed"), v.get("keys").form("create")} {
 		v.submit(f).want(http.StatusOK)
 	}
-	if keys := must(s.options.Rules.ListKeys(t.Context(), s.admin, s.admin.Account.ID)).Keys; len(keys) != 3 {
+	if keys := must(s.options.Access.ListKeys(t.Context(), s.admin, s.admin.Account.ID)).Keys; len(keys) != 3 {
 		t.Errorf("there are %d keys, want 3", len(keys))
 	}
 }
@@ -146,13 +147,13 @@ func TestARepeatWhoseFirstAnswerIsLostSaysSo(t *testing.T) {
 	})
 	v.submit(f).want(http.StatusOK, "Your new key")
 	v.submitUntil(ctx, f).want(http.StatusServiceUnavailable, "sent twice", `value="typed"`)
-	if keys := must(s.options.Rules.ListKeys(t.Context(), s.admin, s.admin.Account.ID)).Keys; len(keys) != 1 {
+	if keys := must(s.options.Access.ListKeys(t.Context(), s.admin, s.admin.Account.ID)).Keys; len(keys) != 1 {
 		t.Errorf("there are %d keys, want 1", len(keys))
 	}
 }
 
 func TestFormsFromOneAddressAreLimited(t *testing.T) {
-	v := newSite(t, func(o *core.Options) { o.RateLimit = 1000 }).visitor()
+	v := newSite(t, func(o *shortener.Options) { o.RateLimit = 1000 }).visitor()
 	f := v.get("report").form("report").with("details", "typed")
 	for range 200 {
 		if answer := v.submit(f); answer.Code != http.StatusBadRequest {

@@ -107,25 +107,25 @@ func newTier(name string, pool api.PoolTier) tier {
 // showOperations shows whatever can be read, since it is needed most when something can't.
 func (c *Console) showOperations(r *request) error {
 	p := operationsPage{
-		frame: c.frame(r, "Operations"), Region: c.options.Region, Version: c.options.Version, At: c.options.Clock.Now(),
+		frame: c.frame(r, "Operations"), Region: c.Region, Version: c.Version, At: c.Clock.Now(),
 		WindowMinutes: int(LookupWindow.Minutes()), Resume: r.form("resume", nil), Find: r.filter("find", nil), Domains: c.allDomains(),
 	}
 	p.alertUnless(r)
-	processes, err := c.options.Vitals(r.ctx)
+	processes, err := c.Vitals(r.ctx)
 	p.Vitals, p.VitalsUnread = sumVitals(processes), err != nil
 
-	pool, err := c.rules.Pool(r.ctx, r.caller)
+	pool, err := c.Links.Pool(r.ctx, r.caller)
 	if p.PoolErr = err; err != nil {
 		web.Note(r.gin, err)
 	} else {
 		p.Tiers, p.Stopped = []tier{newTier("Stored keys", pool.Store), newTier("Hot keys", pool.Hot)}, pool.Stopped
 	}
-	p.Dependencies = c.options.Dependencies()
+	p.Dependencies = c.Dependencies()
 	return c.render(r, "operations", p)
 }
 
 func (c *Console) resumePool(r *request) error {
-	if _, err := c.rules.ResumePool(r.ctx, r.caller); err != nil {
+	if _, err := c.Links.ResumePool(r.ctx, r.caller); err != nil {
 		return err
 	}
 	return r.done(r.here(), noticeResumed)

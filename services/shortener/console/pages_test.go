@@ -24,7 +24,8 @@ import (
 	"ginnel/pkg/domain/keypool"
 	"ginnel/pkg/domain/link"
 	"ginnel/pkg/domain/stats"
-	"ginnel/services/shortener/core"
+	"ginnel/services/shortener"
+	"ginnel/services/shortener/links"
 )
 
 var plain = api.CreateLink{URL: "https://example.com/"}
@@ -55,7 +56,7 @@ func TestTextStaysText(t *testing.T) {
 	s := newSite(t)
 	v := s.signedIn(adminKey)
 	l := s.create(api.CreateLink{URL: "myapp://open/" + hostile, Title: hostile, Tags: []string{hostile}})
-	must(s.options.Rules.SetTakedown(t.Context(), s.admin, link.Ref{Key: s.create(plain).Key}, true, hostile))
+	must(s.options.Abuse.SetTakedown(t.Context(), s.admin, link.Ref{Key: s.create(plain).Key}, true, hostile))
 	for _, answer := range []reply{
 		v.get(""), v.get(pageOf(l)), v.get(pageOf(s.links("")[0])), v.get("?q=" + url.QueryEscape(hostile)),
 		v.post("bulk", "do", "count", "tag", hostile, "change", "delete"),
@@ -160,7 +161,7 @@ func TestAKeySeesOnlyWhatItCanUse(t *testing.T) {
 	reader.upload("transfer?run=import", plain.URL).want(http.StatusForbidden, "write scope")
 	writer.post("", "do", "create", "url", plain.URL, "alias", "blind").want(http.StatusOK, "gin.test/go/blind").lacks(string(l.Key))
 
-	stranger := s.signedIn(must(s.options.Rules.CreateAccount(t.Context(), s.admin, api.CreateAccount{Name: "stranger"})).APIKey)
+	stranger := s.signedIn(must(s.options.Access.CreateAccount(t.Context(), s.admin, api.CreateAccount{Name: "stranger"})).APIKey)
 	own := "?account=" + s.admin.Account.ID.String()
 	for _, to := range []string{pageOf(l), "qr.png?key=" + string(l.Key), "link.csv?key=" + string(l.Key), own, "keys" + own, "overview.csv" + own} {
 		stranger.get(to).want(http.StatusNotFound)
@@ -182,7 +183,7 @@ func (s sparse) List(ctx context.Context, query link.ListQuery) (link.Page, erro
 
 func TestPagingReachesEveryLinkPastEmptyPages(t *testing.T) {
 	calls := 0
-	s := newSite(t, func(o *core.Options) { o.Store = sparse{o.Store, &calls} })
+	s := newSite(t, func(o *shortener.Options) { o.Store = sparse{o.Store, &calls} })
 	v := s.signedIn(adminKey)
 	for range pageSize + 3 {
 		s.create(plain)
@@ -202,8 +203,8 @@ func TestPagingReachesEveryLinkPastEmptyPages(t *testing.T) {
 func TestABulkChangeCountsFirstAndTakesEveryStep(t *testing.T) {
 	s := newSite(t)
 	v := s.signedIn(adminKey)
-	drafts := slices.Repeat([]core.Draft{{Request: api.CreateLink{URL: plain.URL, Tags: []string{"old"}}}}, 501)
-	must(s.options.Rules.CreateBatch(t.Context(), s.admin, append(drafts, core.Draft{Request: plain}), ""))
+	drafts := slices.Repeat([]links.Draft{{Request: api.CreateLink{URL: plain.URL, Tags: []string{"old"}}}}, 501)
+	must(s.options.Links.CreateBatch(t.Context(), s.admin, append(drafts, links.Draft{Request: plain}), ""))
 	v.post("bulk?account="+s.admin.Account.ID.String(), "do", "count", "tag", " ", "change", "delete").want(http.StatusBadRequest, "Name the tag")
 	v.post("bulk", "do", "count", "tag", "old", "change", "extend", "ttl", "1d").want(http.StatusOK, "0 links would be extended")
 	counted := v.post("bulk", "do", "count", "tag", "old", "change", "delete").want(http.StatusOK, "501 links would be deleted")

@@ -51,7 +51,7 @@ func (c *Console) period(r *request, failure error) period {
 		zone = r.zone
 	}
 	lastDays := func(days int) string {
-		return c.options.Clock.Now().In(zone).AddDate(0, 0, 1-days).Format(time.DateOnly)
+		return c.Clock.Now().In(zone).AddDate(0, 0, 1-days).Format(time.DateOnly)
 	}
 	for _, usual := range []struct {
 		label, from string

@@ -178,6 +178,6 @@ type referencePage struct {
 }
 
 func (c *Console) showReference(r *request) error {
-	server := c.options.Sites.Default().BaseURL + api.Prefix
+	server := c.Sites.Default().BaseURL + api.Prefix
 	return c.render(r, "reference", referencePage{frame: c.frame(r, "API reference"), reference: c.reference, Server: server})
 }

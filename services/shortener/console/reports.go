@@ -6,7 +6,7 @@ import (
 
 	"ginnel/pkg/api"
 	"ginnel/pkg/domain/stats"
-	"ginnel/services/shortener/core"
+	"ginnel/services/shortener/links"
 )
 
 const (
@@ -66,7 +66,7 @@ func (c *Console) downloadReport(r *request) error {
 	if err != nil {
 		return err
 	}
-	report, err := c.rules.Report(r.ctx, r.caller, ref, statsQuery(r))
+	report, err := c.Links.Report(r.ctx, r.caller, ref, statsQuery(r))
 	if err != nil {
 		return err
 	}
@@ -96,7 +96,7 @@ func (c *Console) showOverview(r *request) (err error) {
 	if p.Owner, err = c.owner(r); err != nil {
 		return err
 	}
-	overview, err := c.rules.Overview(r.ctx, r.caller, r.query.Get("account"), statsQuery(r))
+	overview, err := c.Links.Overview(r.ctx, r.caller, r.query.Get("account"), statsQuery(r))
 	if p.Period = c.period(r, err); err == nil {
 		p.Chart, p.Clicks, p.BotClicks = new(newChart(overview.Summary)), overview.Clicks, overview.BotClicks
 	}
@@ -107,11 +107,11 @@ func (c *Console) showOverview(r *request) (err error) {
 }
 
 func (c *Console) downloadOverview(r *request) error {
-	overview, err := c.rules.Overview(r.ctx, r.caller, r.query.Get("account"), statsQuery(r))
+	overview, err := c.Links.Overview(r.ctx, r.caller, r.query.Get("account"), statsQuery(r))
 	if err != nil {
 		return err
 	}
 	r.download("overview.csv", csvContentType)
-	_ = core.WriteOverviewCSV(r.gin.Writer, overview) // It fails only when the browser has left.
+	_ = links.WriteOverviewCSV(r.gin.Writer, overview) // It fails only when the browser has left.
 	return nil
 }

@@ -16,7 +16,6 @@ import (
 
 	"ginnel/pkg/domain/identity"
 	"ginnel/pkg/domain/link"
-	"ginnel/services/shortener/core"
 	"ginnel/services/shortener/web"
 )
 
@@ -59,7 +58,7 @@ type request struct {
 	query   url.Values
 	session session
 	// caller is zero on a public page.
-	caller core.Caller
+	caller identity.Caller
 	zone   *time.Location
 
 	// once goes in every form that this request draws.
@@ -100,12 +99,12 @@ func (c *Console) serve(g *gin.Context, p page) {
 func (c *Console) admit(r *request) error {
 	client := web.ClientAddress(r.gin.Request)
 	if r.page.public {
-		return c.rules.LimitAnonymous(r.ctx, client)
+		return c.Access.LimitAnonymous(r.ctx, client)
 	}
 	if r.session.Token == "" {
 		return link.ErrUnauthenticated
 	}
-	caller, err := c.rules.Authenticate(r.ctx, r.session.Token.Hash(), client)
+	caller, err := c.Access.Authenticate(r.ctx, r.session.Token.Hash(), client)
 	if err == nil {
 		err = c.checkSignOut(r.ctx, r.session)
 	}

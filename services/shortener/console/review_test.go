@@ -11,18 +11,18 @@ import (
 
 func TestAStaleReviewPageDecidesNothing(t *testing.T) {
 	s := newSite(t)
-	v, l, rules, ctx := s.signedIn(adminKey), s.create(plain), s.options.Rules, t.Context()
+	v, l, ctx := s.signedIn(adminKey), s.create(plain), t.Context()
 	ref := link.Ref{Key: l.Key}
-	if err := rules.FileReport(ctx, netip.IPv6Loopback(), api.FileReport{URL: l.ShortURL}); err != nil {
+	if err := s.options.Abuse.FileReport(ctx, netip.IPv6Loopback(), api.FileReport{URL: l.ShortURL}); err != nil {
 		t.Fatal(err)
 	}
 	stale := v.get("review").lacks("destination changed").form("resolve")
-	must(rules.Patch(ctx, s.admin, ref, api.PatchLink{URL: api.Set("https://example.com/other")}, nil))
+	must(s.options.Links.Patch(ctx, s.admin, ref, api.PatchLink{URL: api.Set("https://example.com/other")}, nil))
 	v.submit(stale.with("status", "dismissed")).want(http.StatusConflict, "still open", "destination changed after the report")
 
-	must(rules.SetTakedown(ctx, s.admin, ref, true, "Court order"))
+	must(s.options.Abuse.SetTakedown(ctx, s.admin, ref, true, "Court order"))
 	stale = v.get("review").want(http.StatusOK, "Keep it down").form("resolve")
-	must(rules.SetTakedown(ctx, s.admin, ref, false, ""))
+	must(s.options.Abuse.SetTakedown(ctx, s.admin, ref, false, ""))
 	v.submit(stale.with("status", "taken_down")).want(http.StatusConflict, "still open")
 
 	stale = v.get("review").form("resolve")

@@ -92,7 +92,7 @@ func (s sealer) open(text string) (plain []byte, ok bool) {
 func (c *Console) readSession(g *gin.Context) session {
 	for _, cookie := range g.Request.CookiesNamed(sessionCookie) {
 		var s session
-		if plain, ok := c.sealer.open(cookie.Value); ok && json.Unmarshal(plain, &s) == nil && c.options.Clock.Now().Before(s.Expires) {
+		if plain, ok := c.sealer.open(cookie.Value); ok && json.Unmarshal(plain, &s) == nil && c.Clock.Now().Before(s.Expires) {
 			return s
 		}
 	}
@@ -101,7 +101,7 @@ func (c *Console) readSession(g *gin.Context) session {
 
 // startSession replaces the browser's session.
 func (c *Console) startSession(r *request, next session) {
-	next.Expires = c.options.Clock.Now().Add(sessionLifetime)
+	next.Expires = c.Clock.Now().Add(sessionLifetime)
 	r.session = next
 	plain, _ := json.Marshal(r.session) // Strings and a time of this century always encode.
 	// With no Path, a browser keeps the cookie to the console's folder, wherever it sees that.
@@ -118,7 +118,7 @@ func (c *Console) overHTTPS(g *gin.Context) bool {
 		return scheme == "https"
 	}
 	return strings.HasPrefix(g.GetHeader("X-Forwarded-Proto"), "https") ||
-		slices.ContainsFunc(c.options.Sites.All(), func(site link.Site) bool {
+		slices.ContainsFunc(c.Sites.All(), func(site link.Site) bool {
 			return strings.EqualFold(site.BaseURL, "https://"+g.Request.Host+site.Path)
 		})
 }

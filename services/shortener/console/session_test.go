@@ -10,7 +10,7 @@ import (
 
 	"ginnel/pkg/domain/identity"
 	"ginnel/pkg/testing/storetest"
-	"ginnel/services/shortener/core"
+	"ginnel/services/shortener"
 )
 
 func TestTheCookieHidesTheKey(t *testing.T) {
@@ -142,7 +142,7 @@ func TestSignInNeedsItsOwnToken(t *testing.T) {
 }
 
 func TestFailedSignInsAreLimited(t *testing.T) {
-	v := newSite(t, func(o *core.Options) { o.RateLimit = 1000 }).visitor()
+	v := newSite(t, func(o *shortener.Options) { o.RateLimit = 1000 }).visitor()
 	v.get("sign-in")
 	v.post("sign-in", "do", "sign-in", "key", "gnl_mistyped").want(http.StatusForbidden, "The API key is not known.").lacks("gnl_mistyped")
 	for range 200 {

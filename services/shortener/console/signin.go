@@ -86,7 +86,7 @@ func (c *Console) signIn(r *request) error {
 	if token == "" || len(token) > maxTokenBytes {
 		return link.Invalidf("key", "paste an API key, of at most %d bytes", maxTokenBytes)
 	}
-	_, err := c.rules.Authenticate(r.ctx, token.Hash(), web.ClientAddress(r.gin.Request))
+	_, err := c.Access.Authenticate(r.ctx, token.Hash(), web.ClientAddress(r.gin.Request))
 	if link.KindOf(err) == link.ErrUnauthenticated {
 		return &link.Error{Kind: link.ErrForbidden, Field: "key", Message: web.Problem(err).Detail}
 	}

@@ -44,7 +44,7 @@ func (c *Console) recordSignOut(r *request, csrf string) bool {
 func (c *Console) checkSignOut(ctx context.Context, s session) error {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	switch memo, err := c.options.Memos.Get(ctx, signOutName(s.CSRF)); {
+	switch memo, err := c.Memos.Get(ctx, signOutName(s.CSRF)); {
 	case err != nil:
 		return link.Wrap(link.ErrUnavailable, "your sign-in can't be checked now; try again", err)
 	case memo != nil:

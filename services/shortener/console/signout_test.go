@@ -8,7 +8,7 @@ import (
 
 	"ginnel/pkg/domain/link"
 	"ginnel/pkg/domain/memo"
-	"ginnel/services/shortener/core"
+	"ginnel/services/shortener"
 )
 
 func TestACopyOfTheCookieEndsWithTheSignOut(t *testing.T) {
@@ -53,7 +53,7 @@ func (e endless) Scan(ctx context.Context, _ func(link.Link) error) error {
 
 func TestASignOutStopsARunningExport(t *testing.T) {
 	begun, ended := make(chan struct{}), make(chan struct{})
-	s := newSite(t, func(o *core.Options) { o.Store = endless{o.Store, begun} })
+	s := newSite(t, func(o *shortener.Options) { o.Store = endless{o.Store, begun} })
 	v := s.signedIn(adminKey)
 	copied := v.elsewhere()
 	go func() {

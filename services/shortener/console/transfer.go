@@ -11,7 +11,7 @@ import (
 	"ginnel/pkg/api/linkfile"
 	"ginnel/pkg/domain/identity"
 	"ginnel/pkg/domain/link"
-	"ginnel/services/shortener/core"
+	"ginnel/services/shortener/transfer"
 	"ginnel/services/shortener/web"
 )
 
@@ -149,10 +149,10 @@ func (c *Console) importFile(r *request) error {
 		DryRun: r.query.Get("run") != "import", DateOrder: r.posted.Get("date_order"),
 		Timezone: r.posted.Get("timezone"), Domain: r.posted.Get("domain"),
 	}
-	result, upload := &importResult{}, core.Upload{Body: r.file, Size: r.gin.Request.ContentLength}
+	result, upload := &importResult{}, transfer.Upload{Body: r.file, Size: r.gin.Request.ContentLength}
 	// An import has no deadline but the browser's patience.
-	result.ImportSummary, result.Err = c.rules.Import(r.gin.Request.Context(), r.caller, upload, options,
-		core.ImportReport{Row: result.addRow, Rejects: &result.Rejects})
+	result.ImportSummary, result.Err = c.Transfer.Import(r.gin.Request.Context(), r.caller, upload, options,
+		transfer.ImportReport{Row: result.addRow, Rejects: &result.Rejects})
 	if result.Err != nil {
 		r.note(result.Err)
 		_, _ = io.CopyN(io.Discard, r.file, maxDrain)
@@ -168,7 +168,7 @@ func (c *Console) downloadExport(r *request) error {
 		}
 		options = api.ExportOptions{Format: string(linkfile.JSONLines)}
 	}
-	export, err := c.rules.OpenExport(r.ctx, r.caller, options)
+	export, err := c.Transfer.OpenExport(r.ctx, r.caller, options)
 	if err != nil {
 		return err
 	}

@@ -27,7 +27,7 @@ func (c *Console) renderWebhooks(r *request, made *api.CreatedWebhook) (err erro
 	if p.Owner, err = c.owner(r); err != nil {
 		return err
 	}
-	if p.WebhookList, err = c.rules.ListWebhooks(r.ctx, r.caller, r.query.Get("account")); err != nil {
+	if p.WebhookList, err = c.Hooks.ListWebhooks(r.ctx, r.caller, r.query.Get("account")); err != nil {
 		// The page goes out all the same, because it may hold a new secret.
 		r.note(err)
 		p.Alert = explain(err)
@@ -40,7 +40,7 @@ func (c *Console) createWebhook(r *request) error {
 	for _, event := range r.checked("events") {
 		wanted.Events = append(wanted.Events, link.EventType(event))
 	}
-	made, err := c.rules.CreateWebhook(r.ctx, r.caller, wanted)
+	made, err := c.Hooks.CreateWebhook(r.ctx, r.caller, wanted)
 	if err != nil {
 		return err
 	}
@@ -53,7 +53,7 @@ func (c *Console) deleteWebhook(r *request) error {
 	if err != nil {
 		return link.Invalidf("id", "%v", err)
 	}
-	if err := c.rules.DeleteWebhook(r.ctx, r.caller, r.query.Get("account"), id); err != nil {
+	if err := c.Hooks.DeleteWebhook(r.ctx, r.caller, r.query.Get("account"), id); err != nil {
 		return err
 	}
 	return r.done(r.here(), noticeUnhooked)

@@ -1,0 +1,10 @@
+package link
+
+// Texts returns values as plain strings, and nil for none.
+func Texts[T ~string](values []T) []string {
+	var all []string
+	for _, value := range values {
+		all = append(all, string(value))
+	}
+	return all
+}

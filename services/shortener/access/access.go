@@ -1,0 +1,47 @@
+// Package access says who is calling and what they may do: accounts, API keys, rate limits and the audit trail.
+//
+// In this and the other use cases, a method that serves a request takes the Caller that Authenticate returned and
+// checks its rights itself. Its errors have a link.ErrorKind and a message fit for that caller.
+package access
+
+import (
+	"time"
+
+	"ginnel/pkg/domain/audit"
+	"ginnel/pkg/domain/identity"
+	"ginnel/pkg/domain/link"
+	"ginnel/pkg/platform/clock"
+	"ginnel/services/shortener/gate"
+)
+
+// Options are what the service needs.
+type Options struct {
+	Accounts identity.Accounts
+	Limiter  identity.Limiter
+	Audit    *audit.Trail
+	Sites    *link.Sites
+	// AdminKey, unless empty, is an admin key of the built-in account.
+	AdminKey identity.Token
+	// RateLimit is requests a second for each key. 0 turns every rate limit off.
+	RateLimit float64
+	// ClientRateLimit is requests a second from each address. 0 means five times RateLimit.
+	ClientRateLimit float64
+	// DefaultQuota is given to new accounts that name none. 0 means no limit.
+	DefaultQuota int64
+	Clock        clock.Clock
+}
+
+// Service is safe for concurrent use.
+type Service struct {
+	options Options
+	callers *callerCache
+	writes  *gate.Writes
+	edits   gate.Turns[link.AccountID]
+}
+
+// New returns the service.
+func New(options Options) *Service {
+	return &Service{options: options, callers: newCallerCache(options.Clock), writes: gate.NewWrites()}
+}
+
+func (s *Service) now() time.Time { return link.Instant(s.options.Clock.Now()) }

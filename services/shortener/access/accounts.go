@@ -1,0 +1,283 @@
+package access
+
+import (
+	"context"
+	"fmt"
+	"iter"
+	"slices"
+	"strings"
+	"time"
+
+	"ginnel/pkg/api"
+	"ginnel/pkg/domain/audit"
+	"ginnel/pkg/domain/identity"
+	"ginnel/pkg/domain/link"
+	"ginnel/services/shortener/paging"
+)
+
+const builtInName = "admin"
+
+func noSuchAccount() error { return link.Errorf(link.ErrNotFound, "there is no such account") }
+
+// Lookup reads an account. The built-in one exists even before it has a row.
+func (s *Service) Lookup(ctx context.Context, id link.AccountID) (identity.Account, error) {
+	account, err := s.options.Accounts.Account(ctx, id)
+	switch {
+	case err == nil && id == link.AdminAccountID() && account.Name == "":
+		account.Name = builtInName // Its row was made by a change to another field.
+		return account, nil
+	case link.KindOf(err) != link.ErrNotFound:
+		return account, err
+	case id == link.AdminAccountID():
+		return identity.Account{ID: id, Name: builtInName}, nil
+	default:
+		return identity.Account{}, noSuchAccount()
+	}
+}
+
+// accountFor is account, but only an admin can tell that another's exists.
+func (s *Service) accountFor(ctx context.Context, caller identity.Caller, id link.AccountID) (identity.Account, error) {
+	if !caller.Reaches(id) {
+		return identity.Account{}, noSuchAccount()
+	}
+	return s.Lookup(ctx, id)
+}
+
+// AllAccounts yields the built-in account and then the others. It ends at the first error.
+func (s *Service) AllAccounts(ctx context.Context) iter.Seq2[identity.Account, error] {
+	return func(yield func(identity.Account, error) bool) {
+		admin, err := s.Lookup(ctx, link.AdminAccountID())
+		if !yield(admin, err) || err != nil {
+			return
+		}
+		for after := (link.AccountID{}); ; {
+			accounts, err := s.options.Accounts.ListAccounts(ctx, after, api.MaxPageSize)
+			if err != nil {
+				yield(identity.Account{}, err)
+			}
+			if err != nil || len(accounts) == 0 {
+				return
+			}
+			for _, account := range accounts {
+				if after = account.ID; after != admin.ID && !yield(account, nil) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// Me describes the caller. It needs no scope.
+func (s *Service) Me(caller identity.Caller) api.Me {
+	return api.Me{Account: s.describeAccount(caller.Account), Scopes: caller.Key.Scopes, KeyID: caller.Key.ID}
+}
+
+// Account returns the caller's own account, or any to an admin.
+func (s *Service) Account(ctx context.Context, caller identity.Caller, id link.AccountID) (api.Account, error) {
+	if err := caller.Require(identity.ScopeRead); err != nil {
+		return api.Account{}, err
+	}
+	account, err := s.accountFor(ctx, caller, id)
+	return s.describeAccount(account), err
+}
+
+// ListAccounts returns a page of accounts, the built-in one first.
+func (s *Service) ListAccounts(ctx context.Context, caller identity.Caller, asked paging.Request) (page api.AccountPage, err error) {
+	if err := caller.Require(identity.ScopeAdmin); err != nil {
+		return page, err
+	}
+	after, size, err := paging.ByID[link.AccountID](asked)
+	if err != nil {
+		return page, err
+	}
+	if asked.Cursor == "" {
+		admin, err := s.Lookup(ctx, link.AdminAccountID())
+		if err != nil {
+			return page, err
+		}
+		page.Accounts = append(page.Accounts, s.describeAccount(admin))
+	}
+	// One more shows whether there is a next page, and another makes up for the built-in account's row.
+	accounts, err := s.options.Accounts.ListAccounts(ctx, after, size+2)
+	if err != nil {
+		return page, fmt.Errorf("listing accounts: %w", err)
+	}
+	for _, account := range accounts {
+		if account.ID == link.AdminAccountID() {
+			continue
+		}
+		if len(page.Accounts) == size {
+			page.NextCursor = paging.AtID(after)
+			break
+		}
+		page.Accounts, after = append(page.Accounts, s.describeAccount(account)), account.ID
+	}
+	return page, nil
+}
+
+// CreateAccount makes an account and its first key.
+func (s *Service) CreateAccount(ctx context.Context, caller identity.Caller, request api.CreateAccount) (api.CreatedAccount, error) {
+	leave, err := s.BeginWrite(ctx, caller, identity.ScopeAdmin)
+	if err != nil {
+		return api.CreatedAccount{}, err
+	}
+	defer leave()
+	details := api.PatchAccount{Name: api.Set(request.Name), Domains: api.Set(request.Domains)}
+	if request.Quota != nil {
+		details.Quota = api.Set(*request.Quota)
+	}
+	account, err := s.PatchedAccount(identity.Account{ID: link.NewAccountID(), CreatedAt: s.now(), Quota: s.options.DefaultQuota}, details)
+	if err != nil {
+		return api.CreatedAccount{}, err
+	}
+	if request.Scopes == nil {
+		request.Scopes = []identity.Scope{identity.ScopeRead, identity.ScopeWrite, identity.ScopeManage}
+	}
+	scopes, err := GrantedScopes(caller, request.Scopes)
+	if err != nil {
+		return api.CreatedAccount{}, err
+	}
+	if err := s.options.Accounts.PutAccount(ctx, account); err != nil {
+		return api.CreatedAccount{}, fmt.Errorf("storing an account: %w", err)
+	}
+	s.Record(ctx, caller, audit.AccountCreated, account.ID, "")
+	key, token := identity.NewAPIKey(account.ID, "first key", scopes, s.now())
+	if err := s.options.Accounts.PutAPIKey(ctx, key); err != nil {
+		message := fmt.Sprintf("account %s was made, but not its first key; give it one", account.ID)
+		return api.CreatedAccount{}, link.Wrap(link.ErrUncertain, message, err)
+	}
+	s.Record(ctx, caller, audit.KeyCreated, account.ID, key.ID.String())
+	return api.CreatedAccount{Account: s.describeAccount(account), APIKey: token, Key: describeKey(key)}, nil
+}
+
+// PatchAccount changes an account's name, quota or domains. Its existing links stay as they are.
+func (s *Service) PatchAccount(ctx context.Context, caller identity.Caller, id link.AccountID, patch api.PatchAccount) (api.Account, error) {
+	if err := caller.Require(identity.ScopeAdmin); err != nil {
+		return api.Account{}, err
+	}
+	done, err := s.TakeTurn(ctx, id)
+	if err != nil {
+		return api.Account{}, err
+	}
+	defer done()
+	account, err := s.Lookup(ctx, id)
+	if err != nil {
+		return api.Account{}, err
+	}
+	before := account
+	if account, err = s.PatchedAccount(account, patch); err != nil {
+		return api.Account{}, err
+	}
+	fields := patchedFields(patch)
+	if len(fields) == 0 {
+		return s.describeAccount(account), nil
+	}
+	if account.CreatedAt.IsZero() {
+		account.CreatedAt, fields = s.now(), append(fields, identity.AccountCreatedAt)
+	}
+	if err := s.StoreAccount(ctx, account, fields...); err != nil {
+		return api.Account{}, err
+	}
+	s.Record(ctx, caller, audit.AccountEdited, id, "", changedAccountFields(before, account)...)
+	return s.describeAccount(account), nil
+}
+
+func patchedFields(patch api.PatchAccount) (fields []identity.AccountField) {
+	if patch.Name.Present {
+		fields = append(fields, identity.AccountName)
+	}
+	if patch.Quota.Present {
+		fields = append(fields, identity.AccountQuota)
+	}
+	if patch.Domains.Present {
+		fields = append(fields, identity.AccountDomains)
+	}
+	return fields
+}
+
+// PatchedAccount checks a patch, and returns the account as that would leave it.
+func (s *Service) PatchedAccount(account identity.Account, patch api.PatchAccount) (identity.Account, error) {
+	if patch.Name.Present {
+		if account.Name = strings.TrimSpace(patch.Name.Value); account.Name == "" {
+			return account, link.Invalidf("name", "is required")
+		}
+		if err := link.CheckText("name", account.Name, identity.MaxNameLength); err != nil {
+			return account, err
+		}
+	}
+	if patch.Quota.Present {
+		if account.Quota = patch.Quota.Value; account.Quota < 0 {
+			return account, link.Invalidf("quota", "can't be negative; 0 means no limit")
+		}
+	}
+	if patch.Domains.Present {
+		account.Domains = nil
+	}
+	for _, name := range patch.Domains.Value {
+		domain, err := s.options.Sites.Resolve(name)
+		if err != nil || name == "" {
+			var hosts []string
+			for _, site := range s.options.Sites.All() {
+				hosts = append(hosts, site.Host)
+			}
+			return account, link.Invalidf("domains", "each must be one of this server's: %s", strings.Join(hosts, ", "))
+		}
+		if !slices.Contains(account.Domains, domain) {
+			account.Domains = append(account.Domains, domain)
+		}
+	}
+	return account, nil
+}
+
+// NamedAccount reads the ID of an account that the caller reaches. None means the caller's own.
+func (s *Service) NamedAccount(ctx context.Context, caller identity.Caller, text string) (link.AccountID, error) {
+	if text == "" {
+		return caller.Account.ID, nil
+	}
+	id, err := link.ParseUUID[link.Owner](text)
+	if err != nil {
+		return id, link.Invalidf("account", "%v", err)
+	}
+	_, err = s.accountFor(ctx, caller, id)
+	return id, err
+}
+
+// MarkTakedown returns the account's time of takedown.
+func (s *Service) MarkTakedown(ctx context.Context, caller identity.Caller, id link.AccountID, down bool, reason string) (time.Time, error) {
+	done, err := s.TakeTurn(ctx, id)
+	if err != nil {
+		return time.Time{}, err
+	}
+	defer done()
+	account, err := s.Lookup(ctx, id)
+	if err != nil || account.TakenDownAt.IsZero() != down {
+		return account.TakenDownAt, err
+	}
+	action := audit.AccountReinstated
+	if account.TakenDownAt = (time.Time{}); down {
+		action, account.TakenDownAt = audit.AccountTakenDown, s.now()
+	}
+	if err := s.StoreAccount(ctx, account, identity.AccountTakedown); err != nil {
+		return time.Time{}, err
+	}
+	s.Record(ctx, caller, action, id, reason)
+	return account.TakenDownAt, nil
+}
+
+func (s *Service) describeAccount(a identity.Account) api.Account {
+	return api.Account{ID: a.ID, Name: a.Name, CreatedAt: a.CreatedAt, Quota: a.Quota, Domains: s.hosts(a.Domains), TakenDownAt: a.TakenDownAt}
+}
+
+// StoreAccount writes the fields of an account, or all if none is named. This process's callers see them at once.
+func (s *Service) StoreAccount(ctx context.Context, account identity.Account, fields ...identity.AccountField) error {
+	defer s.callers.invalidate()
+	if err := s.options.Accounts.PutAccount(ctx, account, fields...); err != nil {
+		return fmt.Errorf("storing an account: %w", err)
+	}
+	return nil
+}
+
+// TakeTurn orders this process's changes to one account, its keys and its webhooks.
+func (s *Service) TakeTurn(ctx context.Context, account link.AccountID) (done func(), err error) {
+	return s.edits.Take(ctx, account)
+}

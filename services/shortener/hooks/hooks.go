@@ -1,0 +1,129 @@
+// Package hooks makes, lists and deletes webhooks. The expiration service delivers to them.
+package hooks
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"ginnel/pkg/api"
+	"ginnel/pkg/domain/audit"
+	"ginnel/pkg/domain/destination"
+	"ginnel/pkg/domain/identity"
+	"ginnel/pkg/domain/link"
+	"ginnel/pkg/domain/webhook"
+	"ginnel/pkg/platform/clock"
+	"ginnel/services/shortener/access"
+)
+
+// Options are what the service needs.
+type Options struct {
+	Webhooks webhook.Store
+	// An address must pass both CheckDestination, as a link's does, and Targets.
+	CheckDestination func(field, text string) (destination.URL, error)
+	Targets          webhook.Guard
+	Clock            clock.Clock
+}
+
+// Service is safe for concurrent use.
+type Service struct {
+	options Options
+	access  *access.Service
+}
+
+// New returns the service.
+func New(options Options, access *access.Service) *Service {
+	return &Service{options: options, access: access}
+}
+
+func (s *Service) now() time.Time { return link.Instant(s.options.Clock.Now()) }
+
+// CreateWebhook needs the read scope too, because its deliveries show links.
+func (s *Service) CreateWebhook(ctx context.Context, caller identity.Caller, request api.CreateWebhook) (api.CreatedWebhook, error) {
+	account, scope := caller.Account.ID, identity.ScopeRead
+	if request.AllAccounts {
+		account, scope = link.AccountID{}, identity.ScopeAdmin
+	}
+	if err := cmp.Or(caller.Require(identity.ScopeManage), caller.Require(scope)); err != nil {
+		return api.CreatedWebhook{}, err
+	}
+	url, err := s.options.CheckDestination("url", request.URL)
+	if err = cmp.Or(err, s.options.Targets.Check(url)); err != nil {
+		return api.CreatedWebhook{}, err
+	}
+	if slices.ContainsFunc(request.Events, func(event link.EventType) bool { return !slices.Contains(link.EventTypes(), event) }) {
+		return api.CreatedWebhook{}, link.Invalidf("events", "each must be one of %s", strings.Join(link.Texts(link.EventTypes()), ", "))
+	}
+	done, err := s.access.TakeTurn(ctx, account)
+	if err != nil {
+		return api.CreatedWebhook{}, err
+	}
+	defer done()
+	if hooks, err := s.options.Webhooks.Of(ctx, account); err != nil {
+		return api.CreatedWebhook{}, err
+	} else if len(hooks) >= webhook.MaxWebhooks {
+		return api.CreatedWebhook{}, link.Errorf(link.ErrConflict, "there can be at most %d webhooks for an account; delete one first", webhook.MaxWebhooks)
+	}
+	hook := webhook.New(account, url, slices.Compact(slices.Sorted(slices.Values(request.Events))), s.now())
+	if err := s.options.Webhooks.Put(ctx, hook); err != nil {
+		return api.CreatedWebhook{}, fmt.Errorf("storing a webhook: %w", err)
+	}
+	s.access.Record(ctx, caller, audit.WebhookCreated, account, hook.ID.String())
+	return api.CreatedWebhook{Webhook: describeWebhook(hook), Secret: hook.Secret}, nil
+}
+
+// webhooksOf returns an account's, and to an admin who names none also those that follow every account.
+func (s *Service) webhooksOf(ctx context.Context, caller identity.Caller, named string) ([]webhook.Webhook, error) {
+	account, err := s.access.NamedAccount(ctx, caller, named)
+	if err != nil {
+		return nil, err
+	}
+	hooks, err := s.options.Webhooks.Of(ctx, account)
+	if err != nil || named != "" || !caller.IsAdmin() {
+		return hooks, err
+	}
+	forAll, err := s.options.Webhooks.Of(ctx, link.AccountID{})
+	return append(hooks, forAll...), err
+}
+
+// ListWebhooks returns the caller's, or for an admin those of the account named.
+func (s *Service) ListWebhooks(ctx context.Context, caller identity.Caller, account string) (list api.WebhookList, err error) {
+	if err := caller.Require(identity.ScopeRead); err != nil {
+		return list, err
+	}
+	hooks, err := s.webhooksOf(ctx, caller, account)
+	for _, hook := range hooks {
+		list.Webhooks = append(list.Webhooks, describeWebhook(hook))
+	}
+	return list, err
+}
+
+// DeleteWebhook also ends the deliveries that wait for it.
+func (s *Service) DeleteWebhook(ctx context.Context, caller identity.Caller, account string, id webhook.ID) error {
+	if err := caller.Require(identity.ScopeManage); err != nil {
+		return err
+	}
+	hooks, err := s.webhooksOf(ctx, caller, account)
+	if err != nil {
+		return err
+	}
+	i := slices.IndexFunc(hooks, func(hook webhook.Webhook) bool { return hook.ID == id })
+	if i < 0 {
+		return link.Errorf(link.ErrNotFound, "the account has no such webhook")
+	}
+	if err := s.options.Webhooks.Delete(ctx, hooks[i]); err != nil {
+		return fmt.Errorf("deleting a webhook: %w", err)
+	}
+	s.access.Record(ctx, caller, audit.WebhookDeleted, hooks[i].Account, id.String())
+	return nil
+}
+
+func describeWebhook(hook webhook.Webhook) api.Webhook {
+	return api.Webhook{
+		ID: hook.ID, URL: hook.URL, Events: hook.Events, AllAccounts: hook.Account.IsZero(), CreatedAt: hook.CreatedAt,
+		LastTriedAt: hook.Latest.At, LastFailure: hook.Latest.Failure,
+	}
+}

@@ -1,0 +1,173 @@
+package links
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"ginnel/pkg/api"
+	"ginnel/pkg/domain/identity"
+	"ginnel/pkg/domain/link"
+	"ginnel/pkg/part/change"
+)
+
+// Precondition reports whether a change may be made to a version of a link. Nil allows any.
+type Precondition func(link.Version) bool
+
+func (allows Precondition) check(l link.Link) error {
+	if allows != nil && !allows(l.Version) {
+		return link.Errorf(link.ErrStale, "the link is now at version %d, which is not the one in If-Match", l.Version)
+	}
+	return nil
+}
+
+// edit returns the next state of a link, or change.ErrUnchanged. It may be called more than once.
+type edit func(current link.Link, now time.Time) (link.Link, error)
+
+// Patch applies a JSON merge patch. A new expiry revives an expired link.
+func (s *Service) Patch(ctx context.Context, caller identity.Caller, ref link.Ref, patch api.PatchLink, allows Precondition) (api.Link, error) {
+	if err := caller.Require(identity.ScopeWrite); err != nil {
+		return api.Link{}, err
+	}
+	hash, err := s.hashPassword(ctx, patch.Controls)
+	if err != nil {
+		return api.Link{}, err
+	}
+	l, err := s.editOne(ctx, caller, ref, func(current link.Link, now time.Time) (link.Link, error) {
+		if err := checkEditable(caller, current, allows); err != nil {
+			return current, err
+		}
+		if !current.DeletedAt.IsZero() {
+			return current, link.Errorf(link.ErrConflict, "the link is deleted; restore it first")
+		}
+		next, err := s.patched(current, patch, hash, now)
+		if err != nil {
+			return current, err
+		}
+		return updated(current, next, now)
+	})
+	return s.ViewOrError(ctx, l, err)
+}
+
+// Restore brings back a deleted or expired link. One whose expiry has passed gets the default lifetime,
+// unless another is given. It is safe to repeat.
+func (s *Service) Restore(ctx context.Context, caller identity.Caller, ref link.Ref, lifetime api.Lifetime, allows Precondition) (api.Link, error) {
+	l, err := s.editOne(ctx, caller, ref, func(current link.Link, now time.Time) (next link.Link, err error) {
+		if err := checkEditable(caller, current, allows); err != nil {
+			return current, err
+		}
+		next = current
+		next.DeletedAt = time.Time{}
+		if HasExpired(next, now) {
+			next.ExpiresAt = s.options.DefaultTTL.From(now)
+		}
+		if next.ExpiresAt, err = expiry(lifetime, now, next.ExpiresAt); err != nil {
+			return current, err
+		}
+		return updated(current, next, now)
+	})
+	return s.ViewOrError(ctx, l, err)
+}
+
+// Delete stops a link and starts its grace. It is safe to repeat.
+func (s *Service) Delete(ctx context.Context, caller identity.Caller, ref link.Ref, allows Precondition) error {
+	_, err := s.editOne(ctx, caller, ref, deletion(allows))
+	return err
+}
+
+func deletion(allows Precondition) edit {
+	return func(l link.Link, now time.Time) (link.Link, error) {
+		if !l.DeletedAt.IsZero() {
+			return l, change.ErrUnchanged
+		}
+		l.DeletedAt, l.Status, l.Change = now, link.StatusDeleted, link.EventDeleted
+		return l, allows.check(l)
+	}
+}
+
+func checkEditable(caller identity.Caller, l link.Link, allows Precondition) error {
+	if l.Takedown.Active && !caller.IsAdmin() {
+		return link.Errorf(link.ErrForbidden, "the link has been taken down, and only an admin can change it")
+	}
+	return allows.check(l)
+}
+
+// HasExpired goes by the clock, whatever the link's stored status.
+func HasExpired(l link.Link, now time.Time) bool {
+	return !l.ExpiresAt.IsZero() && !now.Before(l.ExpiresAt)
+}
+
+// updated makes next, which isn't deleted, ready to be written after current.
+func updated(current, next link.Link, now time.Time) (link.Link, error) {
+	if len(changedFields(current, next)) == 0 {
+		return current, change.ErrUnchanged
+	}
+	next.Change = link.EventUpdated
+	if !HasExpired(next, now) {
+		next.Status = link.StatusActive
+	}
+	return next, nil
+}
+
+func (s *Service) editOne(ctx context.Context, caller identity.Caller, ref link.Ref, apply edit) (link.Link, error) {
+	leave, err := s.access.BeginWrite(ctx, caller, identity.ScopeWrite)
+	if err != nil {
+		return link.Link{}, err
+	}
+	defer leave()
+	return s.update(ctx, caller, ref, apply)
+}
+
+// update applies an edit to a link that the caller reaches, within its owner's quota.
+func (s *Service) update(ctx context.Context, caller identity.Caller, ref link.Ref, apply edit) (link.Link, error) {
+	var before link.Link
+	var release func()
+	defer func() {
+		if release != nil {
+			release()
+		}
+	}()
+	l, err := s.options.Writer.Update(ctx, ref, func(current link.Link) (link.Link, error) {
+		now := s.now()
+		if !caller.Reaches(current.Owner) || s.options.Lifecycle.PastGrace(current, now) {
+			return current, link.ErrNotFound
+		}
+		next, err := apply(current, now)
+		if before = current; err == nil && next.LiveAt(now) && !current.LiveAt(now) {
+			err = cmp.Or(s.checkBlocklist("url", next.URL), s.checkBlocklist("expired_url", next.Controls.ExpiredURL))
+		}
+		if err != nil {
+			before = link.Link{}
+		}
+		// The stored status decides here, because that is what the store counts.
+		if err == nil && release == nil && next.Status == link.StatusActive && current.Status != link.StatusActive {
+			release, err = s.reserveOne(ctx, caller, current.Owner)
+		}
+		return next, err
+	})
+	if link.KindOf(err) == link.ErrNotFound {
+		return link.Link{}, noSuchLink()
+	}
+	if err == nil && before.Version > 0 {
+		s.auditEdit(ctx, caller, before, l)
+	}
+	return l, err
+}
+
+func (s *Service) reserveOne(ctx context.Context, caller identity.Caller, owner link.AccountID) (release func(), err error) {
+	account := caller.Account
+	if account.ID != owner {
+		if account, err = s.access.Lookup(ctx, owner); err != nil {
+			return nil, err
+		}
+	}
+	granted, release, err := s.Reserve(ctx, account, 1)
+	if err == nil && granted == 0 {
+		release()
+		return nil, QuotaFull(account)
+	}
+	return release, err
+}
+
+// EarliestTime is the first that every store tells from none.
+func EarliestTime() time.Time { return time.Unix(1, 0).UTC() }

@@ -1,0 +1,29 @@
+package links
+
+import (
+	"context"
+
+	"ginnel/pkg/domain/link"
+)
+
+// FindMeant returns the link that a visit to ref reaches, however it is spelled.
+func (s *Service) FindMeant(ctx context.Context, ref link.Ref) (link.Link, error) {
+	seen := map[link.Key]link.Link{}
+	matcher := link.Matcher{Domain: ref.Domain, Lifecycle: &s.options.Lifecycle, Homes: s.options.Store, Now: s.now()}
+	find := func(key link.Key) (link.Target, bool, error) {
+		l, err := s.FindAnywhere(ctx, link.Ref{Domain: ref.Domain, Key: key})
+		if link.KindOf(err) == link.ErrNotFound {
+			return link.Target{}, false, nil
+		}
+		seen[key] = l
+		return l.Target(), err == nil, err
+	}
+	family := func(stem link.Ref, reach link.Reach) (link.Family, error) {
+		return s.options.Store.Family(ctx, stem, reach)
+	}
+	target, found, err := matcher.Match(string(ref.Key), link.Lookups{Find: find, Family: family})
+	if err == nil && !found {
+		err = noSuchLink()
+	}
+	return seen[target.Key], err
+}

@@ -1,0 +1,252 @@
+package transfer
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"time"
+
+	"ginnel/pkg/api"
+	"ginnel/pkg/api/linkfile"
+	"ginnel/pkg/domain/identity"
+	"ginnel/pkg/domain/link"
+)
+
+const (
+	// maxExports bounds the exports that run at once, each of which reads through the store.
+	maxExports = 4
+	// exportStep is how many links an export holds at once.
+	exportStep = 500
+)
+
+// Export is an export that has been allowed, and has its turn until Close.
+type Export struct {
+	service *Service
+	caller  identity.Caller
+	format  linkfile.Format
+	// account is zero for the whole install.
+	account link.AccountID
+	// withHashes is for an admin only: a key that can read must not be able to guess at passwords offline.
+	withHashes bool
+	leave      func()
+}
+
+// OpenExport checks a request for an export: of the whole install for an admin who names no account, and
+// otherwise of one account's links.
+func (s *Service) OpenExport(ctx context.Context, caller identity.Caller, options api.ExportOptions) (*Export, error) {
+	if err := caller.Require(identity.ScopeRead); err != nil {
+		return nil, err
+	}
+	export := &Export{service: s, caller: caller, withHashes: caller.IsAdmin(), format: cmp.Or(linkfile.Format(options.Format), linkfile.JSONLines)}
+	if export.format != linkfile.JSONLines && export.format != linkfile.CSV {
+		return nil, link.Invalidf("format", "must be %s or %s", linkfile.JSONLines, linkfile.CSV)
+	}
+	account, err := s.access.NamedAccount(ctx, caller, options.Account)
+	if err != nil {
+		return nil, err
+	}
+	if !caller.IsAdmin() || options.Account != "" {
+		export.account = account
+	}
+	if export.leave, err = s.exports.EnterAs(ctx, caller); err != nil {
+		return nil, err
+	}
+	return export, nil
+}
+
+// Close gives the turn back.
+func (e *Export) Close() { e.leave() }
+
+// ContentType is the export's media type.
+func (e *Export) ContentType() string {
+	if e.format == linkfile.CSV {
+		return "text/csv; charset=utf-8"
+	}
+	return api.LinesContentType
+}
+
+// FileName is a name to save the export under.
+func (e *Export) FileName() string {
+	return fmt.Sprintf("ginnel-%s.%s", e.service.now().Format(time.DateOnly), e.format)
+}
+
+// Stream writes the export. It isn't a snapshot: a change made meanwhile may or may not be in it.
+// After an error the output lacks its end mark.
+func (e *Export) Stream(ctx context.Context, out io.Writer) error {
+	file, err := linkfile.NewWriter(guardedWriter{out, func() error { return e.service.access.Recheck(ctx, e.caller) }}, e.format)
+	if err != nil {
+		return err
+	}
+	if e.account.IsZero() && e.format == linkfile.JSONLines {
+		err = e.writeAccounts(ctx, file)
+	}
+	// The archive comes last. A link that moves there meanwhile is then not missed, and an earlier release, which takes
+	// an archived link for an expired one, gives its key to the link that has it now.
+	for _, source := range []linkSource{e.service.options.Store, e.service.options.Store.Archive()} {
+		switch {
+		case err != nil:
+		case e.account.IsZero():
+			err = e.writeAllLinks(ctx, file, source)
+		default:
+			err = e.writeAccountLinks(ctx, file, source)
+		}
+	}
+	if err != nil {
+		return fmt.Errorf("exporting: %w", err)
+	}
+	return file.Finish()
+}
+
+// linkSource is the store of links, or the archive.
+type linkSource interface {
+	List(ctx context.Context, query link.ListQuery) (link.Page, error)
+	Scan(ctx context.Context, visit func(link.Link) error) error
+}
+
+func (e *Export) writeAllLinks(ctx context.Context, file *linkfile.Writer, source linkSource) error {
+	step := make([]link.Link, 0, exportStep)
+	err := source.Scan(ctx, func(l link.Link) (err error) {
+		if step = append(step, l); len(step) == exportStep {
+			err, step = e.writeLinks(ctx, file, step), step[:0]
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return e.writeLinks(ctx, file, step)
+}
+
+func (e *Export) writeAccounts(ctx context.Context, file *linkfile.Writer) error {
+	for account, err := range e.service.access.AllAccounts(ctx) {
+		if err == nil {
+			err = e.writeAccount(ctx, file, account)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (e *Export) writeAccount(ctx context.Context, file *linkfile.Writer, account identity.Account) error {
+	keys, err := e.service.options.Accounts.ListAPIKeys(ctx, account.ID)
+	if err != nil {
+		return err
+	}
+	err = file.WriteAccount(linkfile.Account{
+		ID: account.ID.String(), Name: account.Name, CreatedAt: account.CreatedAt, Quota: account.Quota,
+		AllowedDomains: link.Texts(account.Domains), TakenDownAt: account.TakenDownAt,
+	})
+	for i := 0; i < len(keys) && err == nil; i++ {
+		key := keys[i]
+		scopes, manages := identity.SplitManage(key.Scopes)
+		err = file.WriteAPIKey(linkfile.APIKey{
+			ID: key.ID.String(), AccountID: key.Account.String(), Name: key.Name, Scopes: link.Texts(scopes), Manages: &manages,
+			Hash: key.Hash[:], Prefix: key.Prefix, CreatedAt: key.CreatedAt, RevokedAt: key.RevokedAt,
+		})
+	}
+	return err
+}
+
+func (e *Export) writeAccountLinks(ctx context.Context, file *linkfile.Writer, source linkSource) error {
+	query := link.ListQuery{Owner: e.account, Limit: exportStep, Lifecycle: e.service.options.Lifecycle, Now: e.service.now()}
+	for {
+		page, err := source.List(ctx, query)
+		if err == nil {
+			err = e.writeLinks(ctx, file, page.Links)
+		}
+		if err != nil || page.Next.IsZero() {
+			return err
+		}
+		query.Before = page.Next
+	}
+}
+
+// writeLinks fails rather than write a link without its clicks.
+func (e *Export) writeLinks(ctx context.Context, file *linkfile.Writer, links []link.Link) error {
+	if len(links) == 0 {
+		return nil
+	}
+	ids := make([]link.ID, len(links))
+	for i, l := range links {
+		ids[i] = l.ID
+	}
+	totals, err := e.service.options.Totals.Totals(ctx, ids)
+	if err != nil {
+		return err
+	}
+	now := e.service.now()
+	for i, l := range links {
+		// What the clock has erased stays out of the file, even if no worker has written that yet.
+		for due := l.Status != link.StatusArchived || l.IsTombstone(); due; {
+			var next link.Link
+			next, due = e.service.options.Lifecycle.Step(l, now)
+			if _, leaves := link.Archived(l, next); leaves {
+				break // The archive lacks it yet.
+			}
+			l = next
+		}
+		if l.IsTombstone() && !e.account.IsZero() {
+			continue
+		}
+		if l.Controls.Unknown != "" {
+			return link.ErrNeedsNewerRelease
+		}
+		out := e.exported(l, totals[i])
+		if l.IsTombstone() {
+			if inPrint, err := e.service.options.Store.InPrint(ctx, l.ID); err != nil {
+				return err
+			} else if inPrint {
+				out.Status = statusInPrint
+			}
+		}
+		if err := file.WriteLink(out); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// exported names no owner in one account's export, so that its links go to whoever imports it.
+func (e *Export) exported(l link.Link, clicks int64) linkfile.Link {
+	out := linkfile.Link{
+		ID: l.ID.String(), Domain: string(l.Domain), Key: string(l.Key), Kind: linkfile.Kind(l.Kind),
+		ShortURL: e.service.options.Sites.ShortURL(l.Ref), URL: string(l.URL), Title: l.Title, Tags: link.Texts(l.Tags),
+		Metadata: []byte(l.Metadata), Status: string(l.Status), Version: int64(l.Version),
+		CreatedAt: l.CreatedAt, UpdatedAt: l.UpdatedAt, ExpiresAt: l.ExpiresAt, DeletedAt: l.DeletedAt, ErasedAt: l.ErasedAt,
+	}
+	controls := l.Controls
+	out.Controls = linkfile.Controls{
+		NotBefore: controls.NotBefore, MaxClicks: controls.MaxClicks, SpentClicks: controls.ImportedSpent + l.SpentClicks,
+		PasswordHash: string(controls.Password), RedirectStatus: int64(controls.RedirectStatus),
+		ForwardQuery: controls.ForwardQuery, ExpiredURL: string(controls.ExpiredURL),
+	}
+	if controls.Password != "" && !e.withHashes {
+		out.PasswordHash = linkfile.WithheldPassword
+	}
+	if e.account.IsZero() {
+		out.OwnerID = l.Owner.String()
+	}
+	if e.account.IsZero() || l.Takedown.Active {
+		out.Takedown = linkfile.Takedown(l.Takedown)
+	}
+	if !l.IsTombstone() {
+		out.Clicks = l.ImportedClicks + clicks
+	}
+	return out
+}
+
+// guardedWriter passes nothing on once allowed fails.
+type guardedWriter struct {
+	to      io.Writer
+	allowed func() error
+}
+
+func (w guardedWriter) Write(data []byte) (int, error) {
+	if err := w.allowed(); err != nil {
+		return 0, err
+	}
+	return w.to.Write(data)
+}

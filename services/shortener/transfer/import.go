@@ -1,0 +1,266 @@
+package transfer
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+	_ "time/tzdata" // The server's machine may have no zone files.
+
+	"golang.org/x/sync/errgroup"
+
+	"ginnel/pkg/api"
+	"ginnel/pkg/api/linkfile"
+	"ginnel/pkg/domain/audit"
+	"ginnel/pkg/domain/identity"
+	"ginnel/pkg/domain/link"
+	"ginnel/pkg/platform/scratch"
+)
+
+const (
+	// maxImports bounds the imports that run at once, and so their memory. They share one store, so more
+	// would be no faster.
+	maxImports = 4
+	// transferPatience is how long an import or an export waits for its turn.
+	transferPatience = 2 * time.Second
+
+	// A batch is one transaction of an embedded store, where large ones are much faster but other writes
+	// wait for them. Its size follows the store's speed, between these bounds, to take about batchTime.
+	minBatchRecords = 256
+	maxBatchRecords = 16 << 10
+	maxBatchBytes   = 4 << 20
+	batchTime       = 2 * time.Second
+	// batchTimeout bounds one batch on a store that has stopped answering.
+	batchTimeout = 50 * time.Second
+)
+
+// ImportReport receives an import's results as they come, in the order of the file and on the caller's
+// goroutine. Any field may be nil. An error from one stops the import.
+type ImportReport struct {
+	// Row is called for every link, account and API key, and for each record that couldn't be read.
+	Row func(api.ImportRow) error
+	// Progress is called after each batch.
+	Progress func(api.ImportSummary) error
+	// Rejects gets a file of the refused records, to fix and import again.
+	Rejects io.Writer
+}
+
+// importer is one run of an import.
+type importer struct {
+	*Service
+	caller identity.Caller
+	dryRun bool
+	// account gets the links, unless the import rebuilds and the file names an owner.
+	account identity.Account
+	// rebuilds says that the caller is an admin who named no account, so an export is taken at its word.
+	rebuilds bool
+	// domain stands for the default one.
+	domain link.Domain
+
+	upload  *intake
+	file    *countingReader
+	reader  *linkfile.Reader
+	report  ImportReport
+	rejects *linkfile.RejectWriter
+	summary api.ImportSummary
+
+	// seen remembers what this run must know of earlier records.
+	seen   *scratch.Table
+	owners map[link.AccountID]bool
+	// lookFirst says to read keys before writing them, which is the faster way when many are taken.
+	lookFirst bool
+	// pretended counts the links that a dry run has set against the quota.
+	pretended int64
+	// ended counts the account's expired and deleted links, from when countsEnded is set.
+	ended       int64
+	countsEnded bool
+}
+
+// Import reads a file of links, and stores those that aren't there yet. Bad rows are not an error: they are
+// reported, and the rest go in. After an error the summary counts what was done, and another run finishes.
+//
+// It receives the whole file before it reports. Many clients and proxies read no answer until they have sent
+// everything, or stop sending once they have one. It also means that a broken upload stores nothing.
+func (s *Service) Import(
+	ctx context.Context, caller identity.Caller, upload Upload, options api.ImportOptions, report ImportReport,
+) (api.ImportSummary, error) {
+	if err := caller.Require(identity.ScopeWrite); err != nil {
+		return api.ImportSummary{}, err
+	}
+	leave, err := s.imports.EnterAs(ctx, caller)
+	if err != nil {
+		return api.ImportSummary{}, err
+	}
+	defer leave()
+	file, err := scratch.Create(s.options.ScratchDir)
+	if err != nil {
+		return api.ImportSummary{}, noRoom(err)
+	}
+	defer file.Close()
+	im, err := s.receive(ctx, caller, &intake{Upload: upload, to: file, allowed: func() error { return s.access.Recheck(ctx, caller) }}, options)
+	if err != nil {
+		return api.ImportSummary{}, err
+	}
+	im.report, im.seen = report, scratch.NewTable(s.options.ScratchDir)
+	defer im.seen.Close()
+	if report.Rejects != nil {
+		im.rejects = linkfile.NewRejectWriter(report.Rejects, im.reader)
+	}
+	err = im.run(ctx)
+	if made := im.summary.Created + im.summary.Accounts + im.summary.APIKeys; made > 0 && !im.dryRun {
+		note := fmt.Sprintf("%d links, %d accounts, %d API keys", im.summary.Created, im.summary.Accounts, im.summary.APIKeys)
+		s.access.Record(ctx, caller, audit.Imported, im.account.ID, note)
+	}
+	if im.rejects != nil {
+		err = errors.Join(err, im.rejects.Finish())
+	}
+	return im.summary, err
+}
+
+// receive returns an importer of the upload's copy. It refuses bad options, or a file with a bad start, before the rest is sent.
+func (s *Service) receive(ctx context.Context, caller identity.Caller, upload *intake, options api.ImportOptions) (*importer, error) {
+	if _, err := s.newImporter(ctx, caller, upload, options); err != nil {
+		return nil, err
+	}
+	if _, err := io.Copy(io.Discard, upload); err != nil {
+		return nil, err
+	}
+	im, err := s.newImporter(ctx, caller, io.NewSectionReader(upload.to, 0, upload.bytes), options)
+	if err == nil {
+		im.upload = upload
+	}
+	return im, err
+}
+
+func (s *Service) newImporter(ctx context.Context, caller identity.Caller, file io.Reader, options api.ImportOptions) (im *importer, err error) {
+	im = &importer{
+		Service: s, caller: caller, dryRun: options.DryRun, rebuilds: caller.IsAdmin() && options.Account == "",
+		file: &countingReader{from: file}, summary: api.ImportSummary{DryRun: options.DryRun},
+		owners: map[link.AccountID]bool{}, lookFirst: true,
+	}
+	owner, err := s.access.NamedAccount(ctx, caller, options.Account)
+	if err != nil {
+		return nil, err
+	}
+	if im.account, err = s.access.Lookup(ctx, owner); err != nil {
+		return nil, err
+	}
+	if im.domain, err = s.options.Sites.Resolve(options.Domain); err != nil {
+		return nil, err
+	}
+	reading := linkfile.Options{DateOrder: linkfile.DateOrder(options.DateOrder), Now: s.options.Clock.Now}
+	if order := reading.DateOrder; order != "" && order != linkfile.DayFirst && order != linkfile.MonthFirst {
+		return nil, link.Invalidf("date_order", "must be %s or %s", linkfile.DayFirst, linkfile.MonthFirst)
+	}
+	if reading.Location, err = time.LoadLocation(options.Timezone); err != nil || options.Timezone == "Local" {
+		return nil, link.Invalidf("timezone", "must be an IANA time zone, such as Europe/London or UTC")
+	}
+	if im.reader, err = linkfile.NewReader(im.file, reading); err != nil {
+		return nil, fileError(err)
+	}
+	return im, nil
+}
+
+func fileError(err error) error {
+	switch {
+	case errors.Is(err, linkfile.ErrUnreadable), errors.Is(err, linkfile.ErrIncomplete), errors.Is(err, linkfile.ErrNewerVersion):
+		return link.Errorf(link.ErrInvalid, "%v", err)
+	case link.KindOf(err) != "":
+		return err
+	}
+	return link.Wrap(link.ErrInvalid, "the file was cut off on its way to the server", err)
+}
+
+// batch is a run of records that have been checked.
+type batch struct {
+	entries []*entry
+	records int
+	// end is how far the file had been read.
+	end  int64
+	last bool
+	// err stops the import after these records.
+	err error
+}
+
+// run checks each batch while the one before it is being stored.
+func (im *importer) run(ctx context.Context) error {
+	current := im.prepare(ctx, minBatchRecords)
+	for size := minBatchRecords; ; {
+		var storing errgroup.Group
+		var took time.Duration
+		storing.Go(func() error {
+			start := im.options.Clock.Now()
+			defer func() { took = im.options.Clock.Now().Sub(start) }()
+			return im.store(ctx, current.entries)
+		})
+		var next batch
+		if current.err == nil && !current.last {
+			next = im.prepare(ctx, size)
+		}
+		if err := errors.Join(storing.Wait(), im.reportBatch(current)); err != nil {
+			return err
+		}
+		if current.err != nil || current.last {
+			return current.err
+		}
+		size, current = nextBatchSize(current.records, took), next
+	}
+}
+
+func nextBatchSize(records int, took time.Duration) int {
+	fitting := int64(records) * int64(batchTime) / int64(max(took, time.Millisecond))
+	return int(max(minBatchRecords, min(fitting, 4*int64(records), maxBatchRecords)))
+}
+
+// prepare reads and checks up to size records.
+func (im *importer) prepare(ctx context.Context, size int) (b batch) {
+	ctx, cancel := context.WithTimeout(ctx, batchTimeout)
+	defer cancel()
+	b.entries = make([]*entry, 0, size)
+	// The links, and the table of what has been seen, grow on the same disk.
+	b.err = im.upload.requireFree(im.upload.bytes)
+	for limit := im.file.bytes + maxBatchBytes; b.err == nil && !b.last && b.records < size && im.file.bytes < limit; b.records++ {
+		record, err := im.reader.Next()
+		switch {
+		case errors.Is(err, io.EOF):
+			b.last = true
+		case err != nil:
+			b.err = fileError(err)
+		default:
+			b.entries, b.err = im.appendEntries(ctx, b.entries, &record)
+			record.DropTags()
+		}
+		if record.Account != nil || record.APIKey != nil {
+			// These are written here, one at a time, so a batch holds few.
+			size, b.err = minBatchRecords, cmp.Or(b.err, im.access.Recheck(ctx, im.caller))
+		}
+	}
+	b.end = im.file.bytes
+	return b
+}
+
+func (im *importer) store(ctx context.Context, entries []*entry) error {
+	if err := ctx.Err(); err != nil {
+		return link.Wrap(link.ErrUnavailable, "the import was stopped", err)
+	}
+	if err := im.access.Recheck(ctx, im.caller); err != nil {
+		return err
+	}
+	// A batch that has begun is finished, so that a link isn't left without its takedown.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), batchTimeout)
+	defer cancel()
+	return cmp.Or(im.settleLinks(ctx, entries), im.followTakedown(ctx, entries))
+}
+
+type countingReader struct {
+	from  io.Reader
+	bytes int64
+}
+
+func (r *countingReader) Read(into []byte) (int, error) {
+	n, err := r.from.Read(into)
+	r.bytes += int64(n)
+	return n, err
+}

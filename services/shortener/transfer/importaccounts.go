@@ -1,0 +1,198 @@
+package transfer
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"ginnel/pkg/api"
+	"ginnel/pkg/domain/identity"
+	"ginnel/pkg/domain/link"
+	"ginnel/services/shortener/access"
+)
+
+// maxKnownOwners bounds the accounts that an import remembers to exist.
+const maxKnownOwners = 10_000
+
+func (im *importer) requireRebuild() error {
+	if !im.rebuilds {
+		return link.Errorf(link.ErrForbidden, "accounts and API keys are imported only by an admin who names no account")
+	}
+	return nil
+}
+
+// restoreAccount leaves an account that is there alone, unless it is the built-in one or a stand-in as first
+// made. Those have no creation time.
+func (im *importer) restoreAccount(ctx context.Context, e *entry) error {
+	from := e.record.Account
+	if err := im.requireRebuild(); err != nil {
+		return err
+	}
+	id, err := parseID[link.Owner]("id", from.ID)
+	if err != nil {
+		return err
+	}
+	details := api.PatchAccount{Name: api.Set(from.Name), Quota: api.Set(from.Quota)}
+	account, err := im.access.PatchedAccount(identity.Account{ID: id, CreatedAt: from.CreatedAt, TakenDownAt: from.TakenDownAt}, details)
+	if err != nil {
+		return err
+	}
+	for _, name := range from.AllowedDomains {
+		domain, err := im.options.Sites.Resolve(name)
+		if err != nil {
+			// Dropping it could leave the account free to use every domain.
+			domain = link.Domain(oneLine(name, link.MaxTitleLength))
+		}
+		account.Domains = append(account.Domains, domain)
+	}
+	done, err := im.access.TakeTurn(ctx, id)
+	if err != nil {
+		return err
+	}
+	defer done()
+	switch stored, err := im.access.Lookup(ctx, id); {
+	case err == nil && (!stored.CreatedAt.IsZero() || account.CreatedAt.IsZero()):
+		e.outcome = api.ImportUnchanged
+		return nil
+	case err != nil && link.KindOf(err) != link.ErrNotFound:
+		return err
+	}
+	if err := im.putAccount(ctx, account); err != nil {
+		return err
+	}
+	e.outcome = api.ImportCreated
+	return nil
+}
+
+func accountName(id link.AccountID) origin { return hashOf("account", string(id[:])) }
+
+func (im *importer) putAccount(ctx context.Context, account identity.Account) (err error) {
+	if im.dryRun {
+		_, err = im.seen.Update(accountName(account.ID).tableKey(), func(uint64) uint64 { return 1 })
+		return err
+	}
+	return im.access.StoreAccount(ctx, account)
+}
+
+// accountExists counts those that a dry run would have made.
+func (im *importer) accountExists(ctx context.Context, id link.AccountID) (bool, error) {
+	if pretended, err := im.seen.Get(accountName(id).tableKey()); err != nil || pretended != 0 {
+		return err == nil, err
+	}
+	_, err := im.access.Lookup(ctx, id)
+	if link.KindOf(err) == link.ErrNotFound {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+// ensureOwner makes a stand-in, with no keys, for an owner that is neither here nor in the file.
+func (im *importer) ensureOwner(ctx context.Context, e *entry) error {
+	id := e.link.Owner
+	if im.owners[id] {
+		return nil
+	}
+	exists, err := im.accountExists(ctx, id)
+	if err == nil && !exists {
+		e.warn("the account %s is not in the file, so it was made with no API keys", id)
+		err = im.putAccount(ctx, identity.Account{ID: id, Name: "imported", Quota: im.options.DefaultQuota})
+	}
+	if err != nil {
+		return err
+	}
+	if len(im.owners) == maxKnownOwners {
+		clear(im.owners)
+	}
+	im.owners[id] = true
+	return nil
+}
+
+func (im *importer) checkAPIKey(e *entry) (key identity.APIKey, err error) {
+	from := e.record.APIKey
+	if err := im.requireRebuild(); err != nil {
+		return key, err
+	}
+	if len(from.Hash) != len(key.Hash) {
+		return key, link.Invalidf("hash", "must have %d bytes", len(key.Hash))
+	}
+	key = identity.APIKey{
+		Name: oneLine(from.Name, identity.MaxNameLength), Prefix: oneLine(from.Prefix, identity.MaxNameLength),
+		Hash: identity.TokenHash(from.Hash), CreatedAt: from.CreatedAt, RevokedAt: from.RevokedAt,
+	}
+	if key.ID, err = parseID[identity.APIKey]("id", from.ID); err != nil {
+		return key, err
+	}
+	if key.Account, err = parseID[link.Owner]("account_id", from.AccountID); err != nil {
+		return key, err
+	}
+	scopes := []identity.Scope{}
+	for _, scope := range from.Scopes {
+		scopes = append(scopes, identity.Scope(scope))
+	}
+	if from.Manages != nil && *from.Manages {
+		scopes = append(scopes, identity.ScopeManage)
+	}
+	key.Scopes, err = access.GrantedScopes(im.caller, scopes)
+	return key, err
+}
+
+// restoreAPIKey changes a key that is there only to revoke it.
+func (im *importer) restoreAPIKey(ctx context.Context, e *entry) error {
+	key, err := im.checkAPIKey(e)
+	if err != nil {
+		return err
+	}
+	done, err := im.access.TakeTurn(ctx, key.Account)
+	if err != nil {
+		return err
+	}
+	defer done()
+	stored, err := im.options.Accounts.APIKeyByHash(ctx, key.Hash)
+	switch {
+	case link.KindOf(err) == link.ErrNotFound:
+		return im.addAPIKey(ctx, e, key)
+	case err != nil:
+		return err
+	case stored.Account != key.Account:
+		return link.Invalidf("hash", "is that of another account's API key, which is left alone")
+	case stored.RevokedAt.IsZero() && !key.RevokedAt.IsZero():
+		e.warn("the API key %s is revoked in the file, and so here too", stored.ID)
+		if !im.dryRun {
+			err = im.access.Revoke(ctx, stored, key.RevokedAt)
+		}
+		if link.KindOf(err) == link.ErrConflict {
+			return link.Invalidf("revoked_at", "would end the last admin key, which is left alone")
+		} else if err != nil {
+			return err
+		}
+	}
+	e.outcome = api.ImportUnchanged
+	return nil
+}
+
+func (im *importer) addAPIKey(ctx context.Context, e *entry, key identity.APIKey) error {
+	if exists, err := im.accountExists(ctx, key.Account); err != nil {
+		return err
+	} else if !exists {
+		return link.Invalidf("account_id", "names an account that is neither here nor earlier in the file")
+	}
+	keys, err := im.options.Accounts.ListAPIKeys(ctx, key.Account)
+	switch {
+	case err != nil:
+		return err
+	case len(keys) >= identity.MaxAPIKeys:
+		return link.Invalidf("account_id", "an account can have at most %d API keys, revoked ones included", identity.MaxAPIKeys)
+	case slices.ContainsFunc(keys, func(other identity.APIKey) bool { return other.ID == key.ID && other.Hash != key.Hash }):
+		return link.Invalidf("id", "is that of another API key, which is left alone")
+	case !im.dryRun:
+		// An export lists an account's keys oldest first.
+		if e.record.APIKey.Manages == nil && key.InheritsManage(keys) {
+			key.Scopes = identity.WithManage(key.Scopes)
+		}
+		if err := im.options.Accounts.PutAPIKey(ctx, key); err != nil {
+			return fmt.Errorf("storing an API key: %w", err)
+		}
+	}
+	e.outcome = api.ImportCreated
+	return nil
+}

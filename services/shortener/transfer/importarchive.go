@@ -1,0 +1,64 @@
+package transfer
+
+import (
+	"context"
+	"time"
+
+	"ginnel/pkg/api"
+	"ginnel/pkg/api/linkfile"
+	"ginnel/pkg/domain/link"
+)
+
+// statusInPrint is the status, in an export, of a tombstone whose key never passes to another owner.
+const statusInPrint = "in_print"
+
+func isArchived(from *linkfile.Link) bool {
+	return link.Status(from.Status) == link.StatusArchived && from.ErasedAt.IsZero()
+}
+
+// restoreArchived settles an entry for the archive. It takes no key, since another link may have that by now.
+func (im *importer) restoreArchived(ctx context.Context, e *entry) error {
+	from, l, archive := e.record.Link, &e.link, im.options.Store.Archive()
+	if l.ID.String() != from.ID {
+		// No key tells the next run that the link is here, so its ID must come out the same.
+		sum := hashOf("archived", string(l.Owner[:]), from.ID)
+		l.ID = link.ID(sum[:len(l.ID)])
+		l.ID[6], l.ID[8] = l.ID[6]&0x0f|0x80, l.ID[8]&0x3f|0x80 // A UUID of version 8.
+	}
+	original, _ := link.ParseUUID[link.Link](from.ID) // The reader has checked it.
+	for _, id := range []link.ID{original, l.ID} {
+		switch there, err := archive.Get(ctx, id); {
+		case err == nil && (there.Owner == l.Owner || id == l.ID):
+			e.outcome, e.warnings = api.ImportUnchanged, nil
+			return nil
+		case err != nil && link.KindOf(err) != link.ErrNotFound:
+			return err
+		}
+	}
+	switch {
+	case e.refusal != nil:
+		return e.refusal
+	case !e.exempt && !im.caller.IsAdmin() && im.account.Quota > 0:
+		return link.Errorf(link.ErrForbidden, "the link is archived, and only an admin can import those into an account that has a quota")
+	case e.exempt:
+		if err := im.ensureOwner(ctx, e); err != nil {
+			return err
+		}
+	}
+	l.Status, l.DeletedAt = link.StatusArchived, time.Time{}
+	if !im.dryRun {
+		if err := archive.Put(ctx, *l); err != nil {
+			return err
+		}
+	}
+	e.outcome = api.ImportCreated
+	return nil
+}
+
+// restorePrintMark comes before the tombstone is written, so that the key is never free.
+func (im *importer) restorePrintMark(ctx context.Context, e *entry) error {
+	if im.dryRun || e.refusal != nil || !e.link.IsTombstone() || e.record.Link.Status != statusInPrint {
+		return nil
+	}
+	return im.options.Store.MarkInPrint(ctx, e.link.ID)
+}

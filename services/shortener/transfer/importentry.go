@@ -1,0 +1,263 @@
+package transfer
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"net/url"
+	"strings"
+
+	"ginnel/pkg/api"
+	"ginnel/pkg/api/linkfile"
+	"ginnel/pkg/domain/link"
+	"ginnel/services/shortener/links"
+)
+
+// entry is one link, account or API key of a file, on its way to an outcome.
+type entry struct {
+	record   *linkfile.Record
+	outcome  api.ImportOutcome
+	reason   string
+	warnings []string
+
+	link link.Link
+	// origin is what the link is known by in every run.
+	origin   origin
+	codeless bool
+	// exempt says that the link is being restored to its owner, whatever that account may make today.
+	exempt bool
+	// refusal forbids making the link now. It may still be there already.
+	refusal error
+
+	// mustLook says that the key has to be read before it is written, and takesOver that it has a free tombstone.
+	mustLook, takesOver bool
+	// lost says that a write of this run found the key taken, and doubtful that one may have made the link.
+	lost, doubtful bool
+	// draws counts the keys tried for a row with no code, and tries the writes and reads that settled nothing.
+	draws, tries int
+}
+
+func (e *entry) refuse(err error) {
+	e.outcome, e.reason, e.warnings = api.ImportRefused, err.Error(), nil
+	if known, ok := errors.AsType[*link.Error](err); ok {
+		e.reason = known.Detail()
+	}
+}
+
+func (e *entry) warn(format string, args ...any) {
+	e.warnings = append(e.warnings, fmt.Sprintf(format, args...))
+}
+
+// maxImportedClicks leaves room to add counted clicks, and stays exact in a JSON reader that uses doubles.
+const maxImportedClicks = 1_000_000_000_000_000
+
+func (e *entry) mendClicks() {
+	if e.link.ImportedClicks > maxImportedClicks {
+		e.link.ImportedClicks = maxImportedClicks
+		e.warn("the click total is cut to the limit of %d", e.link.ImportedClicks)
+	}
+}
+
+// appendEntries checks a record. It settles all but sound links, and fails only if the import can't go on.
+func (im *importer) appendEntries(ctx context.Context, entries []*entry, record *linkfile.Record) ([]*entry, error) {
+	e := &entry{record: record}
+	var err error
+	switch {
+	case record.Account != nil:
+		err = im.restoreAccount(ctx, e)
+	case record.APIKey != nil:
+		err = im.restoreAPIKey(ctx, e)
+	case record.Link != nil:
+		err = im.checkExported(ctx, e)
+	case record.Row != nil:
+		return im.appendRow(entries, e)
+	default:
+		e.refuse(errors.New(record.Problem))
+	}
+	if kind := link.KindOf(err); kind == link.ErrInvalid || kind == link.ErrForbidden {
+		e.refuse(err)
+	} else if err != nil {
+		return entries, err
+	}
+	return append(entries, e), nil
+}
+
+// appendRow makes a link for each code of another shortener's row, or one for a row with none.
+func (im *importer) appendRow(entries []*entry, e *entry) (_ []*entry, err error) {
+	row := e.record.Row
+	e.link = link.Link{
+		Owner: im.account.ID, Kind: link.KindAlias, Version: 1,
+		CreatedAt: row.CreatedAt, ExpiresAt: row.ExpiresAt, ImportedClicks: row.Clicks,
+	}
+	if e.link.URL, err = im.links.CheckDestination("url", row.Destination); err != nil {
+		e.refuse(err)
+		return append(entries, e), nil
+	}
+	e.mendText(row.Title, row.Tags)
+	e.mendClicks()
+	im.mendTimes(e)
+	if len(row.Codes) == 0 {
+		e.link.Domain, _ = im.domainOf(row.Host)
+		e.refusal = im.access.CheckDomain(im.account, e.link.Domain)
+		if err := im.nameCodeless(e); err != nil {
+			return entries, err
+		}
+		return append(entries, e), nil
+	}
+	second := *e
+	im.nameCoded(e, row.Codes[0])
+	if entries = append(entries, e); len(row.Codes) == 1 {
+		return entries, nil
+	}
+	// The row has one total, which would count twice on both links.
+	second.link.ImportedClicks, second.warnings = 0, append([]string(nil), second.warnings...)
+	if im.nameCoded(&second, row.Codes[1]); second.link.Ref == e.link.Ref && second.reason == e.reason {
+		return entries, nil
+	}
+	return append(entries, &second), nil
+}
+
+// domainOf returns the domain that a host in a file means, and whether the host is one of ours.
+func (im *importer) domainOf(host string) (domain link.Domain, ours bool) {
+	domain, err := im.options.Sites.Resolve(host)
+	if err != nil || domain == link.DefaultDomain {
+		domain = im.domain
+	}
+	return domain, err == nil
+}
+
+func (im *importer) nameCoded(e *entry, code linkfile.Code) {
+	domain, _ := im.domainOf(code.Host)
+	// A short URL under the base URL's path reaches the key that follows that path.
+	if path := im.options.Sites.Site(domain).Path; path != "" && code.Host != "" {
+		code.Key = strings.TrimPrefix(code.Key, path[1:]+"/")
+	}
+	if err := im.setKey(e, domain, code.Key); err != nil {
+		e.refuse(err)
+	}
+}
+
+func (im *importer) setKey(e *entry, domain link.Domain, text string) error {
+	key, err := im.options.Sites.ParseAlias(domain, text)
+	if known, ok := errors.AsType[*link.Error](err); ok {
+		return link.Errorf(link.ErrInvalid, "the code %.80q %s", text, known.Message)
+	}
+	e.link.Ref = link.Ref{Domain: domain, Key: key}
+	e.origin = originOf(e.link, string(key))
+	e.link.ID = e.origin.newID()
+	if !e.exempt {
+		e.refusal = im.access.CheckDomain(im.account, domain)
+	}
+	return err
+}
+
+// checkExported makes a link of Ginnel's own export. Only a rebuild believes more of it than its owner could set.
+func (im *importer) checkExported(ctx context.Context, e *entry) (err error) {
+	from := e.record.Link
+	e.link = link.Link{
+		Owner: im.account.ID, Kind: link.KindAlias, Version: 1, ImportedClicks: from.Clicks,
+		CreatedAt: from.CreatedAt, ExpiresAt: from.ExpiresAt, DeletedAt: from.DeletedAt,
+	}
+	if e.exempt = im.rebuilds && from.OwnerID != ""; e.exempt {
+		if e.link.Owner, err = parseID[link.Owner]("owner_id", from.OwnerID); err != nil {
+			return err
+		}
+	}
+	if !from.ErasedAt.IsZero() {
+		e.link = link.Link{Owner: e.link.Owner, Kind: link.KindAlias, Version: 1, CreatedAt: from.CreatedAt, ErasedAt: from.ErasedAt}
+	} else if err = im.checkBehaviour(e); err != nil {
+		return err
+	} else if e.link.Metadata, err = link.ParseMetadata(from.Metadata); err != nil {
+		return err
+	} else {
+		e.mendText(from.Title, from.Tags)
+		e.mendClicks()
+	}
+	domain, ours := im.domainOf(from.Domain)
+	if err := im.setKey(e, domain, from.Key); err != nil {
+		return err
+	}
+	if im.rebuilds {
+		im.keepHistory(e, ours && im.domain == link.DefaultDomain)
+	}
+	im.mendTimes(e)
+	e.checkPassword()
+	im.checkClosed(e)
+	if isArchived(from) {
+		return im.restoreArchived(ctx, e)
+	}
+	if err := im.restorePrintMark(ctx, e); err != nil {
+		return err
+	}
+	if !ours {
+		if err := im.findOnFormerDomain(ctx, e); err != nil || e.outcome != "" {
+			return err
+		}
+	}
+	if e.exempt && !e.link.IsTombstone() {
+		return im.ensureOwner(ctx, e)
+	}
+	return nil
+}
+
+// keepHistory keeps the link's ID only under the name that it had, since statistics go by ID and a copy
+// under another name would share them.
+func (im *importer) keepHistory(e *entry, sameDomain bool) {
+	from := e.record.Link
+	if from.Kind == linkfile.Generated && e.link.Key.HasGeneratedForm() {
+		e.link.Kind = link.KindGenerated
+	}
+	e.link.Version, e.link.UpdatedAt = link.Version(min(max(from.Version, 1), math.MaxInt32)), from.UpdatedAt
+	if status := link.Status(from.Status); e.link.IsTombstone() && (status == link.StatusReclaimed || status == link.StatusArchived) {
+		e.link.Status = status
+	}
+	short, err := url.Parse(from.ShortURL)
+	if err != nil || !sameDomain || !strings.HasSuffix(short.Path, "/"+from.Key) {
+		return
+	}
+	if id, err := parseID[link.Link]("id", from.ID); err == nil && (from.Domain == "" || short.Hostname() == from.Domain) {
+		e.link.ID = id
+	}
+}
+
+// checkClosed deals with tombstones and takedowns, which hold a key against others, so only an admin may make them.
+func (im *importer) checkClosed(e *entry) {
+	takedown := link.Takedown(e.record.Link.Takedown)
+	switch {
+	case !im.caller.IsAdmin() && e.link.IsTombstone():
+		e.refusal = link.Errorf(link.ErrForbidden, "the link has been erased, and only an admin can import the hold on its key")
+	case !im.caller.IsAdmin() && takedown.Active:
+		e.refusal = link.Errorf(link.ErrForbidden, "the link has been taken down, so only an admin can import it")
+	case im.caller.IsAdmin() && takedown != (link.Takedown{}):
+		if now := im.now(); takedown.At.Before(links.EarliestTime()) || takedown.At.After(now) {
+			takedown.At = now
+		}
+		takedown.Reason = oneLine(takedown.Reason, link.MaxTitleLength)
+		e.link.Takedown = takedown
+	}
+}
+
+// findOnFormerDomain keeps a link that is stored under a domain that is no longer configured from being copied.
+func (im *importer) findOnFormerDomain(ctx context.Context, e *entry) error {
+	from := e.record.Link
+	ref := link.Ref{Domain: link.Domain(from.Domain), Key: e.link.Key}
+	holder, err := im.options.Store.Get(ctx, ref, link.AtHome)
+	switch {
+	case err == nil && holder.Owner == e.link.Owner && holder.ID.String() == from.ID:
+		e.link.Ref, e.outcome, e.warnings = ref, api.ImportUnchanged, nil
+	case err == nil || link.KindOf(err) == link.ErrNotFound:
+		e.warn("%.80q is not one of this server's domains, so the link is on %s", from.Domain, im.options.Sites.Site(e.link.Domain).Host)
+	default:
+		return err
+	}
+	return nil
+}
+
+func parseID[T any](field, text string) (link.UUID[T], error) {
+	id, err := link.ParseUUID[T](text)
+	if err != nil || id.IsZero() {
+		return id, link.Invalidf(field, "must be a UUID other than zero")
+	}
+	return id, nil
+}

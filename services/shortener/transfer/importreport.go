@@ -1,0 +1,74 @@
+package transfer
+
+import (
+	"ginnel/pkg/api"
+	"ginnel/pkg/api/linkfile"
+)
+
+// reportBatch passes on the entries that have an outcome. After a failure some have none.
+func (im *importer) reportBatch(b batch) error {
+	var rejected *linkfile.Record
+	for _, e := range b.entries {
+		if e.outcome == "" {
+			continue
+		}
+		im.count(e)
+		if e.outcome == api.ImportRefused && im.rejects != nil && e.record != rejected {
+			rejected = e.record
+			if err := im.rejects.Write(*e.record, e.reason); err != nil {
+				return err
+			}
+		}
+		if im.report.Row != nil {
+			if err := im.report.Row(im.describeEntry(e)); err != nil {
+				return err
+			}
+		}
+	}
+	im.summary.Bytes, im.summary.File = b.end, describeFile(im.reader.Detected())
+	if im.report.Progress == nil {
+		return nil
+	}
+	return im.report.Progress(im.summary)
+}
+
+func (im *importer) count(e *entry) {
+	created := e.outcome == api.ImportCreated
+	switch {
+	case e.outcome == api.ImportRefused:
+		im.summary.Refused++
+	case created && e.record.Account != nil:
+		im.summary.Accounts++
+	case created && e.record.APIKey != nil:
+		im.summary.APIKeys++
+	case created:
+		im.summary.Created++
+	case e.link.Key != "":
+		im.summary.Unchanged++
+	}
+	if len(e.warnings) > 0 {
+		im.summary.Warned++
+	}
+}
+
+func (im *importer) describeEntry(e *entry) api.ImportRow {
+	row := api.ImportRow{
+		Line: e.record.Line, Outcome: e.outcome, Reason: e.reason, Warnings: e.warnings,
+		URL: string(e.link.URL), Title: e.link.Title, Clicks: e.link.ImportedClicks,
+	}
+	if e.link.Key != "" && (!e.codeless || e.outcome != api.ImportRefused) {
+		row.ShortURL = im.options.Sites.ShortURL(e.link.Ref)
+	}
+	return row
+}
+
+func describeFile(detected linkfile.Detected) api.ImportFile {
+	file := api.ImportFile{
+		Format: detected.Format, Encoding: detected.Encoding, Export: detected.ExportVersion > 0,
+		DateOrder: detected.DateOrder, Warnings: detected.Warnings,
+	}
+	for _, column := range detected.Columns {
+		file.Columns = append(file.Columns, api.ImportColumn(column))
+	}
+	return file
+}

@@ -1,0 +1,48 @@
+// Package transfer imports and exports links, accounts and API keys.
+package transfer
+
+import (
+	"time"
+
+	"ginnel/pkg/domain/identity"
+	"ginnel/pkg/domain/link"
+	"ginnel/pkg/part/change"
+	"ginnel/pkg/platform/clock"
+	"ginnel/services/shortener/access"
+	"ginnel/services/shortener/gate"
+	"ginnel/services/shortener/links"
+)
+
+// Options are what the service needs.
+type Options struct {
+	Store     link.Store
+	Accounts  identity.Accounts
+	Writer    *change.Writer
+	Totals    link.ClickTotals
+	Sites     *link.Sites
+	Lifecycle link.Lifecycle
+	// DefaultQuota is given to an owner that a file names and doesn't describe.
+	DefaultQuota int64
+	// ScratchDir is where imports keep their temporary files. Empty means the system's folder for those.
+	ScratchDir string
+	Clock      clock.Clock
+}
+
+// Service is safe for concurrent use.
+type Service struct {
+	options Options
+	access  *access.Service
+	links   *links.Service
+	imports *gate.Gate
+	exports *gate.Gate
+}
+
+// New returns the service.
+func New(options Options, access *access.Service, links *links.Service) *Service {
+	return &Service{
+		options: options, access: access, links: links,
+		imports: gate.New(maxImports, transferPatience), exports: gate.New(maxExports, transferPatience),
+	}
+}
+
+func (s *Service) now() time.Time { return link.Instant(s.options.Clock.Now()) }
