@@ -17,18 +17,13 @@ import (
 )
 
 func TestCassandraUnderFaultsAnswersAsSQLiteDoes(t *testing.T) {
-	settings := must(testcluster.Attach(testcluster.SharedName()))(t).Settings()
+	servers := must(testcluster.Attach(testcluster.SharedName()))(t)
+	settings := servers.Settings()
 	options := cassandra.Options{
 		Region: link.Region(settings.Region), Hosts: settings.Cassandra.Hosts,
 		Keyspace: "test_" + strings.ToLower(rand.Text()), Timeout: 5 * time.Second,
 	}
-	t.Cleanup(func() {
-		cluster := gocql.NewCluster(options.Hosts...)
-		cluster.Timeout = patience
-		session := must(cluster.CreateSession())(t)
-		defer session.Close()
-		check(t, session.Query("DROP KEYSPACE IF EXISTS "+options.Keyspace).Exec())
-	})
+	t.Cleanup(func() { check(t, servers.DropKeyspace(options.Keyspace)) })
 	check(t, cassandra.Migrate(t.Context(), options, 1))
 	db := must(cassandra.Open(t.Context(), options))(t)
 	defer db.Close()

@@ -142,6 +142,7 @@ func countIn(pool []link.Key, links []api.Link) (count int) {
 func TestRecoveryFromASnapshot(t *testing.T) {
 	s := site{name: "restore_" + strings.ToLower(rand.Text()), dir: t.TempDir(), adminKey: identity.Token(rand.Text())}
 	s.binary, s.cluster = must(testprocess.Build(s.dir))(t), must(testcluster.Attach(testcluster.SharedName()))(t)
+	t.Cleanup(func() { check(t, s.cluster.DropKeyspace(s.name)) })
 	s.run(t, "migrate")
 	server, admin := s.serve(t)
 	early := createLinks(t, admin, 3)

@@ -37,6 +37,9 @@ func sharedCluster(t *testing.T) *testcluster.Cluster {
 
 func unmigratedInstall(t *testing.T, cluster *testcluster.Cluster, settings ...string) clusterInstall {
 	name := "e2e_" + strings.ToLower(string(link.GenerateKey()))
+	if cluster.Settings().Cassandra.CAFile == "" {
+		t.Cleanup(func() { check(t, cluster.DropKeyspace(name)) })
+	}
 	own := []string{
 		"GINNEL_CASSANDRA_KEYSPACE=" + name, "GINNEL_KAFKA_TOPIC_PREFIX=" + name, "GINNEL_REDIS_PREFIX=" + name, "GINNEL_POOL_TARGET=2000",
 	}

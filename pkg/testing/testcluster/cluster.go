@@ -1,7 +1,7 @@
 // Package testcluster drives the real Cassandra, Redis and Kafka servers of scripts/cluster from tests and drills.
 //
 // Tests that only use the servers share one cluster, Attach(SharedName()), and keep apart by keyspace and prefix.
-// A test that stops or freezes a server starts its own with Up.
+// A test that stops or freezes one of its servers runs alone, and starts it again.
 package testcluster
 
 import (
