@@ -13,6 +13,8 @@ const MaxImportBytes int64 = 16 << 30
 type ImportOptions struct {
 	// DryRun reports what would happen, and writes nothing.
 	DryRun bool
+	// Encoding names that of a file with no byte-order mark. Empty means UTF-8.
+	Encoding string
 	// DateOrder is dmy or mdy.
 	DateOrder string
 	// Timezone is the IANA zone of times that name none. Empty means UTC.

@@ -38,7 +38,8 @@ func parseCount(text string, decimalComma bool) (int64, error) {
 		return parseDigits(m[1])
 	}
 	if m := exponentCount.FindStringSubmatch(text); m != nil {
-		fraction, exponent := m[2], atoi(m[3])
+		fraction := m[2]
+		exponent, _ := strconv.Atoi(m[3]) // The pattern has checked it.
 		if len(fraction) < exponent {
 			return 0, errors.New("was rounded by a spreadsheet; format the column as whole numbers")
 		}
@@ -56,13 +57,4 @@ func parseDigits(text string) (int64, error) {
 		return 0, errNotCount
 	}
 	return int64(n), nil
-}
-
-// atoi converts a few digits that a pattern has matched. None make 0.
-func atoi(digits string) int {
-	n := 0
-	for _, digit := range digits {
-		n = n*10 + int(digit-'0')
-	}
-	return n
 }

@@ -1,15 +1,12 @@
 package linkfile
 
 import (
-	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"regexp"
 	"slices"
 	"strings"
-	"unicode/utf8"
 )
 
 // maxHeadLines is how many lines with text are searched for a header.
@@ -27,11 +24,11 @@ type headLine struct {
 	start, end int // in the window; end includes the line end
 }
 
-func headLines(src *source, window []byte) []headLine {
+func headLines(window []byte) []headLine {
 	var lines []headLine
 	for start := 0; start < len(window) && len(lines) < maxHeadLines; {
 		line, size := firstLine(window[start:])
-		if text, _ := src.decode(line); trim(text) != "" {
+		if text := string(line); trim(text) != "" {
 			lines = append(lines, headLine{strings.TrimPrefix(text, byteOrderMark), start, start + size})
 		}
 		start += size
@@ -45,46 +42,35 @@ func (r *Reader) detect() error {
 	if err != nil && !errors.Is(err, io.EOF) {
 		return err
 	}
-	if len(window) == windowBytes { // it may end in the middle of a character
-		window = window[:bytes.LastIndexFunc(window, func(r rune) bool { return r < utf8.RuneSelf })+1]
+	lines := headLines(window)
+	if len(lines) > 0 && strings.Contains(lines[0].text, "\x00") { // valid in UTF-8, but not in text
+		r.src.advance(lines[0].start)
+		return r.src.notText()
 	}
-	if r.src.encoding == ASCII {
-		r.src.encoding = guessEncoding(window)
-	}
-	lines := headLines(r.src, window)
 	content := slices.DeleteFunc(slices.Clone(lines), func(l headLine) bool { return isComment(trim(l.text)) })
 	words := newVocabulary()
 	if len(content) > 0 && jsonStart.MatchString(trim(content[0].text)) {
-		r.skipTo(content[0].start)
+		r.src.advance(content[0].start)
 		return r.openJSON(content, words)
 	}
 	if at, delimiter := findHeader(lines, words); at >= 0 {
-		r.skipTo(lines[at].start)
-		r.src.advance(lines[at].end - lines[at].start)
+		r.src.advance(lines[at].end)
 		return r.openTable(lines[at:], delimiter, words)
 	}
 	return r.openList(content)
 }
 
-func (r *Reader) skipTo(offset int) {
-	r.src.advance(offset)
-	r.detected.SkippedLines = r.src.line - 1
-}
-
 func (r *Reader) openJSON(lines []headLine, words vocabulary) error {
 	first := trim(lines[0].text)
-	isRow := func(line string) bool { return line[0] == '{' && json.Valid([]byte(line)) && !wrapsList(line) }
-	firstIsBroken := first[0] == '{' && !json.Valid([]byte(first)) && !strings.ContainsAny(first[len(first)-1:], "[{")
-	r.objects = newObjectReader(words)
+	firstIsBroken := first[0] == '{' && !isJSON(first) && !strings.ContainsAny(first[len(first)-1:], "[{")
+	objects := &objectReader{words: words, known: map[string]meaning{}, columns: &r.detected.Columns}
 	switch {
-	case isRow(first) && hasMember(first, versionName):
+	case isLinkObject(first) && member(first, versionName) != "":
 		return r.openExportLines()
-	case isRow(first), firstIsBroken && len(lines) > 1 && isRow(trim(lines[1].text)):
-		r.detected.Format = JSONLines
-		r.format = jsonLines{r.src, r.objects}
+	case isLinkObject(first), firstIsBroken && len(lines) > 1 && isLinkObject(trim(lines[1].text)):
+		r.detected.Format, r.format = JSONLines, jsonLines{r.src, objects}
 	default:
-		r.detected.Format = JSON
-		r.format = &jsonDocument{src: r.src, objects: r.objects, warnings: &r.detected.Warnings}
+		r.detected.Format, r.format = JSON, &jsonDocument{src: r.src, objects: objects, warn: r.warn}
 	}
 	return nil
 }

@@ -1,11 +1,12 @@
 package linkfile
 
 import (
-	"encoding/json"
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
-	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // maxWrapperDepth bounds the objects around a list of links. Shlink has two.
@@ -19,14 +20,17 @@ func isListName(name string) bool {
 	return false
 }
 
-// wrapsList reports whether a valid object is an API's answer, not a link.
-func wrapsList(object string) bool {
-	for name, value := range members(object) {
+// isLinkObject reports whether text is a valid object, and not an API's answer around a list of links.
+func isLinkObject(text string) bool {
+	if text == "" || text[0] != '{' || !isJSON(text) {
+		return false
+	}
+	for name, value := range members(text) {
 		if isListName(name) && (value[0] == '[' || value[0] == '{' && holdsArray(value)) {
-			return true
+			return false
 		}
 	}
-	return false
+	return true
 }
 
 func holdsArray(object string) bool {
@@ -39,16 +43,18 @@ func holdsArray(object string) bool {
 }
 
 // jsonDocument reads arrays of links, bare or wrapped in objects. Documents may follow each other,
-// as saved pages of an API do. A json.Decoder would neither bound a value nor tell its line.
+// as saved pages of an API do. The library reads one value at a time from the window, which bounds it
+// and knows its line. Between values, the commas and comments of an edited file may be anywhere.
 type jsonDocument struct {
-	src      *source
-	objects  *objectReader
-	warnings *[]string
-	depth    int // of wrapping objects
-	inList   bool
-	sawList  bool // in the current document
-	records  int64
-	total    int64 // that the wrapper claims
+	src     *source
+	objects *objectReader
+	decoder jsontext.Decoder
+	warn    func(format string, args ...any)
+	depth   int // of wrapping objects
+	inList  bool
+	sawList bool // in the current document
+	records int64
+	total   int64 // that the wrapper claims
 }
 
 func (j *jsonDocument) next(d *draft) error {
@@ -63,8 +69,13 @@ func (j *jsonDocument) next(d *draft) error {
 		case j.inList && w[0] == ']':
 			j.inList = false
 			j.src.advance(1)
-		case j.inList, j.depth == 0 && isLoneLink(w):
-			return j.readRecord(d, w)
+		case j.inList, j.depth == 0 && j.isLoneLink(w):
+			d.Line = j.src.line
+			if d.raw, err = j.take(w); err == nil {
+				j.records++
+				j.objects.read(d)
+			}
+			return err
 		case j.depth == 0:
 			j.sawList = false
 			err = j.enter(w)
@@ -80,9 +91,9 @@ func (j *jsonDocument) next(d *draft) error {
 }
 
 // isLoneLink recognises a link outside any array, as jq prints them.
-func isLoneLink(window []byte) bool {
-	size := valueEnd(window)
-	return window[0] == '{' && size > 0 && json.Valid(window[:size]) && !wrapsList(string(window[:size]))
+func (j *jsonDocument) isLoneLink(w []byte) bool {
+	value, err := j.peek(w)
+	return err == nil && isLinkObject(string(value))
 }
 
 // token skips white space, separators and code fences, and returns the window after them.
@@ -92,10 +103,7 @@ func (j *jsonDocument) token() ([]byte, error) {
 		if err != nil {
 			return nil, err
 		}
-		n := 0
-		for n < len(w) && (w[n] <= ' ' || w[n] == ',' || w[n] == ':') {
-			n++
-		}
+		n := len(w) - len(bytes.TrimLeft(w, " \t\r\n,:\x00\x1a"+byteOrderMark))
 		if n == 0 && (w[0] == '`' || w[0] == '/') {
 			if line, size := firstLine(w); isComment(string(line)) {
 				n = size
@@ -108,36 +116,31 @@ func (j *jsonDocument) token() ([]byte, error) {
 	}
 }
 
-// value returns the value that starts the window. Past one that doesn't end, nothing can be trusted.
-func (j *jsonDocument) value(w []byte) ([]byte, error) {
-	switch size := valueEnd(w); {
-	case size == 0:
-		return nil, j.unexpected(w)
-	case size > MaxRecordBytes, size < 0 && len(w) == windowBytes:
-		return nil, fmt.Errorf("%w: line %d: %s, or has an unclosed quote or bracket", ErrUnreadable, j.src.line, oversize())
-	case size < 0:
-		return nil, fmt.Errorf("%w: the JSON value on line %d has an unclosed quote or bracket", ErrIncomplete, j.src.line)
-	default:
-		return w[:size], nil
+func (j *jsonDocument) peek(w []byte) (jsontext.Value, error) {
+	j.decoder.Reset(bytes.NewBuffer(w), lenient)
+	return j.decoder.ReadValue()
+}
+
+// take consumes the value that starts the window. Past one that isn't valid, nothing can be trusted.
+func (j *jsonDocument) take(w []byte) (string, error) {
+	value, err := j.peek(w)
+	switch unclosed := errors.Is(err, io.ErrUnexpectedEOF); {
+	case len(value) > MaxRecordBytes, unclosed && len(w) == windowBytes:
+		return "", fmt.Errorf("%w: line %d: %s, or has an unclosed quote or bracket", ErrUnreadable, j.src.line, oversize())
+	case unclosed:
+		return "", fmt.Errorf("%w: the JSON value on line %d has an unclosed quote or bracket", ErrIncomplete, j.src.line)
+	case err != nil:
+		offset, cause := syntaxError(err)
+		j.src.advance(offset)
+		return "", fmt.Errorf("%w: line %d is not valid JSON: %w", ErrUnreadable, j.src.line, cause)
 	}
+	j.src.advance(len(value))
+	return string(value), nil
 }
 
 func (j *jsonDocument) unexpected(w []byte) error {
 	line, _ := firstLine(w)
 	return fmt.Errorf("%w: line %d is not valid JSON at %s", ErrUnreadable, j.src.line, quoted(string(line)))
-}
-
-func (j *jsonDocument) readRecord(d *draft, w []byte) error {
-	value, err := j.value(w)
-	if err != nil {
-		return err
-	}
-	d.Line = j.src.line
-	d.raw, d.Problem = j.src.decode(value)
-	j.src.advance(len(value))
-	j.records++
-	j.objects.read(d)
-	return nil
 }
 
 // enter steps into the object, or the array of links, that starts the window.
@@ -168,12 +171,10 @@ func (j *jsonDocument) readMember(w []byte) error {
 	if w[0] != '"' {
 		return j.unexpected(w)
 	}
-	value, err := j.value(w)
+	name, err := j.take(w)
 	if err != nil {
 		return err
 	}
-	name := strings.Trim(string(value), `"`)
-	j.src.advance(len(value))
 	if w, err = j.token(); errors.Is(err, io.EOF) {
 		return j.finish()
 	} else if err != nil {
@@ -182,14 +183,11 @@ func (j *jsonDocument) readMember(w []byte) error {
 	if w[0] == '{' || w[0] == '[' && isListName(name) {
 		return j.enter(w)
 	}
-	if value, err = j.value(w); err != nil {
-		return err
-	}
-	if total, err := parseDigits(string(value)); err == nil && (name == "total" || name == "totalItems") {
+	value, err := j.take(w)
+	if total, err := parseDigits(value); err == nil && (name == `"total"` || name == `"totalItems"`) {
 		j.total = total
 	}
-	j.src.advance(len(value))
-	return nil
+	return err
 }
 
 func (j *jsonDocument) finish() error {
@@ -197,8 +195,7 @@ func (j *jsonDocument) finish() error {
 	case j.inList || j.depth > 0:
 		return fmt.Errorf("%w: its JSON stops on line %d with a bracket still open", ErrIncomplete, j.src.line)
 	case j.total > j.records:
-		*j.warnings = append(*j.warnings, fmt.Sprintf(
-			"the file says that there are %d links but holds %d; import the other pages too", j.total, j.records))
+		j.warn("the file says that there are %d links but holds %d; import the other pages too", j.total, j.records)
 	}
 	return io.EOF
 }

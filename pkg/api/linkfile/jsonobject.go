@@ -1,90 +1,73 @@
 package linkfile
 
 import (
-	"encoding/json"
+	"bytes"
+	"cmp"
+	"errors"
 	"iter"
 	"slices"
 	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // maxMemberNames bounds the member names that are remembered and listed in a preview.
 const maxMemberNames = 200
 
-// valueEnd returns the size of the JSON value that starts text, or -1 if it doesn't end there.
-// It only matches quotes and brackets: json.Valid judges the rest.
-func valueEnd[T string | []byte](text T) int {
-	depth, inString := 0, false
-	for i := 0; i < len(text); i++ {
-		switch c := text[i]; {
-		case inString && c == '\\':
-			i++
-		case c == '"':
-			if inString = !inString; !inString && depth == 0 {
-				return i + 1
-			}
-		case inString:
-		case c == '{' || c == '[':
-			depth++
-		case depth == 0 && (c == ',' || c == '}' || c == ']' || c <= ' '):
-			return i
-		case c == '}' || c == ']':
-			if depth--; depth == 0 {
-				return i + 1
-			}
-		}
+// lenient lets a repeated name, or half a surrogate pair, cost no more than its record.
+var lenient = json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+
+func isJSON(text string) bool { return jsontext.Value(text).IsValid(lenient) }
+
+// syntaxError returns where the library found a mistake, and what that is in plain words.
+func syntaxError(err error) (offset int, cause error) {
+	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		return int(syntax.ByteOffset), syntax.Err
 	}
-	return -1
+	return 0, err
 }
 
 // members yields the names and values of a valid object, or the elements of a valid array with no
-// names. Unlike a map it keeps order and duplicates, and it is several times faster.
+// names. Unlike a map it keeps order and duplicates.
 func members(valid string) iter.Seq2[string, string] {
 	return func(yield func(name, value string) bool) {
-		rest := valid[1:]
-		take := func() string {
-			for rest[0] <= ' ' || rest[0] == ',' || rest[0] == ':' {
-				rest = rest[1:]
-			}
-			value := rest[:valueEnd(rest)]
-			rest = rest[len(value):]
-			return value
-		}
-		for value := take(); value != ""; value = take() {
-			name := ""
+		decoder := jsontext.NewDecoder(bytes.NewBufferString(valid), lenient)
+		_, err := decoder.ReadToken()
+		for err == nil && decoder.PeekKind() != '}' && decoder.PeekKind() != ']' {
+			var name string
 			if valid[0] == '{' {
-				name, value = scalarText(value), take()
+				token, _ := decoder.ReadToken() // ReadValue repeats any error
+				name = token.String()
 			}
-			if !yield(name, value) {
+			var value jsontext.Value
+			if value, err = decoder.ReadValue(); err == nil && !yield(name, string(value)) {
 				return
 			}
 		}
 	}
 }
 
-// scalarText returns a string's content, nothing for null, and any other value as it is written.
-func scalarText(value string) string {
-	switch {
-	case value == "null":
-		return ""
-	case value[0] != '"':
-		return value
-	case !strings.Contains(value, `\`):
-		return value[1 : len(value)-1]
-	}
-	var text string
-	if err := json.Unmarshal([]byte(value), &text); err != nil {
-		return value
-	}
-	return text
-}
-
-func hasMember(object, wanted string) bool {
-	for name := range members(object) {
+// member returns a value in a valid object, or nothing.
+func member(object, wanted string) string {
+	for name, value := range members(object) {
 		if name == wanted {
-			return true
+			return value
 		}
 	}
-	return false
+	return ""
+}
+
+// scalarText returns a string's content, nothing for null, and any other value as it is written.
+func scalarText(value string) string {
+	switch value[0] {
+	case 'n':
+		return ""
+	case '"':
+		text, _ := jsontext.AppendUnquote(nil, value) // It fails only for half a surrogate pair, and puts U+FFFD.
+		return string(text)
+	}
+	return value
 }
 
 // objectReader fills drafts from JSON objects. A member of a nested object goes by both names, as
@@ -92,12 +75,8 @@ func hasMember(object, wanted string) bool {
 type objectReader struct {
 	words   vocabulary
 	known   map[string]meaning
-	columns []Column
+	columns *[]Column
 	taken   []meaning // by the current object
-}
-
-func newObjectReader(words vocabulary) *objectReader {
-	return &objectReader{words: words, known: map[string]meaning{}}
 }
 
 // read fills d from d.raw, which is an object or a bare URL.
@@ -105,10 +84,11 @@ func (o *objectReader) read(d *draft) {
 	value := trim(d.raw)
 	switch {
 	case d.Problem != "":
-	case !json.Valid([]byte(value)):
-		d.Problem = "the record is not valid JSON: " + json.Unmarshal([]byte(value), new(json.RawMessage)).Error()
+	case !isJSON(value):
+		_, cause := syntaxError(json.Unmarshal([]byte(value), new(jsontext.Value), lenient))
+		d.Problem = "the record is not valid JSON: " + cause.Error()
 	case value[0] == '"':
-		d.destination = trim(scalarText(value))
+		d.put(FieldDestination, trim(scalarText(value)))
 	case value[0] == '{':
 		o.taken = o.taken[:0]
 		o.readMembers(d, "", value)
@@ -132,8 +112,8 @@ func (o *objectReader) readMembers(d *draft, parent, object string) {
 		case value[0] == '[' && !m.field.guards():
 			setList(d, column, value)
 		case m.field == FieldClicks && value[0] != '"' && strings.Contains(value, "."):
-			d.clicks = strings.TrimSuffix(strings.TrimRight(value, "0"), ".") // a decimal point for certain
-			if strings.Contains(d.clicks, ".") {
+			d.put(FieldClicks, strings.TrimSuffix(strings.TrimRight(value, "0"), ".")) // a decimal point for certain
+			if strings.Contains(d.text[FieldClicks], ".") {
 				d.fail("the click count " + quoted(value) + " " + errNotCount.Error())
 			}
 		default:
@@ -152,9 +132,8 @@ func (o *objectReader) meaningOf(name string) meaning {
 	m, ok := o.known[name]
 	if !ok {
 		if m = o.words.lookUp(name); len(o.known) < maxMemberNames {
-			name = strings.Clone(name)
 			o.known[name] = m
-			o.columns = append(o.columns, Column{Name: name, Field: m.field})
+			*o.columns = append(*o.columns, Column{Name: name, Field: m.field})
 		}
 	}
 	return m
@@ -185,11 +164,7 @@ func setList(d *draft, column Column, array string) {
 	var items []string
 	for _, item := range members(array) {
 		if item[0] == '{' {
-			for name, value := range members(item) {
-				if name == "name" {
-					item = value
-				}
-			}
+			item = cmp.Or(member(item, "name"), item)
 		}
 		items = append(items, scalarText(item))
 	}

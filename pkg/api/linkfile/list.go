@@ -32,9 +32,10 @@ func (l list) next(d *draft) error {
 		} else if strings.ContainsAny(line, " \t,;") && secondValue.MatchString(line) {
 			d.Problem = "the line has more than a URL; a file with several columns needs a header"
 		}
-		if d.destination = trim(line); d.destination == "" {
+		if line = trim(line); line == "" {
 			continue
 		}
+		d.put(FieldDestination, line)
 		if !strings.ContainsAny(line, ".:/") {
 			d.fail(quoted(line) + " is not a URL")
 		}

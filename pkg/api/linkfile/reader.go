@@ -26,7 +26,6 @@ type format interface {
 type Reader struct {
 	src      *source
 	format   format
-	objects  *objectReader // for JSON
 	detected Detected
 	header   string // as it was, for a RejectWriter
 	rows     rowParser
@@ -37,17 +36,15 @@ type Reader struct {
 
 // NewReader reads the start of a file to find its format. It fails if there is no record to be had.
 func NewReader(in io.Reader, opts Options) (*Reader, error) {
-	if opts.DateOrder != "" && opts.DateOrder != DayFirst && opts.DateOrder != MonthFirst {
-		return nil, fmt.Errorf("the date order must be %s or %s, not %s", DayFirst, MonthFirst, quoted(string(opts.DateOrder)))
-	}
 	if opts.Now == nil {
 		opts.Now = time.Now
 	}
-	src, err := newSource(in)
+	text, encoding, err := openText(in, opts.Encoding)
 	if err != nil {
 		return nil, err
 	}
-	r := &Reader{src: src}
+	r := &Reader{src: &source{in: text, buf: make([]byte, 4*windowBytes), line: 1, encoding: encoding}}
+	r.detected.Encoding = encoding
 	if err := r.detect(); err != nil {
 		return nil, err
 	}
@@ -79,8 +76,8 @@ func (r *Reader) lookAhead() {
 func agreedOrder(drafts []draft) DateOrder {
 	var agreed DateOrder
 	for i := range drafts {
-		for _, date := range [...]string{drafts[i].createdAt, drafts[i].expiresAt, drafts[i].startsAt} {
-			order := provenOrder(date)
+		for _, field := range [...]Field{FieldCreatedAt, FieldExpiresAt, FieldStartsAt} {
+			order := provenOrder(drafts[i].text[field])
 			if order != "" && agreed != "" && order != agreed {
 				return ""
 			}
@@ -93,10 +90,6 @@ func agreedOrder(drafts []draft) DateOrder {
 // Detected describes the file as far as it has been read.
 func (r *Reader) Detected() Detected {
 	d := r.detected
-	d.Encoding = r.src.encoding
-	if r.objects != nil {
-		d.Columns = r.objects.columns
-	}
 	d.Columns, d.Warnings = slices.Clone(d.Columns), slices.Clone(d.Warnings)
 	return d
 }

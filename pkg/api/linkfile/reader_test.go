@@ -12,7 +12,6 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
 
 	"ginnel/pkg/api/linkfile"
@@ -50,6 +49,8 @@ var layouts = map[string]struct {
 		[]row{{Destination: site}, {Destination: "b.test", Host: "d.test", Tags: []string{"x"}}}},
 	"JSON from jq": {"{\n \"url\": \"a.test\"\n}\n{\n \"url\": \"b.test\"\n}\n", linkfile.JSON,
 		[]row{{Destination: "a.test"}, {Destination: "b.test"}}},
+	"JSON, edited by hand": {"```json\n[\n// mine\n{\"url\": \"a.test\"}\n{\"url\": \"b.test\"},\n]\n```\n", linkfile.JSON,
+		[]row{{Destination: "a.test"}, {Destination: "b.test"}}},
 	"JSON Lines": {`{"long_url":"a.test","url":"no.test","slug":12}` + "\n\n" + `{"url":"b.test"}`, linkfile.JSONLines,
 		[]row{{Destination: "a.test", Codes: codes{{Key: "12"}}}, {Destination: "b.test"}}},
 	"list": {"# mine\nhttps://a.test/?x=1,2 \n\nb.test/c\n\"https://a.test/3,4\"", linkfile.List,
@@ -82,8 +83,6 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	for name, file := range map[string]string{
 		"byte-order mark":  "\ufeff" + clean,
 		"UTF-16":           encode(t, unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), replace(",", "\t", "\n", "\r\n")),
-		"UTF-16, no mark":  encode(t, unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM), clean),
-		"Windows-1252":     encode(t, charmap.Windows1252, clean),
 		"split accent":     replace("é", "e\u0301"),
 		"semicolons":       "sep=;\n" + replace(",", ";", "1204", "1.204"),
 		"CR":               replace("\n", "\r"),
@@ -104,22 +103,10 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	}
 }
 
-func TestEncodingThatShowsLate(t *testing.T) {
-	const rows = 70_000 // past the look-ahead and the buffer
-	start := "url,title\r\n" + strings.Repeat("https://a.test/,plain\r\n", rows)
-	for want, title := range map[linkfile.Encoding]string{linkfile.Windows1252: "Caf\xe9", linkfile.UTF8: "Café"} {
-		r, records := read(t, start+"b.test,"+title, linkfile.Options{})
-		last := records[len(records)-1]
-		if last.Row == nil || last.Row.Title != "Café" || last.Line != rows+2 || r.Detected().Encoding != want {
-			t.Errorf("%s: got %+v in %s", want, last, r.Detected().Encoding)
-		}
-	}
-}
-
 func TestDetected(t *testing.T) {
 	r, _ := read(t, "Links\n\nURL;Long URL;ip;Created\nx;a.test;;31/01/2024\n", linkfile.Options{})
 	want := linkfile.Detected{
-		Format: linkfile.CSV, Encoding: linkfile.ASCII, Delimiter: ";", SkippedLines: 2, DateOrder: linkfile.DayFirst,
+		Format: linkfile.CSV, Encoding: linkfile.UTF8, Delimiter: ";", DateOrder: linkfile.DayFirst,
 		Columns: []linkfile.Column{
 			{Name: "URL", Field: linkfile.FieldIgnored}, {Name: "Long URL", Field: linkfile.FieldDestination},
 			{Name: "ip", Field: linkfile.FieldIgnored}, {Name: "Created", Field: linkfile.FieldCreatedAt},
@@ -153,8 +140,6 @@ var badRows = map[string]struct{ file, reason string }{
 	"inactive":            {"url,active\na.test,0\nok.test,1", "active"},
 	"unknown status":      {"url,status\na.test,Flagged\nok.test,ACTIVE", "Flagged"},
 	"not yet open":        {"url,valid_since\na.test,2999-01-01\nok.test,2001-01-01", "doesn't open"},
-	"mixed encodings":     {"url,title\na.test,Caf\xe9\nok.test,Café", "encoding"},
-	"Windows-1251":        {"url,title\na.test,\xcf\xf0\xe8\xe2\xe5\xf2\nok.test,", "neither UTF-8"},
 	"lost character":      {"url\na.test/caf\ufffd\nok.test", "lost"},
 	"two values":          {"ok.test\na.test\tcode", "more than a URL"},
 	"banned":              {"[\n{\"target\":\"a.test\",\"banned\":true},\n{\"target\":\"ok.test\"}]", "banned"},
@@ -242,6 +227,7 @@ func TestRefusedFiles(t *testing.T) {
 		`{"data":[{"url":"a.test"},`:             "still open",
 		`[{"url":"a.te`:                          "unclosed",
 		"{\n\"url\": \"a.test\",\n}":             "not a valid link",
+		"[{\"url\":\"a.test\"},\n{\n'url':1}]":   "line 3 is not valid JSON",
 		`{"ginnel_export":99}`:                   "upgrade",
 		"key,url,ginnel_export_v99\na,a.test,\n": "upgrade",
 	} {

@@ -39,6 +39,9 @@ func NewRejectWriter(out io.Writer, from *Reader) *RejectWriter {
 	case from.detected.ExportVersion > 0:
 		w.header = fmt.Sprintf(`{"type":%q,%q:%d,"partial":true}`+"\n", headerType, versionName, from.detected.ExportVersion)
 	}
+	if w.delimiter == "" && from.src.encoding != UTF8 {
+		w.header = byteOrderMark + w.header // so that it is read rightly with the same --encoding
+	}
 	return w
 }
 

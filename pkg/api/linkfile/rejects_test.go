@@ -26,9 +26,8 @@ func reject(t *testing.T, from *linkfile.Reader, records []linkfile.Record) stri
 
 func TestRejectedRowsReadAsBefore(t *testing.T) {
 	files := map[string]string{
-		"Windows-1252": "url;title\na.test;Caf\xe9",
-		"CSV export":   export(t, linkfile.CSV, plainLink("007"), plainLink("b")),
-		"export":       export(t, linkfile.JSONLines, plainLink("007"), plainLink("b")),
+		"CSV export": export(t, linkfile.CSV, plainLink("007"), plainLink("b")),
+		"export":     export(t, linkfile.JSONLines, plainLink("007"), plainLink("b")),
 	}
 	for name, layout := range layouts {
 		files[name] = layout.file

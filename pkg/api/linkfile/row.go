@@ -23,9 +23,8 @@ var (
 // draft is a record whose values are still text. One from Ginnel's own export is finished already.
 type draft struct {
 	Record
-	destination, code, shortURL, secondURL, domain, title string
-	createdAt, expiresAt, startsAt, clicks                string
-	tags                                                  []string
+	text map[Field]string
+	tags []string
 }
 
 func (d *draft) fail(problem string) {
@@ -34,36 +33,23 @@ func (d *draft) fail(problem string) {
 	}
 }
 
-func (d *draft) set(column Column, value string) {
-	value = strings.TrimSpace(value)
-	if value == "" || isNull(value) && column.Field != FieldCode {
-		return
+func (d *draft) put(field Field, value string) {
+	if d.text == nil {
+		d.text = map[Field]string{}
 	}
-	switch column.Field {
-	case FieldDestination:
-		d.destination = value
-	case FieldCode:
-		d.code = value
-	case FieldShortURL:
-		d.shortURL = value
-	case FieldSecondURL:
-		d.secondURL = value
-	case FieldDomain:
-		d.domain = value
-	case FieldTitle:
-		d.title = value
-	case FieldTags:
-		d.tags = strings.FieldsFunc(value, func(r rune) bool { return r == '|' || r == ',' })
-	case FieldCreatedAt:
-		d.createdAt = value
-	case FieldExpiresAt:
-		d.expiresAt = value
-	case FieldStartsAt:
-		d.startsAt = value
-	case FieldClicks:
-		d.clicks = value
-	default:
+	d.text[field] = value
+}
+
+// set takes a column's value.
+func (d *draft) set(column Column, value string) {
+	switch value = strings.TrimSpace(value); {
+	case value == "", isNull(value) && column.Field != FieldCode:
+	case column.Field.guards():
 		d.fail(whyClosed(column, value))
+	case column.Field == FieldTags:
+		d.tags = strings.FieldsFunc(value, func(r rune) bool { return r == '|' || r == ',' })
+	default:
+		d.put(column.Field, value)
 	}
 }
 
@@ -75,15 +61,15 @@ type rowParser struct {
 }
 
 func (p *rowParser) parse(d *draft) (*Row, error) {
-	if d.destination == "" {
+	if d.text[FieldDestination] == "" {
 		return nil, errors.New("the row has no destination")
 	}
-	for _, value := range [...]string{d.destination, d.code, d.shortURL, d.secondURL} {
-		if strings.Contains(value, string(utf8.RuneError)) {
+	for _, field := range [...]Field{FieldDestination, FieldCode, FieldShortURL, FieldSecondURL} {
+		if value := d.text[field]; strings.Contains(value, string(utf8.RuneError)) {
 			return nil, fmt.Errorf("%s has a character that was lost in a change of encoding", quoted(value))
 		}
 	}
-	row := &Row{Destination: d.destination, Host: hostOf(d.domain), Title: cleanText(d.title)}
+	row := &Row{Destination: d.text[FieldDestination], Host: hostOf(d.text[FieldDomain]), Title: cleanText(d.text[FieldTitle])}
 	for _, tag := range d.tags {
 		if tag = cleanText(tag); tag != "" {
 			row.Tags = append(row.Tags, tag)
@@ -93,22 +79,23 @@ func (p *rowParser) parse(d *draft) (*Row, error) {
 	if row.Codes, err = d.codes(row.Host); err != nil {
 		return nil, err
 	}
-	if row.Clicks, err = parseCount(d.clicks, p.decimalComma); err != nil {
-		return nil, fmt.Errorf("the click count %s %w", quoted(d.clicks), err)
+	if row.Clicks, err = parseCount(d.text[FieldClicks], p.decimalComma); err != nil {
+		return nil, fmt.Errorf("the click count %s %w", quoted(d.text[FieldClicks]), err)
 	}
-	if row.CreatedAt, err = p.dates.parse(d.createdAt); err != nil {
-		return nil, fmt.Errorf("the creation date %s %w", quoted(d.createdAt), err)
+	if row.CreatedAt, _, err = p.dates.parse(d.text[FieldCreatedAt]); err != nil {
+		return nil, fmt.Errorf("the creation date %s %w", quoted(d.text[FieldCreatedAt]), err)
 	}
-	if row.ExpiresAt, err = p.dates.parse(d.expiresAt); err != nil {
-		return nil, fmt.Errorf("the expiry date %s %w", quoted(d.expiresAt), err)
+	var alone bool
+	if row.ExpiresAt, alone, err = p.dates.parse(d.text[FieldExpiresAt]); err != nil {
+		return nil, fmt.Errorf("the expiry date %s %w", quoted(d.text[FieldExpiresAt]), err)
 	}
-	if !row.ExpiresAt.IsZero() && isDateAlone(d.expiresAt) {
+	if alone {
 		row.LastDay, row.ExpiresAt = row.ExpiresAt, p.dates.endOfDay(row.ExpiresAt)
 	}
-	if start, err := p.dates.parse(d.startsAt); err != nil {
-		return nil, fmt.Errorf("the start date %s %w", quoted(d.startsAt), err)
+	if start, _, err := p.dates.parse(d.text[FieldStartsAt]); err != nil {
+		return nil, fmt.Errorf("the start date %s %w", quoted(d.text[FieldStartsAt]), err)
 	} else if start.After(p.now) {
-		return nil, fmt.Errorf("the link doesn't open until %s, so it is not imported as an open link", quoted(d.startsAt))
+		return nil, fmt.Errorf("the link doesn't open until %s, so it is not imported as an open link", quoted(d.text[FieldStartsAt]))
 	}
 	return row, nil
 }
@@ -124,7 +111,7 @@ func (d *draft) codes(host string) ([]Code, error) {
 	if err != nil {
 		return nil, err
 	}
-	second, err := parseShortURL(d.secondURL, host)
+	second, err := parseShortURL(d.text[FieldSecondURL], host)
 	if err != nil {
 		return nil, err
 	}
@@ -139,24 +126,25 @@ func (d *draft) codes(host string) ([]Code, error) {
 
 // firstCode reconciles the code column with the short URL, which may have a base path before the code.
 func (d *draft) firstCode(host string) (Code, error) {
-	short, err := parseShortURL(d.shortURL, host)
-	if err != nil || d.code == "" {
+	written, shortURL := d.text[FieldCode], d.text[FieldShortURL]
+	short, err := parseShortURL(shortURL, host)
+	if err != nil || written == "" {
 		return short, err
 	}
-	code := Code{Host: short.Host, Key: decodeKey(d.code)}
-	if strings.Contains(d.code, "://") {
-		if code, err = parseShortURL(d.code, host); err != nil {
+	code := Code{Host: short.Host, Key: decodeKey(written)}
+	if strings.Contains(written, "://") {
+		if code, err = parseShortURL(written, host); err != nil {
 			return Code{}, err
 		}
 	}
 	switch {
 	case code.Key == "":
-		err = fmt.Errorf("the code %s is the domain's root, not a link", quoted(d.code))
-	case short.Key == "" && spreadsheetDamage.MatchString(d.code):
+		err = fmt.Errorf("the code %s is the domain's root, not a link", quoted(written))
+	case short.Key == "" && spreadsheetDamage.MatchString(written):
 		err = fmt.Errorf("the code %s looks like a spreadsheet's number, date or error; "+
-			"restore it, or give the whole short URL if it is right", quoted(d.code))
+			"restore it, or give the whole short URL if it is right", quoted(written))
 	case short.Key != "" && short.Key != code.Key && !strings.HasSuffix(short.Key, "/"+code.Key):
-		err = fmt.Errorf("the code %s doesn't match the short URL %s", quoted(d.code), quoted(d.shortURL))
+		err = fmt.Errorf("the code %s doesn't match the short URL %s", quoted(written), quoted(shortURL))
 	}
 	return code, err
 }

@@ -6,6 +6,9 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding"
 )
 
 const (
@@ -21,19 +24,12 @@ type source struct {
 	buf        []byte
 	start, end int
 	eof        bool
+	err        error
 	line       int
 	afterCR    bool
 	encoding   Encoding
 	// disarmed says that a RejectWriter wrote the file.
 	disarmed bool
-}
-
-func newSource(r io.Reader) (*source, error) {
-	text, encoding, err := openText(r)
-	if err != nil {
-		return nil, err
-	}
-	return &source{in: text, buf: make([]byte, 4*windowBytes), line: 1, encoding: encoding}, nil
 }
 
 // window returns the next windowBytes, or fewer at the end of the file, or io.EOF. They are valid
@@ -43,16 +39,36 @@ func (s *source) window() ([]byte, error) {
 		if s.end == len(s.buf) {
 			s.start, s.end = 0, copy(s.buf, s.buf[s.start:])
 		}
-		n, err := s.in.Read(s.buf[s.end:])
-		s.end += n
-		if s.eof = errors.Is(err, io.EOF); err != nil && !s.eof {
-			return nil, fmt.Errorf("read the file: %w", err)
+		if err := s.fill(); err != nil {
+			return nil, err
 		}
 	}
 	if s.start == s.end {
 		return nil, io.EOF
 	}
 	return s.buf[s.start:min(s.end, s.start+windowBytes)], nil
+}
+
+// fill reads more text. Its errors repeat.
+func (s *source) fill() error {
+	if s.err != nil {
+		return s.err
+	}
+	from := max(s.start, s.end-utf8.UTFMax) // a character may span two reads
+	n, err := s.in.Read(s.buf[s.end:])
+	if s.end += n; s.encoding != UTF8 && s.encoding != UTF16 {
+		// The other decoders don't fail: they put U+FFFD for bytes that mean nothing.
+		if i := bytes.Index(s.buf[from:s.end], []byte("\ufffd")); i >= 0 {
+			s.end, err = from+i, encoding.ErrInvalidUTF8
+		}
+	}
+	if s.eof = errors.Is(err, io.EOF); errors.Is(err, encoding.ErrInvalidUTF8) {
+		s.advance(s.end - s.start)
+		s.err = s.notText()
+	} else if err != nil && !s.eof {
+		s.err = fmt.Errorf("read the file: %w", err)
+	}
+	return s.err
 }
 
 // advance consumes n bytes of the window. LF, CRLF and CR each end a line.
@@ -79,7 +95,7 @@ func (s *source) nextLine() (Record, error) {
 			rec.Problem = oversize()
 			return rec, s.skipLongLine()
 		}
-		rec.raw, rec.Problem = s.text(line)
+		rec.raw = s.text(line)
 		s.advance(size)
 		if trim(rec.raw) != "" {
 			return rec, nil
@@ -87,12 +103,12 @@ func (s *source) nextLine() (Record, error) {
 	}
 }
 
-// text decodes a record as its author wrote it.
-func (s *source) text(record []byte) (text, problem string) {
-	if text, problem = s.decode(record); s.disarmed {
-		text = rearm(text)
+// text returns a record as its author wrote it.
+func (s *source) text(record []byte) string {
+	if s.disarmed {
+		return rearm(string(record))
 	}
-	return text, problem
+	return string(record)
 }
 
 func (s *source) skipLongLine() error {

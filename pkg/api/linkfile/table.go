@@ -27,9 +27,9 @@ func (t *table) nextCells() (Record, []string, error) {
 		if broken != nil || size > MaxRecordBytes {
 			return t.refuseLine(w, broken)
 		}
-		rec := Record{Line: t.src.line}
-		if rec.raw, rec.Problem = t.src.text(w[:size]); rec.raw != string(w[:size]) {
-			if _, broken = t.scan([]byte(rec.raw)); broken != nil { // decoding moved the cells
+		rec := Record{Line: t.src.line, raw: t.src.text(w[:size])}
+		if len(rec.raw) != size {
+			if _, broken = t.scan([]byte(rec.raw)); broken != nil { // rearming moved the cells
 				return t.refuseLine(w, broken)
 			}
 		}
@@ -54,7 +54,7 @@ func (t *table) refuseLine(window []byte, cause error) (Record, []string, error)
 	if cause != nil {
 		rec.Problem = cause.Error()
 	}
-	rec.raw, _ = t.src.text(line)
+	rec.raw = t.src.text(line)
 	t.src.advance(size)
 	return rec, nil, nil
 }
@@ -151,7 +151,7 @@ func (t *foreignTable) next(d *draft) error {
 			d.set(column, cells[i])
 		}
 	}
-	if !strings.ContainsAny(d.destination, ".:") && strings.Contains(fold(cells[0]+d.destination), "total") {
+	if url := d.text[FieldDestination]; !strings.ContainsAny(url, ".:") && strings.Contains(fold(cells[0]+url), "total") {
 		d.fail("the row looks like a totals row, not a link")
 	}
 	return nil

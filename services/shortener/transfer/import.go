@@ -120,12 +120,14 @@ func (s *Service) Import(
 }
 
 // receive returns an importer of the upload's copy. It refuses bad options, or a file with a bad start, before the rest is sent.
+// It decodes the rest as that arrives, so that a file in the wrong encoding stores nothing.
 func (s *Service) receive(ctx context.Context, caller identity.Caller, upload *intake, options api.ImportOptions) (*importer, error) {
-	if _, err := s.newImporter(ctx, caller, upload, options); err != nil {
+	trial, err := s.newImporter(ctx, caller, upload, options)
+	if err != nil {
 		return nil, err
 	}
-	if _, err := io.Copy(io.Discard, upload); err != nil {
-		return nil, err
+	if err := trial.reader.CheckText(); err != nil {
+		return nil, fileError(err)
 	}
 	im, err := s.newImporter(ctx, caller, io.NewSectionReader(upload.to, 0, upload.bytes), options)
 	if err == nil {
@@ -150,7 +152,7 @@ func (s *Service) newImporter(ctx context.Context, caller identity.Caller, file 
 	if im.domain, err = s.options.Sites.Resolve(options.Domain); err != nil {
 		return nil, err
 	}
-	reading := linkfile.Options{DateOrder: linkfile.DateOrder(options.DateOrder), Now: s.options.Clock.Now}
+	reading := linkfile.Options{Encoding: linkfile.Encoding(options.Encoding), DateOrder: linkfile.DateOrder(options.DateOrder), Now: s.options.Clock.Now}
 	if order := reading.DateOrder; order != "" && order != linkfile.DayFirst && order != linkfile.MonthFirst {
 		return nil, link.Invalidf("date_order", "must be %s or %s", linkfile.DayFirst, linkfile.MonthFirst)
 	}
@@ -167,6 +169,8 @@ func fileError(err error) error {
 	switch {
 	case errors.Is(err, linkfile.ErrUnreadable), errors.Is(err, linkfile.ErrIncomplete), errors.Is(err, linkfile.ErrNewerVersion):
 		return link.Errorf(link.ErrInvalid, "%v", err)
+	case errors.Is(err, linkfile.ErrUnknownEncoding):
+		return link.Invalidf("encoding", "%v", err)
 	case link.KindOf(err) != "":
 		return err
 	}
