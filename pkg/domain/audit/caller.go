@@ -13,6 +13,6 @@ func By(c identity.Caller) Actor {
 }
 
 // Changed returns the sorted names of the fields that are marked.
-func Changed(changed map[string]bool) []string {
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(changed)), func(name string) bool { return !changed[name] })
+func Changed[Name ~string](changed map[Name]bool) []Name {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(changed)), func(name Name) bool { return !changed[name] })
 }

@@ -7,6 +7,8 @@ package access
 import (
 	"time"
 
+	"github.com/maypok86/otter/v2"
+
 	"ginnel/pkg/domain/audit"
 	"ginnel/pkg/domain/identity"
 	"ginnel/pkg/domain/link"
@@ -34,14 +36,15 @@ type Options struct {
 // Service is safe for concurrent use.
 type Service struct {
 	options Options
-	callers *callerCache
+	callers callerCache
 	writes  *gate.Writes
 	edits   gate.Turns[link.AccountID]
 }
 
 // New returns the service.
 func New(options Options) *Service {
-	return &Service{options: options, callers: newCallerCache(options.Clock), writes: gate.NewWrites()}
+	known := otter.Must(&otter.Options[identity.TokenHash, cachedCaller]{MaximumSize: maxCallers})
+	return &Service{options: options, callers: callerCache{entries: known}, writes: gate.NewWrites()}
 }
 
 func (s *Service) now() time.Time { return link.Instant(s.options.Clock.Now()) }

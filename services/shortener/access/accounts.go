@@ -3,7 +3,6 @@ package access
 import (
 	"context"
 	"fmt"
-	"iter"
 	"slices"
 	"strings"
 	"time"
@@ -14,58 +13,6 @@ import (
 	"ginnel/pkg/domain/link"
 	"ginnel/services/shortener/paging"
 )
-
-const builtInName = "admin"
-
-func noSuchAccount() error { return link.Errorf(link.ErrNotFound, "there is no such account") }
-
-// Lookup reads an account. The built-in one exists even before it has a row.
-func (s *Service) Lookup(ctx context.Context, id link.AccountID) (identity.Account, error) {
-	account, err := s.options.Accounts.Account(ctx, id)
-	switch {
-	case err == nil && id == link.AdminAccountID() && account.Name == "":
-		account.Name = builtInName // Its row was made by a change to another field.
-		return account, nil
-	case link.KindOf(err) != link.ErrNotFound:
-		return account, err
-	case id == link.AdminAccountID():
-		return identity.Account{ID: id, Name: builtInName}, nil
-	default:
-		return identity.Account{}, noSuchAccount()
-	}
-}
-
-// accountFor is account, but only an admin can tell that another's exists.
-func (s *Service) accountFor(ctx context.Context, caller identity.Caller, id link.AccountID) (identity.Account, error) {
-	if !caller.Reaches(id) {
-		return identity.Account{}, noSuchAccount()
-	}
-	return s.Lookup(ctx, id)
-}
-
-// AllAccounts yields the built-in account and then the others. It ends at the first error.
-func (s *Service) AllAccounts(ctx context.Context) iter.Seq2[identity.Account, error] {
-	return func(yield func(identity.Account, error) bool) {
-		admin, err := s.Lookup(ctx, link.AdminAccountID())
-		if !yield(admin, err) || err != nil {
-			return
-		}
-		for after := (link.AccountID{}); ; {
-			accounts, err := s.options.Accounts.ListAccounts(ctx, after, api.MaxPageSize)
-			if err != nil {
-				yield(identity.Account{}, err)
-			}
-			if err != nil || len(accounts) == 0 {
-				return
-			}
-			for _, account := range accounts {
-				if after = account.ID; after != admin.ID && !yield(account, nil) {
-					return
-				}
-			}
-		}
-	}
-}
 
 // Me describes the caller. It needs no scope.
 func (s *Service) Me(caller identity.Caller) api.Me {
@@ -133,7 +80,7 @@ func (s *Service) CreateAccount(ctx context.Context, caller identity.Caller, req
 	if request.Scopes == nil {
 		request.Scopes = []identity.Scope{identity.ScopeRead, identity.ScopeWrite, identity.ScopeManage}
 	}
-	scopes, err := GrantedScopes(caller, request.Scopes)
+	scopes, err := caller.Grant(request.Scopes)
 	if err != nil {
 		return api.CreatedAccount{}, err
 	}
@@ -168,7 +115,9 @@ func (s *Service) PatchAccount(ctx context.Context, caller identity.Caller, id l
 	if account, err = s.PatchedAccount(account, patch); err != nil {
 		return api.Account{}, err
 	}
-	fields := patchedFields(patch)
+	fields := audit.Changed(map[identity.AccountField]bool{
+		identity.AccountName: patch.Name.Present, identity.AccountQuota: patch.Quota.Present, identity.AccountDomains: patch.Domains.Present,
+	})
 	if len(fields) == 0 {
 		return s.describeAccount(account), nil
 	}
@@ -180,19 +129,6 @@ func (s *Service) PatchAccount(ctx context.Context, caller identity.Caller, id l
 	}
 	s.Record(ctx, caller, audit.AccountEdited, id, "", changedAccountFields(before, account)...)
 	return s.describeAccount(account), nil
-}
-
-func patchedFields(patch api.PatchAccount) (fields []identity.AccountField) {
-	if patch.Name.Present {
-		fields = append(fields, identity.AccountName)
-	}
-	if patch.Quota.Present {
-		fields = append(fields, identity.AccountQuota)
-	}
-	if patch.Domains.Present {
-		fields = append(fields, identity.AccountDomains)
-	}
-	return fields
 }
 
 // PatchedAccount checks a patch, and returns the account as that would leave it.
@@ -216,30 +152,13 @@ func (s *Service) PatchedAccount(account identity.Account, patch api.PatchAccoun
 	for _, name := range patch.Domains.Value {
 		domain, err := s.options.Sites.Resolve(name)
 		if err != nil || name == "" {
-			var hosts []string
-			for _, site := range s.options.Sites.All() {
-				hosts = append(hosts, site.Host)
-			}
-			return account, link.Invalidf("domains", "each must be one of this server's: %s", strings.Join(hosts, ", "))
+			return account, link.Invalidf("domains", "each must be one of this server's: %s", strings.Join(s.HostsFor(identity.Account{}), ", "))
 		}
 		if !slices.Contains(account.Domains, domain) {
 			account.Domains = append(account.Domains, domain)
 		}
 	}
 	return account, nil
-}
-
-// NamedAccount reads the ID of an account that the caller reaches. None means the caller's own.
-func (s *Service) NamedAccount(ctx context.Context, caller identity.Caller, text string) (link.AccountID, error) {
-	if text == "" {
-		return caller.Account.ID, nil
-	}
-	id, err := link.ParseUUID[link.Owner](text)
-	if err != nil {
-		return id, link.Invalidf("account", "%v", err)
-	}
-	_, err = s.accountFor(ctx, caller, id)
-	return id, err
 }
 
 // MarkTakedown returns the account's time of takedown.
@@ -270,7 +189,7 @@ func (s *Service) describeAccount(a identity.Account) api.Account {
 
 // StoreAccount writes the fields of an account, or all if none is named. This process's callers see them at once.
 func (s *Service) StoreAccount(ctx context.Context, account identity.Account, fields ...identity.AccountField) error {
-	defer s.callers.invalidate()
+	defer s.callers.epoch.Add(1)
 	if err := s.options.Accounts.PutAccount(ctx, account, fields...); err != nil {
 		return fmt.Errorf("storing an account: %w", err)
 	}

@@ -1,46 +1,57 @@
 package access
 
 import (
-	"cmp"
 	"context"
-	"crypto/sha256"
 	"crypto/subtle"
 	"fmt"
-	"math"
 	"net/netip"
+	"sync/atomic"
+	"time"
+
+	"github.com/maypok86/otter/v2"
+	"golang.org/x/sync/singleflight"
 
 	"ginnel/pkg/domain/identity"
 	"ginnel/pkg/domain/link"
 )
 
 const (
-	// burstSeconds is how much of a rate may be spent at once.
-	burstSeconds = 2
-	// keysPerAddress is how many keys at their full rate one address has room for by default.
-	keysPerAddress = 5
-	// An address may try unfamiliar keys, each of which costs a read, only this fast.
-	guessRate  = 10
-	guessBurst = 100
-	// ipv6SiteBits is the prefix that one customer of a network usually has to itself.
-	ipv6SiteBits = 64
+	// maxCallers bounds the cache, at a few hundred bytes each.
+	maxCallers = 50_000
+	// callerFreshness is how long another process's revocation or change to an account can go unseen.
+	callerFreshness = 10 * time.Second
+	// callerTimeout bounds the reads that check one key.
+	callerTimeout = 5 * time.Second
+	// recheckFreshness is well under callerFreshness, to leave time for the step that is under way.
+	recheckFreshness = time.Second
 )
 
-// LimitAnonymous counts a request that has no key against its address's limit for those.
-func (s *Service) LimitAnonymous(ctx context.Context, client netip.Addr) error {
-	return s.Limit(ctx, AddressBucket("anonymous", client), s.addressRate(), "requests a second from one address")
+// callerCache remembers good keys. It never holds a bad one, so guesses can't crowd them out.
+type callerCache struct {
+	entries *otter.Cache[identity.TokenHash, cachedCaller]
+	loads   singleflight.Group
+	// epoch rises when this process changes a key or an account. That also disowns reads under way.
+	epoch atomic.Uint64
+}
+
+type cachedCaller struct {
+	caller identity.Caller
+	readAt time.Time
+	epoch  uint64
 }
 
 // Authenticate finds the caller that has a token, and counts the request against the rate limits.
 //
 // Guesses, and requests over their key's limit, spend none of what good keys at the same address share.
 func (s *Service) Authenticate(ctx context.Context, hash identity.TokenHash, client netip.Addr) (identity.Caller, error) {
-	if !s.isAdminKey(hash) && !s.callers.knows(hash) {
+	// A key that was good when last checked, however long ago, is no guess.
+	if _, known := s.callers.entries.GetEntryQuietly(hash); !known && !s.isAdminKey(hash) {
 		rate := identity.Rate{PerSecond: min(guessRate, s.addressRate().PerSecond), Burst: min(guessBurst, s.addressRate().Burst)}
 		if err := s.Limit(ctx, AddressBucket("guess", client), rate, "unknown API keys a second from one address"); err != nil {
 			return identity.Caller{}, err
 		}
 	}
-	caller, err := s.callers.get(ctx, hash, s.loadCaller)
+	caller, err := s.caller(ctx, hash, callerFreshness)
 	if err != nil {
 		return identity.Caller{}, err
 	}
@@ -54,8 +65,35 @@ func (s *Service) Authenticate(ctx context.Context, hash identity.TokenHash, cli
 	return caller, nil
 }
 
-func (s *Service) addressRate() identity.Rate {
-	return withBurst(cmp.Or(s.options.ClientRateLimit, keysPerAddress*s.options.RateLimit))
+// Recheck is for work that can outlast its grant. It fails once the caller's key is revoked or its account is taken down.
+func (s *Service) Recheck(ctx context.Context, caller identity.Caller) error {
+	now, err := s.caller(ctx, caller.Key.Hash, recheckFreshness)
+	if err == nil && !now.IsAdmin() && now.Account.TakenDownAt.After(caller.Account.TakenDownAt) {
+		return link.Errorf(link.ErrForbidden, "an admin has taken this account down, which stops its imports and exports")
+	}
+	return err
+}
+
+// caller returns one that was read no longer ago than freshness.
+func (s *Service) caller(ctx context.Context, hash identity.TokenHash, freshness time.Duration) (identity.Caller, error) {
+	c := &s.callers
+	now, epoch := s.options.Clock.Now(), c.epoch.Load()
+	if entry, found := c.entries.GetIfPresent(hash); found && entry.epoch == epoch && now.Sub(entry.readAt).Abs() < freshness {
+		return entry.caller, nil
+	}
+	loaded, err, _ := c.loads.Do(fmt.Sprintf("%d:%x", epoch, hash), func() (any, error) {
+		// Others may be waiting for this read, so it outlives the request that began it.
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), callerTimeout)
+		defer cancel()
+		caller, err := s.loadCaller(ctx, hash)
+		if err == nil {
+			c.entries.Set(hash, cachedCaller{caller: caller, readAt: now, epoch: epoch})
+		} else if link.KindOf(err) == link.ErrUnauthenticated {
+			c.entries.Invalidate(hash)
+		}
+		return caller, err
+	})
+	return loaded.(identity.Caller), err
 }
 
 func (s *Service) isAdminKey(hash identity.TokenHash) bool {
@@ -81,36 +119,4 @@ func (s *Service) loadCaller(ctx context.Context, hash identity.TokenHash) (call
 		return identity.Caller{}, link.Errorf(link.ErrUnauthenticated, "the API key has been revoked")
 	}
 	return caller, nil
-}
-
-// Limit takes from a bucket, or fails with ErrRateLimited. unit follows the rate in the message.
-func (s *Service) Limit(ctx context.Context, bucket identity.Bucket, rate identity.Rate, unit string) error {
-	if s.options.RateLimit <= 0 {
-		return nil
-	}
-	if wait := s.options.Limiter.Take(ctx, bucket, rate); wait > 0 {
-		return &link.Error{Kind: link.ErrRateLimited, Message: fmt.Sprintf("the limit is %g %s", rate.PerSecond, unit), RetryAfter: wait}
-	}
-	return nil
-}
-
-func withBurst(perSecond float64) identity.Rate {
-	return identity.Rate{PerSecond: perSecond, Burst: int(min(math.Ceil(perSecond*burstSeconds), math.MaxInt32))}
-}
-
-// AddressBucket hashes the address, so that a shared limiter holds none in the clear.
-func AddressBucket(purpose string, client netip.Addr) identity.Bucket {
-	if client.Is6() {
-		client = netip.PrefixFrom(client, ipv6SiteBits).Masked().Addr()
-	}
-	sum := sha256.Sum256(client.AsSlice())
-	return identity.Bucket(fmt.Sprintf("%s:%x", purpose, sum[:8]))
-}
-
-// BeginWrite checks the caller's scope, and takes a place among the writes until leave is called.
-func (s *Service) BeginWrite(ctx context.Context, caller identity.Caller, scope identity.Scope) (leave func(), err error) {
-	if err := caller.Require(scope); err != nil {
-		return nil, err
-	}
-	return s.writes.Enter(ctx)
 }

@@ -35,3 +35,11 @@ func (s *Service) hosts(domains []link.Domain) []string {
 	}
 	return hosts
 }
+
+// HostsFor returns those that an account may make links on. The zero account has them all.
+func (s *Service) HostsFor(account identity.Account) (hosts []string) {
+	for _, domain := range s.Domains(identity.Caller{Account: account}).Domains {
+		hosts = append(hosts, domain.Host)
+	}
+	return hosts
+}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"ginnel/pkg/api"
 	"ginnel/pkg/domain/audit"
@@ -40,7 +41,7 @@ func (s *Service) CreateKey(ctx context.Context, caller identity.Caller, account
 	if err := link.CheckText("name", request.Name, identity.MaxNameLength); err != nil {
 		return api.CreatedKey{}, err
 	}
-	scopes, err := GrantedScopes(caller, request.Scopes)
+	scopes, err := caller.Grant(request.Scopes)
 	if err != nil {
 		return api.CreatedKey{}, err
 	}
@@ -64,33 +65,10 @@ func (s *Service) CreateKey(ctx context.Context, caller identity.Caller, account
 	return api.CreatedKey{Key: describeKey(key), APIKey: token}, nil
 }
 
-// GrantedScopes checks the scopes asked for a new key. Nil asks for those of read and write that the caller has.
-func GrantedScopes(caller identity.Caller, asked []identity.Scope) ([]identity.Scope, error) {
-	all := []identity.Scope{identity.ScopeRead, identity.ScopeWrite, identity.ScopeManage, identity.ScopeAdmin}
-	if asked == nil {
-		asked = slices.DeleteFunc([]identity.Scope{identity.ScopeRead, identity.ScopeWrite}, func(scope identity.Scope) bool { return !caller.Key.Allows(scope) })
-	}
-	if len(asked) == 0 || slices.ContainsFunc(asked, func(scope identity.Scope) bool { return !slices.Contains(all, scope) }) {
-		return nil, link.Invalidf("scopes", "must list one or more of read, write, manage and admin")
-	}
-	granted := slices.DeleteFunc(all, func(scope identity.Scope) bool { return !slices.Contains(asked, scope) })
-	return granted, checkHolds(caller, granted, "grant")
-}
-
-func checkHolds(caller identity.Caller, scopes []identity.Scope, verb string) error {
-	for _, scope := range scopes {
-		if !caller.Key.Allows(scope) {
-			message := fmt.Sprintf("this API key doesn't have the %s scope, so it can't %s it", scope, verb)
-			return &link.Error{Kind: link.ErrForbidden, Field: "scopes", Message: message}
-		}
-	}
-	return nil
-}
-
 // RevokeKey ends an API key that has no scope that the caller lacks. Any key but the last admin key may
 // Revoke itself. It is safe to repeat, and doesn't queue behind other writes.
 func (s *Service) RevokeKey(ctx context.Context, caller identity.Caller, account link.AccountID, id identity.APIKeyID) error {
-	if err := caller.Require(identity.ScopeManage); err != nil && id != caller.Key.ID {
+	if err := caller.CheckRevoke(id, nil); err != nil {
 		return err
 	}
 	keys, err := s.keysOf(ctx, caller, account)
@@ -101,7 +79,7 @@ func (s *Service) RevokeKey(ctx context.Context, caller identity.Caller, account
 	if i < 0 {
 		return link.Errorf(link.ErrNotFound, "the account has no such API key")
 	}
-	if err := checkHolds(caller, keys[i].Scopes, "revoke"); err != nil {
+	if err := caller.CheckRevoke(id, keys[i].Scopes); err != nil {
 		return err
 	}
 	if err := s.Revoke(ctx, keys[i], s.now()); err != nil {
@@ -113,4 +91,38 @@ func (s *Service) RevokeKey(ctx context.Context, caller identity.Caller, account
 
 func describeKey(k identity.APIKey) api.Key {
 	return api.Key{ID: k.ID, Name: k.Name, Prefix: k.Prefix, Scopes: k.Scopes, CreatedAt: k.CreatedAt, RevokedAt: k.RevokedAt}
+}
+
+// Revoke ends a key, unless that would leave nobody to administer the install.
+func (s *Service) Revoke(ctx context.Context, key identity.APIKey, at time.Time) error {
+	if s.options.AdminKey == "" && key.Allows(identity.ScopeAdmin) {
+		// Two admins who revoke each other must not both succeed. The zero ID stands for all accounts.
+		done, err := s.TakeTurn(ctx, link.AccountID{})
+		if err != nil {
+			return err
+		}
+		defer done()
+		if err := s.requireAnotherAdmin(ctx, key); err != nil {
+			return err
+		}
+	}
+	// A write that fails may still have been applied.
+	defer s.callers.epoch.Add(1)
+	if err := s.options.Accounts.RevokeAPIKey(ctx, key.Account, key.ID, at); err != nil {
+		return fmt.Errorf("revoking an API key: %w", err)
+	}
+	return nil
+}
+
+func (s *Service) requireAnotherAdmin(ctx context.Context, key identity.APIKey) error {
+	for account, err := range s.AllAccounts(ctx) {
+		if err != nil {
+			return err
+		}
+		keys, err := s.options.Accounts.ListAPIKeys(ctx, account.ID)
+		if err != nil || slices.ContainsFunc(keys, func(other identity.APIKey) bool { return other.Hash != key.Hash && other.Allows(identity.ScopeAdmin) }) {
+			return err
+		}
+	}
+	return link.Errorf(link.ErrConflict, "this is the last admin key; make another with the admin scope, and then revoke this one")
 }

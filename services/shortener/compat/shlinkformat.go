@@ -6,7 +6,6 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -69,23 +68,18 @@ func readShlinkFields(g *gin.Context) (fields shlinkFields, err error) {
 
 // shlinkFieldsOf takes an empty field of a form for null.
 func shlinkFieldsOf(form url.Values) (fields shlinkFields, err error) {
-	text := func(name string) api.Optional[string] {
-		return api.Optional[string]{Present: form.Has(name), Null: form.Has(name) && form.Get(name) == "", Value: form.Get(name)}
-	}
+	text := func(name string) api.Optional[string] { return web.FormText(form, name) }
 	isTrue := func(name string) bool {
 		return slices.Contains([]string{"true", "1", "on", "yes"}, strings.ToLower(form.Get(name)))
 	}
 	fields = shlinkFields{
 		LongURL: text("longUrl"), Title: text("title"), ValidSince: text("validSince"), ValidUntil: text("validUntil"),
-		Tags:         api.Optional[[]string]{Present: form.Has("tags[]"), Value: form["tags[]"]},
-		ForwardQuery: api.Optional[bool]{Present: form.Has("forwardQuery"), Value: isTrue("forwardQuery")},
-		CustomSlug:   form.Get("customSlug"), PathPrefix: form.Get("pathPrefix"), Domain: form.Get("domain"), FindIfExists: isTrue("findIfExists"),
+		Tags: web.FormValue(form, "tags[]", form["tags[]"]), ForwardQuery: web.FormValue(form, "forwardQuery", isTrue("forwardQuery")),
+		CustomSlug: form.Get("customSlug"), PathPrefix: form.Get("pathPrefix"), Domain: form.Get("domain"), FindIfExists: isTrue("findIfExists"),
 	}
-	limit := text("maxVisits")
-	if fields.MaxVisits = (api.Optional[int64]{Present: limit.Present, Null: limit.Null}); limit.HasValue() {
-		if fields.MaxVisits.Value, err = strconv.ParseInt(limit.Value, 10, 64); err != nil {
-			return fields, link.Invalidf("maxVisits", "must be a whole number")
-		}
+	var ok bool
+	if fields.MaxVisits, ok = web.FormNumber(form, "maxVisits"); !ok {
+		return fields, link.Invalidf("maxVisits", "must be a whole number")
 	}
 	return fields, nil
 }

@@ -3,7 +3,6 @@ package console
 import (
 	"net/url"
 	"strconv"
-	"time"
 
 	"ginnel/pkg/api"
 	"ginnel/pkg/domain/journal"
@@ -82,10 +81,8 @@ func (c *Console) resolveReport(r *request) error {
 		return link.Errorf(link.ErrConflict, "the link %s was changed, taken down or reinstated after you opened this page, so the report is still open; "+
 			"look at it again", readable(report.ShortURL))
 	}
-	if _, err := c.Abuse.Resolve(r.ctx, r.caller, id, api.Verdict{Status: review.Status(r.posted.Get("status"))}); err != nil {
-		return err
-	}
-	return r.done(r.here(), noticeResolved)
+	_, err = c.Abuse.Resolve(r.ctx, r.caller, id, api.Verdict{Status: review.Status(r.posted.Get("status"))})
+	return r.finish(noticeResolved, err)
 }
 
 type auditPage struct {
@@ -103,51 +100,37 @@ func (c *Console) showAudit(r *request) (err error) {
 	return c.render(r, "audit", p)
 }
 
-func (c *Console) showHistory(r *request) error {
-	ref, l, err := c.link(r)
-	if err != nil {
-		return err
-	}
-	p := auditPage{frame: c.frame(r, "History"), Link: &l}
-	if p.AuditPage, err = c.Links.History(r.ctx, r.caller, ref, r.paging()); err != nil {
+func (c *Console) showHistory(r *request) (err error) {
+	p := auditPage{frame: c.frame(r, "History"), Link: &r.link}
+	if p.AuditPage, err = c.Links.History(r.ctx, r.caller, r.ref, r.paging()); err != nil {
 		return err
 	}
 	return c.render(r, "audit", p)
 }
 
 func (c *Console) takeDownAccount(r *request) error {
-	return c.walkAccount(r, noticeAccountDown, func(id link.AccountID, cursor api.Cursor) (links.BulkResult, error) {
-		return c.Abuse.TakeDownAccount(r.ctx, r.caller, id, api.AccountTakedown{Reason: r.posted.Get("reason"), Cursor: cursor})
+	return r.walkAccount(noticeAccountDown, func(cursor api.Cursor) (links.BulkResult, error) {
+		return c.Abuse.TakeDownAccount(r.ctx, r.caller, r.owner.ID, api.AccountTakedown{Reason: r.posted.Get("reason"), Cursor: cursor})
 	})
 }
 
 func (c *Console) reinstateAccount(r *request) error {
-	return c.walkAccount(r, noticeReinstated, func(id link.AccountID, cursor api.Cursor) (links.BulkResult, error) {
-		return c.Abuse.ReinstateAccount(r.ctx, r.caller, id, cursor)
+	return r.walkAccount(noticeReinstated, func(cursor api.Cursor) (links.BulkResult, error) {
+		return c.Abuse.ReinstateAccount(r.ctx, r.caller, r.owner.ID, cursor)
 	})
 }
 
-// walkAccount repeats a step for bulkBudget. If there is more to do, the form comes back with its cursor.
-func (c *Console) walkAccount(r *request, done notice, step func(link.AccountID, api.Cursor) (links.BulkResult, error)) error {
-	account, err := c.owner(r)
-	if err != nil {
-		return err
-	}
-	for start := time.Now(); time.Since(start) < bulkBudget; {
-		var result links.BulkResult
-		err := r.within(bulkStepTimeout, func(r *request) (err error) {
-			result, err = step(account.ID, api.Cursor(r.posted.Get("cursor")))
-			return err
-		})
-		switch {
-		case err != nil:
-			return err
-		case len(result.Failures) > 0:
-			return result.Failures[0].Err
-		case result.Next == "":
-			return r.done(r.here(), done)
+// walkAccount goes through the account's links. If there is more to do, the form comes back with its cursor.
+func (r *request) walkAccount(done notice, step func(api.Cursor) (links.BulkResult, error)) error {
+	total, err := r.repeat(api.Cursor(r.posted.Get("cursor")), func(cursor api.Cursor) (links.BulkResult, error) {
+		result, err := step(cursor)
+		if len(result.Failures) > 0 {
+			err = result.Failures[0].Err
 		}
-		r.posted.Set("cursor", string(result.Next))
+		return result, err
+	})
+	if r.posted.Set("cursor", string(total.Next)); err == nil && total.Next != "" {
+		err = link.Errorf(link.ErrUnavailable, "the account has more links than one request can reach; send the form again to go on")
 	}
-	return link.Errorf(link.ErrUnavailable, "the account has more links than one request can reach; send the form again to go on")
+	return r.finish(done, err)
 }

@@ -10,6 +10,7 @@ import (
 	"ginnel/pkg/domain/identity"
 	"ginnel/pkg/domain/link"
 	"ginnel/services/shortener/paging"
+	"ginnel/services/shortener/web"
 )
 
 type accountsPage struct {
@@ -30,40 +31,30 @@ func (c *Console) renderAccounts(r *request, made *api.CreatedAccount) (err erro
 		Made: made, Continued: r.query.Has("cursor"),
 	}
 	p.AccountPage, err = c.Access.ListAccounts(r.ctx, r.caller, paging.Request{Cursor: api.Cursor(r.query.Get("cursor"))})
-	if err != nil {
-		// The page goes out all the same, because it may hold a new key.
-		r.note(err)
-		p.Alert = explain(err)
-	}
+	p.warn(r, err)
 	return c.render(r, "accounts", p)
 }
 
-func (c *Console) allDomains() (domains []choice) {
-	for _, site := range c.Sites.All() {
-		domains = append(domains, choice{site.Host, site.Host})
-	}
-	return domains
-}
+func (c *Console) allDomains() []choice { return choices(c.Access.HostsFor(identity.Account{})) }
 
-// quota is nil for an empty field.
-func (r *request) quota() (*int64, error) {
-	text := strings.TrimSpace(r.posted.Get("quota"))
-	if text == "" {
-		return nil, nil
+func quota(fields url.Values) (api.Optional[int64], error) {
+	quota, ok := web.FormNumber(fields, "quota")
+	if !ok {
+		return quota, link.Invalidf("quota", "must be a whole number; 0 means no limit")
 	}
-	quota, err := strconv.ParseInt(text, 10, 64)
-	if err != nil {
-		return nil, link.Invalidf("quota", "must be a whole number; 0 means no limit")
-	}
-	return &quota, nil
+	return quota, nil
 }
 
 func (c *Console) createAccount(r *request) error {
-	quota, err := r.quota()
+	quota, err := quota(r.posted)
 	if err != nil {
 		return err
 	}
-	made, err := c.Access.CreateAccount(r.ctx, r.caller, api.CreateAccount{Name: r.posted.Get("name"), Quota: quota, Domains: r.checked("domains")})
+	wanted := api.CreateAccount{Name: r.posted.Get("name"), Domains: r.checked("domains")}
+	if quota.HasValue() {
+		wanted.Quota = &quota.Value
+	}
+	made, err := c.Access.CreateAccount(r.ctx, r.caller, wanted)
 	if err != nil {
 		return err
 	}
@@ -75,49 +66,29 @@ func accountValues(account api.Account) url.Values {
 	return url.Values{"name": {account.Name}, "quota": {strconv.FormatInt(account.Quota, 10)}, "domains": account.Domains}
 }
 
-// storedOwner is owner, read anew: the caller's own account may be some seconds behind another process's change.
-func (c *Console) storedOwner(r *request) (account owner, err error) {
-	if account, err = c.owner(r); err == nil && !account.Other {
-		account.Account, err = c.Access.Account(r.ctx, r.caller, account.ID)
+// findStoredOwner reads even the caller's own account anew, which may be some seconds behind another process's change.
+func (c *Console) findStoredOwner(r *request) (err error) {
+	if err = c.findOwner(r); err == nil && !r.owner.Other {
+		r.owner.Account, err = c.Access.Account(r.ctx, r.caller, r.owner.ID)
 	}
-	return account, err
+	return err
 }
 
 func (c *Console) editAccount(r *request) error {
-	account, err := c.storedOwner(r)
+	changed, err := r.changes(accountValues(r.owner.Account))
 	if err != nil {
 		return err
 	}
-	changed, err := r.changes(accountValues(account.Account))
-	if err != nil {
-		return err
+	patch := api.PatchAccount{Name: web.FormText(changed, "name"), Domains: web.FormValue(changed, "domains", ticked(changed["domains"]))}
+	if patch.Quota, err = quota(changed); err == nil {
+		_, err = c.Access.PatchAccount(r.ctx, r.caller, r.owner.ID, patch)
 	}
-	var patch api.PatchAccount
-	if changed.Has("name") {
-		patch.Name = api.Set(changed.Get("name"))
-	}
-	if changed.Has("domains") {
-		patch.Domains = api.Set(ticked(changed["domains"]))
-	}
-	if changed.Has("quota") {
-		quota, err := r.quota()
-		if err != nil {
-			return err
-		}
-		if patch.Quota = api.Clear[int64](); quota != nil {
-			patch.Quota = api.Set(*quota)
-		}
-	}
-	if _, err := c.Access.PatchAccount(r.ctx, r.caller, account.ID, patch); err != nil {
-		return err
-	}
-	return r.done(r.here(), noticeSaved)
+	return r.finish(noticeSaved, err)
 }
 
 type keysPage struct {
 	frame
-	Owner owner
-	Keys  []keyRow
+	Keys []keyRow
 	// Made is a key whose text this page alone shows.
 	Made *api.CreatedKey
 
@@ -131,19 +102,13 @@ type keyRow struct {
 	Current, Revocable bool
 }
 
-func (c *Console) showKeys(r *request) error {
-	account, err := c.storedOwner(r)
-	if err != nil {
-		return err
-	}
-	return c.renderKeys(r, account, nil)
-}
+func (c *Console) showKeys(r *request) error { return c.renderKeys(r, nil) }
 
-func (c *Console) renderKeys(r *request, account owner, made *api.CreatedKey) error {
+func (c *Console) renderKeys(r *request, made *api.CreatedKey) error {
 	p := keysPage{
-		frame: c.frame(r, "API keys"), Owner: account, Made: made, Domains: c.allDomains(), Revoke: r.form("revoke", nil),
+		frame: c.frame(r, "API keys"), Made: made, Domains: c.allDomains(), Revoke: r.form("revoke", nil),
 		Create:   r.form("create", url.Values{"scopes": {string(identity.ScopeRead), string(identity.ScopeWrite)}}),
-		Account:  r.editForm("account", accountValues(account.Account)),
+		Account:  r.editForm("account", accountValues(r.owner.Account)),
 		Takedown: r.form("takedown", nil), Reinstate: r.form("reinstate", nil),
 	}
 	p.Scopes = slices.DeleteFunc([]choice{
@@ -151,49 +116,29 @@ func (c *Console) renderKeys(r *request, account owner, made *api.CreatedKey) er
 		{string(identity.ScopeManage), "Make and revoke keys and webhooks"}, {string(identity.ScopeAdmin), "Administer every account"},
 	}, func(scope choice) bool { return !r.can(identity.Scope(scope.Value)) })
 	p.alertUnless(r, p.Create, p.Account)
-	list, err := c.Access.ListKeys(r.ctx, r.caller, account.ID)
-	if err != nil {
-		// The page goes out all the same, because it may hold a new key.
-		r.note(err)
-		p.Alert = explain(err)
-	}
+	list, err := c.Access.ListKeys(r.ctx, r.caller, r.owner.ID)
+	p.warn(r, err)
 	for _, key := range slices.Backward(list.Keys) {
-		row := keyRow{Key: key, Current: key.ID == r.caller.Key.ID}
-		outranks := slices.ContainsFunc(key.Scopes, func(scope identity.Scope) bool { return !r.can(scope) })
-		row.Revocable = key.RevokedAt.IsZero() && (row.Current || p.CanManage && !outranks)
-		p.Keys = append(p.Keys, row)
+		revocable := key.RevokedAt.IsZero() && r.caller.CheckRevoke(key.ID, key.Scopes) == nil
+		p.Keys = append(p.Keys, keyRow{Key: key, Current: key.ID == r.caller.Key.ID, Revocable: revocable})
 	}
 	return c.render(r, "keys", p)
 }
 
 func (c *Console) createKey(r *request) error {
-	account, err := c.owner(r)
-	if err != nil {
-		return err
-	}
-	wanted := api.CreateKey{Name: strings.TrimSpace(r.posted.Get("name")), Scopes: []identity.Scope{}}
-	for _, scope := range r.checked("scopes") {
-		wanted.Scopes = append(wanted.Scopes, identity.Scope(scope))
-	}
-	made, err := c.Access.CreateKey(r.ctx, r.caller, account.ID, wanted)
+	wanted := api.CreateKey{Name: strings.TrimSpace(r.posted.Get("name")), Scopes: as[identity.Scope](r.checked("scopes"))}
+	made, err := c.Access.CreateKey(r.ctx, r.caller, r.owner.ID, wanted)
 	if err != nil {
 		return err
 	}
 	r.posted = nil
-	return c.renderKeys(r, account, &made)
+	return c.renderKeys(r, &made)
 }
 
 func (c *Console) revokeKey(r *request) error {
-	account, err := c.owner(r)
-	if err != nil {
-		return err
-	}
 	id, err := link.ParseUUID[identity.APIKey](r.posted.Get("id"))
 	if err != nil {
 		return link.Invalidf("id", "%v", err)
 	}
-	if err := c.Access.RevokeKey(r.ctx, r.caller, account.ID, id); err != nil {
-		return err
-	}
-	return r.done(r.here(), noticeRevoked)
+	return r.finish(noticeRevoked, c.Access.RevokeKey(r.ctx, r.caller, r.owner.ID, id))
 }

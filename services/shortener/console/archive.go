@@ -55,10 +55,5 @@ func (c *Console) eraseArchived(r *request) error {
 
 func (c *Console) downloadArchivedReport(r *request) error {
 	report, err := c.Links.ArchivedReport(r.ctx, r.caller, r.query.Get("id"), statsQuery(r))
-	if err != nil {
-		return err
-	}
-	r.download("clicks.csv", csvContentType)
-	_ = report.WriteCSV(r.gin.Writer) // It fails only when the browser has left.
-	return nil
+	return r.sendCSV("clicks.csv", report.WriteCSV, err)
 }

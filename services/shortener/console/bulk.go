@@ -23,8 +23,7 @@ const (
 
 type bulkPage struct {
 	frame
-	Owner owner
-	Form  form
+	Form form
 	// Outcome is nil before the count.
 	Outcome *bulkOutcome
 }
@@ -46,13 +45,10 @@ type bulkOutcome struct {
 
 func (c *Console) showBulk(r *request) error { return c.renderBulk(r, nil) }
 
-func (c *Console) renderBulk(r *request, outcome *bulkOutcome) (err error) {
+func (c *Console) renderBulk(r *request, outcome *bulkOutcome) error {
 	p := bulkPage{frame: c.frame(r, "Change many links"), Outcome: outcome}
 	p.Form = r.form("count", r.here().Only("tag", "status", "q").With("change", "extend").Params())
 	p.alertUnless(r, p.Form)
-	if p.Owner, err = c.owner(r); err != nil {
-		return err
-	}
 	return c.render(r, "bulk", p)
 }
 
@@ -78,16 +74,17 @@ func (c *Console) runBulk(r *request) error {
 	}
 	defer leave()
 
-	outcome := &bulkOutcome{DryRun: dryRun, Delete: r.posted.Get("change") == "delete", Recounted: dryRun && r.posted.Has("apply")}
-	if !dryRun {
-		outcome.Next = api.Cursor(r.posted.Get("cursor"))
+	deletes, from := r.posted.Get("change") == "delete", api.Cursor(r.posted.Get("cursor"))
+	if dryRun {
+		from = ""
 	}
-	for start := time.Now(); ; {
-		outcome.Err = r.within(bulkStepTimeout, func(r *request) error { return c.stepBulk(r, change, outcome) })
-		if outcome.Err != nil || outcome.Next == "" || time.Since(start) > bulkBudget {
-			break
+	outcome, err := r.repeat(from, func(cursor api.Cursor) (links.BulkResult, error) {
+		if change.Cursor = cursor; deletes {
+			return c.Links.BulkDelete(r.ctx, r.caller, change.Selection)
 		}
-	}
+		return c.Links.BulkExtend(r.ctx, r.caller, change)
+	})
+	outcome.DryRun, outcome.Delete, outcome.Recounted, outcome.Err = dryRun, deletes, dryRun && r.posted.Has("apply"), err
 	if outcome.Err != nil {
 		if dryRun || outcome.Matched == 0 {
 			return outcome.Err
@@ -99,7 +96,7 @@ func (c *Console) runBulk(r *request) error {
 	if !dryRun {
 		outcome.List = outcome.List.With("status", "all")
 	}
-	return r.within(requestTimeout, func(r *request) error { return c.renderBulk(r, outcome) })
+	return r.within(requestTimeout, func() error { return c.renderBulk(r, &outcome) })
 }
 
 func (r *request) bulkChange(dryRun bool) (change api.BulkExtend, err error) {
@@ -121,21 +118,21 @@ func (r *request) bulkChange(dryRun bool) (change api.BulkExtend, err error) {
 	return change, nil
 }
 
-func (c *Console) stepBulk(r *request, change api.BulkExtend, outcome *bulkOutcome) (err error) {
-	var step links.BulkResult
-	if change.Cursor = outcome.Next; outcome.Delete {
-		step, err = c.Links.BulkDelete(r.ctx, r.caller, change.Selection)
-	} else {
-		step, err = c.Links.BulkExtend(r.ctx, r.caller, change)
+// repeat takes steps from a cursor for bulkBudget, and adds them up. After an error, Next is the step that failed.
+func (r *request) repeat(from api.Cursor, take func(api.Cursor) (links.BulkResult, error)) (total bulkOutcome, _ error) {
+	total.Next = from
+	for start := time.Now(); ; {
+		var step links.BulkResult
+		if err := r.within(bulkStepTimeout, func() (err error) { step, err = take(total.Next); return err }); err != nil {
+			return total, err
+		}
+		total.Matched += step.Matched
+		total.Changed += step.Changed
+		total.Expired += step.Expired
+		total.Failed += len(step.Failures)
+		total.Failures = append(total.Failures, step.Failures[:min(len(step.Failures), maxFailuresShown-len(total.Failures))]...)
+		if total.Next = step.Next; total.Next == "" || time.Since(start) > bulkBudget {
+			return total, nil
+		}
 	}
-	if err != nil {
-		return err
-	}
-	outcome.Matched += step.Matched
-	outcome.Changed += step.Changed
-	outcome.Expired += step.Expired
-	outcome.Failed += len(step.Failures)
-	outcome.Failures = append(outcome.Failures, step.Failures[:min(len(step.Failures), maxFailuresShown-len(outcome.Failures))]...)
-	outcome.Next = step.Next
-	return nil
 }

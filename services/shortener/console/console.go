@@ -28,6 +28,7 @@ import (
 	"ginnel/services/shortener/gate"
 	"ginnel/services/shortener/hooks"
 	"ginnel/services/shortener/links"
+	"ginnel/services/shortener/qr"
 	"ginnel/services/shortener/transfer"
 	"ginnel/services/shortener/web"
 )
@@ -72,7 +73,7 @@ type Console struct {
 	engine    *gin.Engine
 	sealer    sealer
 	templates map[string]*template.Template
-	assets    assets
+	assets    string
 	reference reference
 	// heavy admits bulk changes.
 	heavy *gate.Gate
@@ -80,18 +81,8 @@ type Console struct {
 
 // New returns the console. It has no background work.
 func New(options Options) (c *Console, err error) {
-	options.Logger = cmp.Or(options.Logger, slog.New(slog.DiscardHandler))
-	if options.Clock == nil {
-		options.Clock = clock.System{}
-	}
-	c = &Console{Options: options, heavy: gate.New(maxBulkRuns, bulkPatience)}
+	c = &Console{Options: options, templates: loadTemplates(), assets: assetsVersion(), heavy: gate.New(maxBulkRuns, bulkPatience)}
 	if c.sealer, err = newSealer(options.SessionKeys); err != nil {
-		return nil, err
-	}
-	if c.assets, err = loadAssets(); err != nil {
-		return nil, err
-	}
-	if c.templates, err = loadTemplates(); err != nil {
 		return nil, err
 	}
 	if c.reference, err = loadReference(); err != nil {
@@ -109,27 +100,27 @@ func (c *Console) pages() []page {
 		{name: "sign-in", public: true, repeatable: true, show: c.showSignIn, actions: actions{"sign-in": c.signIn}},
 		{name: "sign-out", public: true, repeatable: true, show: c.showSignIn, actions: actions{"sign-out": c.signOut}},
 		{name: "report", public: true, sessionless: true, show: c.showReportForm, actions: actions{"report": c.fileReport}},
-		{name: "", show: c.showLinks, actions: actions{"create": c.createLink}},
-		{name: "link", scope: identity.ScopeRead, show: c.showLink, actions: actions{
+		{name: "", about: c.findOwner, show: c.showLinks, actions: actions{"create": c.createLink}},
+		{name: "link", scope: identity.ScopeRead, about: c.findLink, show: c.showLink, actions: actions{
 			"edit": c.editLink, "expiry": c.setExpiry, "delete": c.deleteLink, "restore": c.restoreLink,
 			"takedown": c.takeDown, "reinstate": c.reinstate, "controls": c.setControls,
 		}},
-		{name: "link.csv", scope: identity.ScopeRead, show: c.downloadReport},
+		{name: "link.csv", scope: identity.ScopeRead, about: c.findLink, show: c.downloadReport},
 		{name: "archived", scope: identity.ScopeRead, show: c.showArchived, actions: actions{"erase": c.eraseArchived}},
 		{name: "archived.csv", scope: identity.ScopeRead, show: c.downloadArchivedReport},
-		{name: "qr.png", scope: identity.ScopeRead, show: c.downloadPNG},
-		{name: "qr.svg", scope: identity.ScopeRead, show: c.downloadSVG},
-		{name: "bulk", scope: identity.ScopeWrite, show: c.showBulk, actions: actions{"count": c.runBulk}},
-		{name: "overview", scope: identity.ScopeRead, show: c.showOverview},
+		{name: "qr.png", scope: identity.ScopeRead, about: c.findLink, show: downloadQR("image/png", qr.PNG)},
+		{name: "qr.svg", scope: identity.ScopeRead, about: c.findLink, show: downloadQR("image/svg+xml", qr.SVG)},
+		{name: "bulk", scope: identity.ScopeWrite, about: c.findOwner, show: c.showBulk, actions: actions{"count": c.runBulk}},
+		{name: "overview", scope: identity.ScopeRead, about: c.findOwner, show: c.showOverview},
 		{name: "overview.csv", scope: identity.ScopeRead, show: c.downloadOverview},
 		{name: "transfer", upload: true, repeatable: true, show: c.showTransfer, actions: actions{"import": c.importFile}},
 		{name: "export", scope: identity.ScopeRead, show: c.downloadExport},
-		{name: "keys", scope: identity.ScopeRead, show: c.showKeys, actions: actions{
+		{name: "keys", scope: identity.ScopeRead, about: c.findStoredOwner, show: c.showKeys, actions: actions{
 			"create": c.createKey, "revoke": c.revokeKey, "account": c.editAccount,
 			"takedown": c.takeDownAccount, "reinstate": c.reinstateAccount,
 		}},
-		{name: "webhooks", scope: identity.ScopeRead, show: c.showWebhooks, actions: actions{"create": c.createWebhook, "delete": c.deleteWebhook}},
-		{name: "history", scope: identity.ScopeRead, show: c.showHistory},
+		{name: "webhooks", scope: identity.ScopeRead, about: c.findOwner, show: c.showWebhooks, actions: actions{"create": c.createWebhook, "delete": c.deleteWebhook}},
+		{name: "history", scope: identity.ScopeRead, about: c.findLink, show: c.showHistory},
 		{name: "audit", scope: identity.ScopeAdmin, show: c.showAudit},
 		{name: "review", scope: identity.ScopeAdmin, show: c.showReview, actions: actions{"resolve": c.resolveReport}},
 		{name: "accounts", scope: identity.ScopeAdmin, show: c.showAccounts, actions: actions{"create": c.createAccount}},

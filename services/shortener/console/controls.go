@@ -8,6 +8,7 @@ import (
 
 	"ginnel/pkg/api"
 	"ginnel/pkg/domain/link"
+	"ginnel/services/shortener/web"
 )
 
 // localMinute is the format of a field for a date and a time.
@@ -43,22 +44,15 @@ func (r *request) controls(fields url.Values) (controls api.Controls, err error)
 		}
 		controls.NotBefore.Value = at.Format(time.RFC3339)
 	}
-	if limit := edited("max_clicks"); limit.Null {
-		controls.MaxClicks = api.Clear[int64]()
-	} else if limit.Present {
-		clicks, err := strconv.ParseInt(limit.Value, 10, 64)
-		if err != nil || clicks < 1 {
-			return controls, link.Invalidf("max_clicks", "must be a whole number from 1, or empty for no limit")
-		}
-		controls.MaxClicks = api.Set(clicks)
+	var ok bool
+	if controls.MaxClicks, ok = web.FormNumber(fields, "max_clicks"); !ok || (controls.MaxClicks.HasValue() && controls.MaxClicks.Value < 1) {
+		return controls, link.Invalidf("max_clicks", "must be a whole number from 1, or empty for no limit")
 	}
 	if status := edited("redirect_status"); status.HasValue() {
 		code, _ := strconv.Atoi(status.Value) // Anything else is refused with the choices.
 		controls.RedirectStatus = api.Set(code)
 	}
-	if fields.Has("forward_query") {
-		controls.ForwardQuery = api.Set(len(ticked(fields["forward_query"])) > 0)
-	}
+	controls.ForwardQuery = web.FormValue(fields, "forward_query", len(ticked(fields["forward_query"])) > 0)
 	if password := fields.Get("password"); password != "" {
 		controls.Password = api.Set(password)
 	} else if len(ticked(fields["unlock"])) > 0 {

@@ -162,3 +162,20 @@ func joinTags(tags []link.Tag) string {
 	}
 	return strings.Join(texts, ", ")
 }
+
+// as gives the values of a field their type. The result is never nil.
+func as[T ~string](texts []string) []T {
+	values := make([]T, len(texts))
+	for i, text := range texts {
+		values[i] = T(text)
+	}
+	return values
+}
+
+// choices labels each value with itself.
+func choices[T ~string](values []T) (all []choice) {
+	for _, value := range values {
+		all = append(all, choice{string(value), string(value)})
+	}
+	return all
+}

@@ -1,13 +1,14 @@
 package console
 
 import (
+	"fmt"
 	"net/url"
+	"path"
 	"strconv"
 
 	"ginnel/pkg/api"
 	"ginnel/pkg/domain/link"
-	"ginnel/services/shortener/links"
-	"ginnel/services/shortener/qr"
+	"ginnel/services/shortener/web"
 )
 
 const (
@@ -30,25 +31,15 @@ type linkPage struct {
 	Edit, Expiry, Controls, Delete, Restore, Takedown, Reinstate form
 }
 
-func (c *Console) ref(r *request) (link.Ref, error) {
-	return c.Links.Ref(r.query.Get("domain"), r.query.Get("key"))
-}
-
-func (c *Console) link(r *request) (link.Ref, api.Link, error) {
-	ref, err := c.ref(r)
-	if err != nil {
-		return ref, api.Link{}, err
+func (c *Console) findLink(r *request) (err error) {
+	if r.ref, err = c.Links.Ref(r.query.Get("domain"), r.query.Get("key")); err == nil {
+		r.link, err = c.Links.Get(r.ctx, r.caller, r.ref)
 	}
-	l, err := c.Links.Get(r.ctx, r.caller, ref)
-	return ref, l, err
+	return err
 }
 
 func (c *Console) showLink(r *request) error {
-	ref, l, err := c.link(r)
-	if err != nil {
-		return err
-	}
-	version := strconv.FormatInt(int64(l.Version), 10)
+	l := r.link
 	if link.KindOf(r.refusal) == link.ErrStale {
 		r.refusal = link.Errorf(link.ErrStale, "someone else changed this link after you opened it, so nothing was changed. "+
 			"This page now shows their version; send the form again to go ahead anyway")
@@ -60,10 +51,10 @@ func (c *Console) showLink(r *request) error {
 		Takedown: r.form("takedown", nil), Reinstate: r.form("reinstate", nil),
 	}
 	for _, f := range []*form{&p.Edit, &p.Expiry, &p.Controls, &p.Delete, &p.Restore} {
-		f.Version = version
+		f.Version = fmt.Sprint(l.Version)
 	}
 	p.Takedown.Seen, p.Reinstate.Seen = takedownSeen(l), takedownSeen(l)
-	mayChange := p.IsAdmin || p.CanWrite && !l.TakenDown
+	mayChange := r.caller.MayChange(l.TakenDown)
 	p.Editable, p.Restorable = mayChange && l.Status != link.StatusDeleted, mayChange && l.Status != link.StatusActive
 	var shown []form
 	if p.Editable {
@@ -79,61 +70,41 @@ func (c *Console) showLink(r *request) error {
 		p.List = p.List.With("account", l.Account.String())
 	}
 
-	report, err := c.Links.Report(r.ctx, r.caller, ref, statsQuery(r))
+	report, err := c.Links.Report(r.ctx, r.caller, r.ref, statsQuery(r))
 	if p.Period = c.period(r, err); err == nil {
 		p.Report = newReport(report)
 	}
 	return c.render(r, "link", p)
 }
 
-// seenVersion allows a change only to the version that the form was drawn from.
-func (r *request) seenVersion() links.Precondition {
-	return func(version link.Version) bool {
-		return strconv.FormatInt(int64(version), 10) == r.posted.Get("version")
-	}
-}
-
-// changeLink applies a change to the page's link, and leads back to it.
-func (c *Console) changeLink(r *request, done notice, change func(link.Ref) (api.Link, error)) error {
-	ref, err := c.ref(r)
-	if err != nil {
-		return err
-	}
-	if _, err := change(ref); err != nil {
-		return err
-	}
-	return r.done(r.here(), done)
+// sawVersion allows a change only to the version that the form was drawn from.
+func (r *request) sawVersion(version link.Version) bool {
+	return fmt.Sprint(version) == r.posted.Get("version")
 }
 
 // patchLink saves what the user changed in an edit form, which was drawn from the given values of the link.
 func (c *Console) patchLink(r *request, values func(api.Link) url.Values, read func(changed url.Values) (api.PatchLink, error)) error {
-	try := func(ref link.Ref) (api.Link, error) {
-		l, err := c.Links.Get(r.ctx, r.caller, ref)
-		if err != nil {
-			return l, err
-		}
-		changed, err := r.changes(values(l))
+	for tries := 1; ; tries++ {
+		changed, err := r.changes(values(r.link))
 		// A deleted link has no form to show a conflict in, and refuses the patch itself.
-		if err != nil && l.Status != link.StatusDeleted {
-			return l, err
+		if err != nil && r.link.Status != link.StatusDeleted {
+			return err
 		}
 		patch, err := read(changed)
 		if err != nil {
-			return l, err
+			return err
 		}
-		return c.Links.Patch(r.ctx, r.caller, ref, patch, func(version link.Version) bool {
+		_, err = c.Links.Patch(r.ctx, r.caller, r.ref, patch, func(version link.Version) bool {
 			// A form that doesn't say what it was drawn with can be compared only with its own version.
-			return version == l.Version && (r.posted.Has("was") || r.seenVersion()(version))
+			return version == r.link.Version && (r.posted.Has("was") || r.sawVersion(version))
 		})
-	}
-	return c.changeLink(r, noticeSaved, func(ref link.Ref) (l api.Link, err error) {
-		for range maxPatchTries {
-			if l, err = try(ref); link.KindOf(err) != link.ErrStale {
-				break
-			}
+		if link.KindOf(err) != link.ErrStale || tries == maxPatchTries {
+			return r.finish(noticeSaved, err)
 		}
-		return l, err
-	})
+		if err := c.findLink(r); err != nil {
+			return err
+		}
+	}
 }
 
 func detailValues(l api.Link) url.Values {
@@ -142,15 +113,8 @@ func detailValues(l api.Link) url.Values {
 
 func (c *Console) editLink(r *request) error {
 	return c.patchLink(r, detailValues, func(changed url.Values) (patch api.PatchLink, _ error) {
-		if changed.Has("url") {
-			patch.URL = api.Set(changed.Get("url"))
-		}
-		if changed.Has("title") {
-			patch.Title = api.Set(changed.Get("title"))
-		}
-		if changed.Has("tags") {
-			patch.Tags = api.Set(splitTags(changed.Get("tags")))
-		}
+		patch.URL, patch.Title = web.FormValue(changed, "url", changed.Get("url")), web.FormValue(changed, "title", changed.Get("title"))
+		patch.Tags = web.FormValue(changed, "tags", splitTags(changed.Get("tags")))
 		return patch, nil
 	})
 }
@@ -180,17 +144,11 @@ func (c *Console) setExpiry(r *request) error {
 }
 
 func (c *Console) deleteLink(r *request) error {
-	return c.changeLink(r, noticeDeleted, func(ref link.Ref) (api.Link, error) {
-		return api.Link{}, c.Links.Delete(r.ctx, r.caller, ref, r.seenVersion())
-	})
+	return r.finish(noticeDeleted, c.Links.Delete(r.ctx, r.caller, r.ref, r.sawVersion))
 }
 
 func (c *Console) restoreLink(r *request) error {
-	ref, err := c.ref(r)
-	if err == nil {
-		_, err = c.Links.Restore(r.ctx, r.caller, ref, api.Lifetime{}, r.seenVersion())
-	}
-	if err != nil {
+	if _, err := c.Links.Restore(r.ctx, r.caller, r.ref, api.Lifetime{}, r.sawVersion); err != nil {
 		return err
 	}
 	return c.resume(r, r.here(), noticeRestored)
@@ -206,34 +164,20 @@ func takedownSeen(l api.Link) string {
 }
 
 func (c *Console) setTakedown(r *request, active bool, done notice) error {
-	return c.changeLink(r, done, func(ref link.Ref) (api.Link, error) {
-		l, err := c.Links.Get(r.ctx, r.caller, ref)
-		if err != nil {
-			return l, err
-		}
-		if !r.saw(takedownSeen(l)) {
-			return l, link.Errorf(link.ErrConflict, "another admin decided on this link after you opened it, so nothing was changed. This page now shows their decision")
-		}
-		return c.Abuse.SetTakedown(r.ctx, r.caller, ref, active, r.posted.Get("reason"))
-	})
+	if !r.saw(takedownSeen(r.link)) {
+		return link.Errorf(link.ErrConflict, "another admin decided on this link after you opened it, so nothing was changed. This page now shows their decision")
+	}
+	_, err := c.Abuse.SetTakedown(r.ctx, r.caller, r.ref, active, r.posted.Get("reason"))
+	return r.finish(done, err)
 }
 
-func (c *Console) downloadPNG(r *request) error { return c.downloadQR(r, ".png", "image/png", qr.PNG) }
-
-func (c *Console) downloadSVG(r *request) error {
-	return c.downloadQR(r, ".svg", "image/svg+xml", qr.SVG)
-}
-
-func (c *Console) downloadQR(r *request, extension, contentType string, draw func(string, int) ([]byte, error)) error {
-	_, l, err := c.link(r)
-	if err != nil {
+func downloadQR(contentType string, draw func(string, int) ([]byte, error)) handler {
+	return func(r *request) error {
+		picture, err := draw(r.link.ShortURL, qrSize)
+		if err == nil {
+			r.download("qr-"+string(r.link.Key)+path.Ext(r.page.name), contentType)
+			r.gin.Data(r.status, contentType, picture)
+		}
 		return err
 	}
-	picture, err := draw(l.ShortURL, qrSize)
-	if err != nil {
-		return err
-	}
-	r.download("qr-"+string(l.Key)+extension, contentType)
-	r.gin.Data(r.status, contentType, picture)
-	return nil
 }

@@ -13,18 +13,12 @@ import (
 	"ginnel/pkg/domain/identity"
 	"ginnel/pkg/domain/link"
 	"ginnel/services/shortener/links"
-	"ginnel/services/shortener/paging"
 )
 
-const (
-	pageSize = 25
-	// maxEmptyPages bounds the pages that one request skips, where a cluster's search examines a few links a call.
-	maxEmptyPages = 5
-)
+const pageSize = 25
 
 type linksPage struct {
 	frame
-	Owner owner
 
 	Create     form
 	Nonce      string
@@ -45,17 +39,18 @@ type owner struct {
 	Other bool
 }
 
-func (c *Console) owner(r *request) (owner, error) {
-	named := r.query.Get("account")
-	if named == "" {
-		return owner{Account: c.Access.Me(r.caller).Account}, nil
+func (c *Console) findOwner(r *request) error {
+	if r.query.Get("account") == "" {
+		r.owner = owner{Account: c.Access.Me(r.caller).Account}
+		return nil
 	}
-	id, err := link.ParseUUID[link.Owner](named)
+	id, err := link.ParseUUID[link.Owner](r.query.Get("account"))
 	if err != nil {
-		return owner{}, link.Invalidf("account", "%v", err)
+		return link.Invalidf("account", "%v", err)
 	}
 	account, err := c.Access.Account(r.ctx, r.caller, id)
-	return owner{Account: account, Other: id != r.caller.Account.ID}, err
+	r.owner = owner{Account: account, Other: id != r.caller.Account.ID}
+	return err
 }
 
 func (c *Console) showLinks(r *request) error {
@@ -84,16 +79,13 @@ func (c *Console) renderLinks(r *request, made *api.Link) (err error) {
 		// The link may have been made. Sending the form again must not make another.
 		p.Nonce = r.posted.Get("nonce")
 	}
-	if p.Owner, err = c.owner(r); err != nil {
-		return err
-	}
 	filter := links.Filter{
 		Account: r.query.Get("account"), Tag: strings.TrimSpace(r.query.Get("tag")),
 		Status: r.query.Get("status"), Text: strings.TrimSpace(r.query.Get("q")),
 	}
 	p.Filtered = filter != links.Filter{Account: filter.Account}
 	if p.CanRead {
-		if p.LinkPage, err = c.listLinks(r, filter); err != nil {
+		if p.LinkPage, err = c.Links.Search(r.ctx, r.caller, filter, r.paging()); err != nil {
 			r.note(err)
 		}
 	}
@@ -102,22 +94,8 @@ func (c *Console) renderLinks(r *request, made *api.Link) (err error) {
 }
 
 // ownDomains are those that the caller may make links on.
-func (c *Console) ownDomains(r *request) (domains []choice) {
-	for _, domain := range c.Access.Domains(r.caller).Domains {
-		domains = append(domains, choice{domain.Host, domain.Host})
-	}
-	return domains
-}
-
-func (c *Console) listLinks(r *request, filter links.Filter) (page api.LinkPage, err error) {
-	page.NextCursor = api.Cursor(r.query.Get("cursor"))
-	for range maxEmptyPages {
-		page, err = c.Links.List(r.ctx, r.caller, filter, paging.Request{Limit: pageSize, Cursor: page.NextCursor})
-		if err != nil || len(page.Links) > 0 || page.NextCursor == "" {
-			break
-		}
-	}
-	return page, err
+func (c *Console) ownDomains(r *request) []choice {
+	return choices(c.Access.HostsFor(r.caller.Account))
 }
 
 func (c *Console) createLink(r *request) (err error) {

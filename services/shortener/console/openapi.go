@@ -11,10 +11,13 @@ import (
 
 // document is as much of OpenAPI 3 as the reference shows.
 type document struct {
-	Info struct{ Description string }
-	Tags []struct{ Name string }
-	// Paths hold an operation for each method, and the parameters that those share.
-	Paths      map[string]map[string]json.RawMessage
+	Info  struct{ Description string }
+	Tags  []struct{ Name string }
+	Paths map[string]struct {
+		// Parameters are shared by the operations.
+		Parameters                    []parameter
+		Get, Post, Put, Patch, Delete *operation
+	}
 	Components struct {
 		Parameters map[string]parameter
 		Responses  map[string]body

@@ -125,8 +125,6 @@ func (c *Console) showOperations(r *request) error {
 }
 
 func (c *Console) resumePool(r *request) error {
-	if _, err := c.Links.ResumePool(r.ctx, r.caller); err != nil {
-		return err
-	}
-	return r.done(r.here(), noticeResumed)
+	_, err := c.Links.ResumePool(r.ctx, r.caller)
+	return r.finish(noticeResumed, err)
 }

@@ -175,7 +175,7 @@ type sparse struct {
 }
 
 func (s sparse) List(ctx context.Context, query link.ListQuery) (link.Page, error) {
-	if *s.calls++; *s.calls <= maxEmptyPages+1 {
+	if *s.calls++; *s.calls <= links.MaxEmptyPages+1 {
 		return link.Page{Next: link.Position{CreatedAt: query.Now.Add(time.Hour), ID: link.NewID()}}, nil
 	}
 	return s.Store.List(ctx, query)

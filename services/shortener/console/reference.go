@@ -59,13 +59,9 @@ func loadReference() (reference, error) {
 	if err := json.Unmarshal(source, &d); err != nil {
 		return reference{}, fmt.Errorf("reading the OpenAPI document: %w", err)
 	}
-	byTag, err := d.routes()
-	if err != nil {
-		return reference{}, fmt.Errorf("reading the OpenAPI document: %w", err)
-	}
 	all := reference{Description: d.Info.Description}
 	for _, tag := range d.Tags {
-		all.Groups = append(all.Groups, routeGroup{Name: tag.Name, Routes: byTag[tag.Name]})
+		all.Groups = append(all.Groups, routeGroup{Name: tag.Name, Routes: d.routes(tag.Name)})
 	}
 	for _, name := range slices.Sorted(maps.Keys(d.Components.Schemas)) {
 		if s := d.Components.Schemas[name]; len(d.fields(s)) > 0 {
@@ -75,36 +71,21 @@ func loadReference() (reference, error) {
 	return all, nil
 }
 
-func (d *document) routes() (map[string][]route, error) {
-	byTag := map[string][]route{}
+func (d *document) routes(tag string) (all []route) {
 	for _, name := range slices.Sorted(maps.Keys(d.Paths)) {
-		var shared []parameter
-		if raw, found := d.Paths[name]["parameters"]; found {
-			if err := json.Unmarshal(raw, &shared); err != nil {
-				return nil, err
-			}
-		}
-		for _, method := range []string{"get", "post", "put", "patch", "delete"} {
-			raw, found := d.Paths[name][method]
-			if !found {
-				continue
-			}
-			var op operation
-			if err := json.Unmarshal(raw, &op); err != nil {
-				return nil, err
-			}
-			op.Parameters = slices.Concat(shared, op.Parameters)
-			for _, tag := range op.Tags {
-				byTag[tag] = append(byTag[tag], d.route(method, name, op))
+		item, methods := d.Paths[name], []string{"GET", "POST", "PUT", "PATCH", "DELETE"}
+		for i, op := range []*operation{item.Get, item.Post, item.Put, item.Patch, item.Delete} {
+			if op != nil && slices.Contains(op.Tags, tag) {
+				all = append(all, d.route(methods[i], name, op, item.Parameters))
 			}
 		}
 	}
-	return byTag, nil
+	return all
 }
 
-func (d *document) route(method, name string, op operation) route {
-	r := route{ID: op.OperationID, Method: strings.ToUpper(method), Path: name, Summary: op.Summary, Description: op.Description}
-	for _, p := range op.Parameters {
+func (d *document) route(method, name string, op *operation, shared []parameter) route {
+	r := route{ID: op.OperationID, Method: method, Path: name, Summary: op.Summary, Description: op.Description}
+	for _, p := range slices.Concat(shared, op.Parameters) {
 		if p.Ref != "" {
 			p = d.Components.Parameters[path.Base(p.Ref)]
 		}

@@ -2,6 +2,7 @@ package console
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"embed"
 	"fmt"
@@ -76,6 +77,8 @@ type frame struct {
 	// Typed is what was in that form.
 	Typed []typedField
 	Zone  *time.Location
+	// Owner is the account that the page is about, if any.
+	Owner owner
 
 	// AccountName is empty unless the caller is known.
 	AccountName                           string
@@ -84,7 +87,7 @@ type frame struct {
 
 func (c *Console) frame(r *request, title string) frame {
 	f := frame{
-		Title: title, Page: r.page.name, Assets: c.assets.version, Here: r.here(), CSRF: r.session.CSRF, Zone: r.zone,
+		Title: title, Page: r.page.name, Assets: c.assets, Here: r.here(), CSRF: r.session.CSRF, Zone: r.zone, Owner: r.owner,
 		Root:   strings.Repeat("../", strings.Count(strings.TrimPrefix(r.gin.Request.URL.EscapedPath(), prefix), "/")),
 		Notice: notice(r.query.Get("done")).text(), AccountName: r.caller.Account.Name,
 		CanRead: r.can(identity.ScopeRead), CanWrite: r.can(identity.ScopeWrite), CanManage: r.can(identity.ScopeManage), IsAdmin: r.can(identity.ScopeAdmin),
@@ -107,30 +110,31 @@ func (f *frame) alertUnless(r *request, forms ...form) {
 	}
 }
 
+// warn shows an error, if there is one, on a page that must go out all the same because it may hold a new secret.
+func (f *frame) warn(r *request, err error) {
+	if err != nil {
+		r.note(err)
+		f.Alert = explain(err)
+	}
+}
+
 // Date writes a day in the viewer's zone.
 func (f frame) Date(t time.Time) string { return t.In(f.Zone).Format("2 Jan 2006") }
 
 // Time writes a moment in the viewer's zone.
 func (f frame) Time(t time.Time) string { return t.In(f.Zone).Format("2 Jan 2006, 15:04 MST") }
 
-// loadTemplates joins each page's template with the shared ones, whose names start with "shared".
-func loadTemplates() (map[string]*template.Template, error) {
-	shared, err := template.New("").Funcs(fieldFuncs()).Funcs(textFuncs()).ParseFS(files, "templates/shared-*.html")
-	if err != nil {
-		return nil, fmt.Errorf("reading the console's templates: %w", err)
-	}
+// loadTemplates joins each page's template with the shared ones. They are built in, so a fault is the program's.
+func loadTemplates() map[string]*template.Template {
+	shared := template.Must(template.New("").Funcs(fieldFuncs()).Funcs(textFuncs()).ParseFS(files, "templates/shared-*.html"))
 	names, _ := fs.Glob(files, "templates/*.html") // It fails only for a bad pattern.
 	pages := map[string]*template.Template{}
 	for _, file := range names {
-		name := strings.TrimSuffix(path.Base(file), ".html")
-		if strings.HasPrefix(name, "shared") {
-			continue
-		}
-		if pages[name], err = template.Must(shared.Clone()).ParseFS(files, file); err != nil {
-			return nil, fmt.Errorf("reading the console's templates: %w", err)
+		if name := strings.TrimSuffix(path.Base(file), ".html"); !strings.HasPrefix(name, "shared") {
+			pages[name] = template.Must(template.Must(shared.Clone()).ParseFS(files, file))
 		}
 	}
-	return pages, nil
+	return pages
 }
 
 // render sends nothing unless the whole page could be drawn. Data embeds a frame.
@@ -155,16 +159,13 @@ func (c *Console) showFailure(r *request, err error) {
 	r.note(err)
 	r.gin.Header("Content-Disposition", "")
 	r.gin.Header("Content-Type", "")
-	title := map[int]string{
+	title := cmp.Or(map[int]string{
 		http.StatusForbidden:           "Not allowed",
 		http.StatusNotFound:            "Nothing here",
 		http.StatusTooManyRequests:     "Too fast",
 		http.StatusInternalServerError: "Something went wrong",
 		http.StatusServiceUnavailable:  "Not available just now",
-	}[r.status]
-	if title == "" {
-		title = "That didn’t work"
-	}
+	}[r.status], "That didn’t work")
 	p := failurePage{frame: c.frame(r, title), Status: r.status, Message: explain(err), Passing: r.status >= http.StatusTooManyRequests}
 	// A write of unknown outcome matters more than the read that failed after it.
 	if p.Alert = ""; r.refusal != nil && explain(r.refusal) != p.Message {
@@ -191,35 +192,25 @@ func (r *request) download(name, contentType string) {
 	r.gin.Header("Content-Type", contentType)
 }
 
-// assets are the static files. Their addresses carry the version, so browsers can keep them.
-type assets struct {
-	content map[string][]byte
-	version string
-}
-
-func loadAssets() (assets, error) {
-	loaded, sum := assets{content: map[string][]byte{}}, sha256.New()
+// assetsVersion sums up the static files. Their addresses carry it, so browsers can keep them.
+func assetsVersion() string {
+	sum := sha256.New()
 	names, _ := fs.Glob(files, "static/*") // It fails only for a bad pattern.
 	for _, name := range names {
-		content, err := files.ReadFile(name)
-		if err != nil {
-			return assets{}, fmt.Errorf("reading the console's files: %w", err)
-		}
-		loaded.content[path.Base(name)] = content
+		content, _ := files.ReadFile(name) // It is built in.
 		sum.Write(content)
 	}
-	loaded.version = fmt.Sprintf("%.6x", sum.Sum(nil))
-	return loaded, nil
+	return fmt.Sprintf("%.6x", sum.Sum(nil))
 }
 
 func (c *Console) serveAsset(g *gin.Context) {
-	content, found := c.assets.content[g.Param("name")]
-	if !found {
+	content, err := files.ReadFile("static/" + g.Param("name"))
+	if err != nil {
 		c.notFound(g)
 		return
 	}
 	// During an upgrade, an old process must not have its file kept under the new version's address.
-	if g.Query("v") == c.assets.version {
+	if g.Query("v") == c.assets {
 		g.Header("Cache-Control", "public, max-age=31536000, immutable")
 	}
 	// The system's own table of types can't be trusted on Windows.

@@ -1,6 +1,8 @@
 package console
 
 import (
+	"io"
+
 	"golang.org/x/text/language"
 	"golang.org/x/text/language/display"
 
@@ -9,11 +11,8 @@ import (
 	"ginnel/services/shortener/links"
 )
 
-const (
-	csvContentType = "text/csv; charset=utf-8"
-	// namesShown is how much of a breakdown shows before "more".
-	namesShown = 5
-)
+// namesShown is how much of a breakdown shows before "more".
+const namesShown = 5
 
 // report is a link's, arranged for its page.
 type report struct {
@@ -62,22 +61,21 @@ func countryName(code string) string {
 }
 
 func (c *Console) downloadReport(r *request) error {
-	ref, err := c.ref(r)
-	if err != nil {
-		return err
+	report, err := c.Links.Report(r.ctx, r.caller, r.ref, statsQuery(r))
+	return r.sendCSV("clicks-"+string(r.ref.Key)+".csv", report.WriteCSV, err)
+}
+
+// sendCSV sends a report, unless reading it failed.
+func (r *request) sendCSV(name string, write func(io.Writer) error, err error) error {
+	if err == nil {
+		r.download(name, "text/csv; charset=utf-8")
+		_ = write(r.gin.Writer) // It fails only when the browser has left.
 	}
-	report, err := c.Links.Report(r.ctx, r.caller, ref, statsQuery(r))
-	if err != nil {
-		return err
-	}
-	r.download("clicks-"+string(ref.Key)+".csv", csvContentType)
-	_ = report.WriteCSV(r.gin.Writer) // It fails only when the browser has left.
-	return nil
+	return err
 }
 
 type overviewPage struct {
 	frame
-	Owner  owner
 	Period period
 	// Chart is nil if the report failed.
 	Chart             *chart
@@ -91,11 +89,8 @@ type topLink struct {
 	Share   length
 }
 
-func (c *Console) showOverview(r *request) (err error) {
+func (c *Console) showOverview(r *request) error {
 	p := overviewPage{frame: c.frame(r, "Overview")}
-	if p.Owner, err = c.owner(r); err != nil {
-		return err
-	}
 	overview, err := c.Links.Overview(r.ctx, r.caller, r.query.Get("account"), statsQuery(r))
 	if p.Period = c.period(r, err); err == nil {
 		p.Chart, p.Clicks, p.BotClicks = new(newChart(overview.Summary)), overview.Clicks, overview.BotClicks
@@ -108,10 +103,5 @@ func (c *Console) showOverview(r *request) (err error) {
 
 func (c *Console) downloadOverview(r *request) error {
 	overview, err := c.Links.Overview(r.ctx, r.caller, r.query.Get("account"), statsQuery(r))
-	if err != nil {
-		return err
-	}
-	r.download("overview.csv", csvContentType)
-	_ = links.WriteOverviewCSV(r.gin.Writer, overview) // It fails only when the browser has left.
-	return nil
+	return r.sendCSV("overview.csv", func(w io.Writer) error { return links.WriteOverviewCSV(w, overview) }, err)
 }

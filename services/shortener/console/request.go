@@ -4,16 +4,14 @@ import (
 	"context"
 	"crypto/rand"
 	"crypto/subtle"
-	"errors"
 	"io"
-	"math"
 	"net/http"
 	"net/url"
-	"strconv"
 	"time"
 
 	"github.com/gin-gonic/gin"
 
+	"ginnel/pkg/api"
 	"ginnel/pkg/domain/identity"
 	"ginnel/pkg/domain/link"
 	"ginnel/services/shortener/web"
@@ -45,7 +43,9 @@ type page struct {
 	// scope, unless empty, is needed to see the page at all.
 	scope identity.Scope
 	// upload says that its form ends in a file, which the action reads as it arrives.
-	upload  bool
+	upload bool
+	// about, unless nil, finds the link or the account of the page before it is shown or acted on.
+	about   handler
 	show    handler
 	actions actions
 }
@@ -60,6 +60,10 @@ type request struct {
 	// caller is zero on a public page.
 	caller identity.Caller
 	zone   *time.Location
+	// These are set by the page's about.
+	ref   link.Ref
+	link  api.Link
+	owner owner
 
 	// once goes in every form that this request draws.
 	once   string
@@ -121,11 +125,11 @@ func (c *Console) admit(r *request) error {
 func (c *Console) respond(r *request) {
 	defer c.watchSignOut(r)()
 	if r.posted != nil && r.refusal == nil {
-		if r.refuse(r.within(requestTimeout, r.page.actions[r.posted.Get("do")])); r.refusal == nil {
+		if r.refuse(r.run(r.page.actions[r.posted.Get("do")])); r.refusal == nil {
 			return
 		}
 	}
-	if err := r.within(requestTimeout, r.page.show); err != nil {
+	if err := r.run(r.page.show); err != nil {
 		c.showFailure(r, err)
 	}
 }
@@ -137,12 +141,24 @@ func (r *request) refuse(err error) {
 	}
 }
 
-// within gives a handler a deadline of its own, whatever is left of an earlier one.
-func (r *request) within(timeout time.Duration, handle handler) error {
+// run calls the page's show or one of its actions.
+func (r *request) run(handle handler) error {
+	return r.within(requestTimeout, func() error {
+		if r.page.about != nil {
+			if err := r.page.about(r); err != nil {
+				return err
+			}
+		}
+		return handle(r)
+	})
+}
+
+// within gives some work a deadline of its own, whatever is left of an earlier one.
+func (r *request) within(timeout time.Duration, work func() error) error {
 	ctx, cancel := context.WithTimeout(r.gin.Request.Context(), timeout)
 	defer cancel()
 	r.ctx = ctx
-	return handle(r)
+	return work()
 }
 
 // receiveForm reads any posted form, and refuses one that isn't from a page of this session.
@@ -192,18 +208,8 @@ func (r *request) checkOrigin() error {
 	return link.Errorf(link.ErrForbidden, "that form was out of date or came from another site, so nothing was changed; try again, with cookies allowed")
 }
 
-// note gives the answer an error's status, and the log its cause.
-func (r *request) note(err error) {
-	r.status = web.Problem(err).Status
-	web.Note(r.gin, err)
-	if r.status == http.StatusTooManyRequests || r.status == http.StatusServiceUnavailable {
-		wait := time.Second
-		if known, ok := errors.AsType[*link.Error](err); ok {
-			wait = max(wait, known.RetryAfter)
-		}
-		r.gin.Header("Retry-After", strconv.Itoa(int(math.Ceil(wait.Seconds()))))
-	}
-}
+// note gives the answer an error's status and headers, and the log its cause.
+func (r *request) note(err error) { r.status = web.Refuse(r.gin, err).Status }
 
 func (r *request) can(scope identity.Scope) bool { return r.caller.Key.Allows(scope) }
 
@@ -216,6 +222,14 @@ func (r *request) here() address {
 func (r *request) done(to address, what notice) error {
 	seeOther(r.gin, to.With("done", string(what)).String())
 	return nil
+}
+
+// finish leads back to this page, unless its action failed.
+func (r *request) finish(what notice, err error) error {
+	if err != nil {
+		return err
+	}
+	return r.done(r.here(), what)
 }
 
 // seeOther leaves the address relative, which http.Redirect wouldn't.

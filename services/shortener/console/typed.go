@@ -55,7 +55,7 @@ func (c *Console) resume(r *request, otherwise address, done notice) error {
 	r.query, r.posted = to.query, posted
 	r.refusal = link.Errorf(link.ErrConflict, "what you typed is not saved yet; check it, and send the form again")
 	if err = c.admit(r); err == nil {
-		err = r.within(requestTimeout, r.page.show)
+		err = r.run(r.page.show)
 	}
 	if err != nil {
 		c.showFailure(r, err)

@@ -9,7 +9,6 @@ import (
 type webhooksPage struct {
 	frame
 	api.WebhookList
-	Owner          owner
 	Create, Delete form
 	Events         []choice
 	// Made is a webhook whose secret this page alone shows.
@@ -21,25 +20,14 @@ func (c *Console) showWebhooks(r *request) error { return c.renderWebhooks(r, ni
 func (c *Console) renderWebhooks(r *request, made *api.CreatedWebhook) (err error) {
 	p := webhooksPage{frame: c.frame(r, "Webhooks"), Create: r.form("create", nil), Delete: r.form("delete", nil), Made: made}
 	p.alertUnless(r, p.Create)
-	for _, event := range link.EventTypes() {
-		p.Events = append(p.Events, choice{string(event), string(event)})
-	}
-	if p.Owner, err = c.owner(r); err != nil {
-		return err
-	}
-	if p.WebhookList, err = c.Hooks.ListWebhooks(r.ctx, r.caller, r.query.Get("account")); err != nil {
-		// The page goes out all the same, because it may hold a new secret.
-		r.note(err)
-		p.Alert = explain(err)
-	}
+	p.Events = choices(link.EventTypes())
+	p.WebhookList, err = c.Hooks.ListWebhooks(r.ctx, r.caller, r.query.Get("account"))
+	p.warn(r, err)
 	return c.render(r, "webhooks", p)
 }
 
 func (c *Console) createWebhook(r *request) error {
-	wanted := api.CreateWebhook{URL: r.posted.Get("url"), AllAccounts: len(r.checked("all_accounts")) > 0}
-	for _, event := range r.checked("events") {
-		wanted.Events = append(wanted.Events, link.EventType(event))
-	}
+	wanted := api.CreateWebhook{URL: r.posted.Get("url"), Events: as[link.EventType](r.checked("events")), AllAccounts: len(r.checked("all_accounts")) > 0}
 	made, err := c.Hooks.CreateWebhook(r.ctx, r.caller, wanted)
 	if err != nil {
 		return err
@@ -53,8 +41,5 @@ func (c *Console) deleteWebhook(r *request) error {
 	if err != nil {
 		return link.Invalidf("id", "%v", err)
 	}
-	if err := c.Hooks.DeleteWebhook(r.ctx, r.caller, r.query.Get("account"), id); err != nil {
-		return err
-	}
-	return r.done(r.here(), noticeUnhooked)
+	return r.finish(noticeUnhooked, c.Hooks.DeleteWebhook(r.ctx, r.caller, r.query.Get("account"), id))
 }

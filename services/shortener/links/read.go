@@ -112,6 +112,19 @@ func (s *Service) List(ctx context.Context, caller identity.Caller, filter Filte
 	return api.LinkPage{Links: s.views(ctx, page.Links...), NextCursor: paging.AtPosition(page.Next)}, nil
 }
 
+// MaxEmptyPages bounds the pages that one Search skips.
+const MaxEmptyPages = 5
+
+// Search is List for a person. It skips some of the empty pages of a cluster, which examines a few links a call.
+func (s *Service) Search(ctx context.Context, caller identity.Caller, filter Filter, asked paging.Request) (api.LinkPage, error) {
+	for pages := 1; ; pages++ {
+		page, err := s.List(ctx, caller, filter, asked)
+		if asked.Cursor = page.NextCursor; len(page.Links) > 0 || page.NextCursor == "" || pages == MaxEmptyPages {
+			return page, err
+		}
+	}
+}
+
 func (s *Service) list(ctx context.Context, caller identity.Caller, filter Filter, asked paging.Request) (query link.ListQuery, page link.Page, err error) {
 	if query, err = s.listQuery(ctx, caller, filter, asked); err != nil {
 		return query, page, err

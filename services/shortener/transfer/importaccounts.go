@@ -8,7 +8,6 @@ import (
 	"ginnel/pkg/api"
 	"ginnel/pkg/domain/identity"
 	"ginnel/pkg/domain/link"
-	"ginnel/services/shortener/access"
 )
 
 // maxKnownOwners bounds the accounts that an import remembers to exist.
@@ -132,7 +131,7 @@ func (im *importer) checkAPIKey(e *entry) (key identity.APIKey, err error) {
 	if from.Manages != nil && *from.Manages {
 		scopes = append(scopes, identity.ScopeManage)
 	}
-	key.Scopes, err = access.GrantedScopes(im.caller, scopes)
+	key.Scopes, err = im.caller.Grant(scopes)
 	return key, err
 }
 

@@ -1,0 +1,74 @@
+package access
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"math"
+	"net/netip"
+
+	"ginnel/pkg/domain/identity"
+	"ginnel/pkg/domain/link"
+)
+
+const (
+	// burstSeconds is how much of a rate may be spent at once.
+	burstSeconds = 2
+	// keysPerAddress is how many keys at their full rate one address has room for by default.
+	keysPerAddress = 5
+	// An address may try unfamiliar keys, each of which costs a read, only this fast.
+	guessRate  = 10
+	guessBurst = 100
+	// ipv6SiteBits is the prefix that one customer of a network usually has to itself.
+	ipv6SiteBits = 64
+	// People send forms slowly, and the console stores the answer to each, even for a visitor with no key.
+	formRate  = 5
+	formBurst = 100
+)
+
+// LimitAnonymous counts a request that has no key against its address's limit for those.
+func (s *Service) LimitAnonymous(ctx context.Context, client netip.Addr) error {
+	return s.Limit(ctx, AddressBucket("anonymous", client), s.addressRate(), "requests a second from one address")
+}
+
+// LimitForms counts a console form against its address's limit for those.
+func (s *Service) LimitForms(ctx context.Context, client netip.Addr) error {
+	return s.Limit(ctx, AddressBucket("form", client), identity.Rate{PerSecond: formRate, Burst: formBurst}, "forms a second from one address")
+}
+
+// BeginWrite checks the caller's scope, and takes a place among the writes until leave is called.
+func (s *Service) BeginWrite(ctx context.Context, caller identity.Caller, scope identity.Scope) (leave func(), err error) {
+	if err := caller.Require(scope); err != nil {
+		return nil, err
+	}
+	return s.writes.Enter(ctx)
+}
+
+func (s *Service) addressRate() identity.Rate {
+	return withBurst(cmp.Or(s.options.ClientRateLimit, keysPerAddress*s.options.RateLimit))
+}
+
+// Limit takes from a bucket, or fails with ErrRateLimited. unit follows the rate in the message.
+func (s *Service) Limit(ctx context.Context, bucket identity.Bucket, rate identity.Rate, unit string) error {
+	if s.options.RateLimit <= 0 {
+		return nil
+	}
+	if wait := s.options.Limiter.Take(ctx, bucket, rate); wait > 0 {
+		return &link.Error{Kind: link.ErrRateLimited, Message: fmt.Sprintf("the limit is %g %s", rate.PerSecond, unit), RetryAfter: wait}
+	}
+	return nil
+}
+
+func withBurst(perSecond float64) identity.Rate {
+	return identity.Rate{PerSecond: perSecond, Burst: int(min(math.Ceil(perSecond*burstSeconds), math.MaxInt32))}
+}
+
+// AddressBucket hashes the address, so that a shared limiter holds none in the clear.
+func AddressBucket(purpose string, client netip.Addr) identity.Bucket {
+	if client.Is6() {
+		client = netip.PrefixFrom(client, ipv6SiteBits).Masked().Addr()
+	}
+	sum := sha256.Sum256(client.AsSlice())
+	return identity.Bucket(fmt.Sprintf("%s:%x", purpose, sum[:8]))
+}

@@ -1,0 +1,75 @@
+package access
+
+import (
+	"context"
+	"iter"
+
+	"ginnel/pkg/api"
+	"ginnel/pkg/domain/identity"
+	"ginnel/pkg/domain/link"
+)
+
+const builtInName = "admin"
+
+func noSuchAccount() error { return link.Errorf(link.ErrNotFound, "there is no such account") }
+
+// Lookup reads an account. The built-in one exists even before it has a row.
+func (s *Service) Lookup(ctx context.Context, id link.AccountID) (identity.Account, error) {
+	account, err := s.options.Accounts.Account(ctx, id)
+	switch {
+	case err == nil && id == link.AdminAccountID() && account.Name == "":
+		account.Name = builtInName // Its row was made by a change to another field.
+		return account, nil
+	case link.KindOf(err) != link.ErrNotFound:
+		return account, err
+	case id == link.AdminAccountID():
+		return identity.Account{ID: id, Name: builtInName}, nil
+	default:
+		return identity.Account{}, noSuchAccount()
+	}
+}
+
+// accountFor is account, but only an admin can tell that another's exists.
+func (s *Service) accountFor(ctx context.Context, caller identity.Caller, id link.AccountID) (identity.Account, error) {
+	if !caller.Reaches(id) {
+		return identity.Account{}, noSuchAccount()
+	}
+	return s.Lookup(ctx, id)
+}
+
+// NamedAccount reads the ID of an account that the caller reaches. None means the caller's own.
+func (s *Service) NamedAccount(ctx context.Context, caller identity.Caller, text string) (link.AccountID, error) {
+	if text == "" {
+		return caller.Account.ID, nil
+	}
+	id, err := link.ParseUUID[link.Owner](text)
+	if err != nil {
+		return id, link.Invalidf("account", "%v", err)
+	}
+	_, err = s.accountFor(ctx, caller, id)
+	return id, err
+}
+
+// AllAccounts yields the built-in account and then the others. It ends at the first error.
+func (s *Service) AllAccounts(ctx context.Context) iter.Seq2[identity.Account, error] {
+	return func(yield func(identity.Account, error) bool) {
+		admin, err := s.Lookup(ctx, link.AdminAccountID())
+		if !yield(admin, err) || err != nil {
+			return
+		}
+		for after := (link.AccountID{}); ; {
+			accounts, err := s.options.Accounts.ListAccounts(ctx, after, api.MaxPageSize)
+			if err != nil {
+				yield(identity.Account{}, err)
+			}
+			if err != nil || len(accounts) == 0 {
+				return
+			}
+			for _, account := range accounts {
+				if after = account.ID; after != admin.ID && !yield(account, nil) {
+					return
+				}
+			}
+		}
+	}
+}
