@@ -9,7 +9,7 @@ const LinesContentType = "application/x-ndjson"
 // links of an export.
 const MaxImportBytes int64 = 16 << 30
 
-// ImportOptions settle what a file doesn't say, in a client's words. Each may be left empty.
+// ImportOptions decide what a file doesn't say, in a client's words. Each may be left empty.
 type ImportOptions struct {
 	// DryRun reports what would happen, and writes nothing.
 	DryRun bool

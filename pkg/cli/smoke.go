@@ -18,7 +18,7 @@ import (
 )
 
 const (
-	// smokePatience allows for caches, and for a Service whose endpoints are still settling.
+	// smokePatience allows for caches, and for a Service whose endpoints are still changing.
 	smokePatience = 15 * time.Second
 	smokePause    = 200 * time.Millisecond
 )

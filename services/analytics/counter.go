@@ -114,7 +114,7 @@ func (c *counter) awaitFlush(claim, writing context.Context) error {
 // changeLap starts a new window if an offset belongs to another lap than the one that is filling.
 func (c *counter) changeLap(claim, writing context.Context, offset click.Offset) error {
 	lap := c.progress.lapOf(offset)
-	if offset <= c.progress.settled || lap == c.progress.lap {
+	if offset <= c.progress.countedTo || lap == c.progress.lap {
 		return nil
 	}
 	if lap > c.progress.lap {
@@ -152,7 +152,7 @@ func (c *counter) take(entry click.Entry) {
 		c.filling.opened = c.lastRead
 	}
 	c.filling.through = entry.Offset
-	if entry.Offset <= c.progress.settled {
+	if entry.Offset <= c.progress.countedTo {
 		return
 	}
 	if !c.progress.advance(entry) {

@@ -19,14 +19,14 @@ type progress struct {
 	// laps has the last offset of each. lap is the one that took the last batch.
 	laps []click.Offset
 	lap  int
-	// settled is the offset up to which the stream, as it is now, has been counted.
-	settled click.Offset
-	sources stats.Sources
+	// countedTo is the offset up to which the stream, as it is now, has been counted.
+	countedTo click.Offset
+	sources   stats.Sources
 }
 
 // resume finds the place where counting stopped.
 func (s *Service) resume(ctx context.Context, stream click.Stream) (*progress, error) {
-	p := &progress{stream: stream.ID(), settled: stats.NoOffset}
+	p := &progress{stream: stream.ID(), countedTo: stats.NoOffset}
 	var checkpoints []stats.Checkpoint
 	for lap := 0; ; lap++ {
 		checkpoint, err := s.options.Store.Checkpoint(ctx, p.stream.Lap(lap))
@@ -50,7 +50,7 @@ func (s *Service) resume(ctx context.Context, stream click.Stream) (*progress, e
 			return nil, fmt.Errorf("looking for the last batch that was counted: %w", err)
 		}
 		if held {
-			p.lap, p.settled, latest = lap, checkpoint.Through, checkpoint.Sources
+			p.lap, p.countedTo, latest = lap, checkpoint.Through, checkpoint.Sources
 			break
 		}
 	}
@@ -59,9 +59,9 @@ func (s *Service) resume(ctx context.Context, stream click.Stream) (*progress, e
 		p.sources.Merge(checkpoint.Sources)
 	}
 	p.sources.Merge(latest)
-	if rewindable != nil && (p.lap > 0 || p.settled == stats.NoOffset) {
+	if rewindable != nil && (p.lap > 0 || p.countedTo == stats.NoOffset) {
 		// The last commit may be from before the loss, or by a reader that took the new batches for old ones.
-		return p, rewindable.Rewind(p.settled + 1)
+		return p, rewindable.Rewind(p.countedTo + 1)
 	}
 	return p, nil
 }
@@ -84,15 +84,15 @@ func (p *progress) lapOf(offset click.Offset) int {
 	return len(p.laps)
 }
 
-// advance notes an entry that is past settled, and reports false if its batch is a repeat.
+// advance notes an entry that is past countedTo, and reports false if its batch is a repeat.
 func (p *progress) advance(entry click.Entry) bool {
 	if p.lap = p.lapOf(entry.Offset); p.lap == len(p.laps) {
 		p.laps = append(p.laps, stats.NoOffset)
 	}
-	p.laps[p.lap], p.settled = entry.Offset, entry.Offset
+	p.laps[p.lap], p.countedTo = entry.Offset, entry.Offset
 	return p.sources.Admit(entry.Batch)
 }
 
 func (p *progress) checkpoint() stats.Checkpoint {
-	return stats.Checkpoint{Through: p.settled, Sources: slices.Clone(p.sources)}
+	return stats.Checkpoint{Through: p.countedTo, Sources: slices.Clone(p.sources)}
 }

@@ -29,12 +29,12 @@ type repair struct {
 	asked time.Time
 }
 
-// repairer reads keys from every replica, which mends those that missed a write. Hints are not enough: when two
+// repairer reads keys from every replica, which repairs those that missed a write. Hints are not enough: when two
 // conditional writes meet, Cassandra may finish one in its home alone.
 type repairer struct {
 	options               InvalidatorOptions
 	firstTries, postponed chan repair
-	mended, failed        prometheus.Counter
+	repaired, failed      prometheus.Counter
 	dropped               prometheus.Counter
 }
 
@@ -44,7 +44,7 @@ func newRepairer(options InvalidatorOptions) *repairer {
 	}, []string{"outcome"})
 	return &repairer{
 		options: options, firstTries: make(chan repair, maxFirstTries), postponed: make(chan repair, maxPostponed),
-		mended: results.WithLabelValues("ok"), failed: results.WithLabelValues("failed"), dropped: results.WithLabelValues("dropped"),
+		repaired: results.WithLabelValues("ok"), failed: results.WithLabelValues("failed"), dropped: results.WithLabelValues("dropped"),
 	}
 }
 
@@ -83,7 +83,7 @@ func (r *repairer) work(ctx context.Context, queue <-chan repair, pause time.Dur
 		case wanted := <-queue:
 			switch err := r.try(ctx, wanted.ref); {
 			case err == nil:
-				r.mended.Inc()
+				r.repaired.Inc()
 			case link.KindOf(err) == link.ErrNotFound, r.options.Clock.Now().Sub(wanted.asked) > repairPatience:
 				r.failed.Inc()
 			default:

@@ -77,7 +77,7 @@ func (s accountStore) apiKey(ctx context.Context, account link.AccountID, id ide
 	return identity.APIKey{}, errNoAPIKey()
 }
 
-// ListAPIKeys also settles the manage scope of each key that an older release made. One pass in migrate would
+// ListAPIKeys also stores the manage scope of each key that an older release made. One pass in migrate would
 // miss the accounts that are made during a rolling upgrade, or after a rollback.
 func (s accountStore) ListAPIKeys(ctx context.Context, account link.AccountID) (keys []identity.APIKey, err error) {
 	rows, err := selectAll(ctx, s.local, "list_api_keys", cql(selectAPIKeys, account), keyRowFields)
@@ -87,15 +87,15 @@ func (s accountStore) ListAPIKeys(ctx context.Context, account link.AccountID) (
 	for _, row := range rows {
 		keys = append(keys, row.key())
 	}
-	var settled []statement
+	var updates []statement
 	for i, row := range rows {
 		if row.manages == nil {
 			row.manages = new(row.InheritsManage(keys))
 			keys[i] = row.key()
-			settled = append(settled, cql(`UPDATE api_keys SET manages = ? WHERE account = ? AND id = ?`, *row.manages, account, row.ID))
+			updates = append(updates, cql(`UPDATE api_keys SET manages = ? WHERE account = ? AND id = ?`, *row.manages, account, row.ID))
 		}
 	}
-	if err := s.local.write(ctx, "settle_api_keys", settled...); err != nil {
+	if err := s.local.write(ctx, "settle_api_keys", updates...); err != nil {
 		return nil, harmless(err)
 	}
 	return keys, nil

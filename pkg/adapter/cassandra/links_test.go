@@ -118,10 +118,10 @@ func TestAWriteRecognisesItsOwnAttempt(t *testing.T) {
 	must(t, err)
 
 	for l.Version <= writeIDsKept {
-		if got, err := mine.settle(ctx, db.local); got != applied {
+		if got, err := mine.findOutcome(ctx, db.local); got != applied {
 			t.Fatalf("at version %d, the write that made the link got verdict %d, %v", l.Version, got, err)
 		}
-		if got, err := twin.settle(ctx, db.local); got != rejected {
+		if got, err := twin.findOutcome(ctx, db.local); got != rejected {
 			t.Fatalf("at version %d, an equal write that never ran got verdict %d, %v", l.Version, got, err)
 		}
 		previous := l
@@ -129,7 +129,7 @@ func TestAWriteRecognisesItsOwnAttempt(t *testing.T) {
 		_, err := db.Links().Replace(ctx, previous, l)
 		must(t, err)
 	}
-	if _, err := mine.settle(ctx, db.local); !errors.Is(err, link.ErrUncertain) {
+	if _, err := mine.findOutcome(ctx, db.local); !errors.Is(err, link.ErrUncertain) {
 		t.Errorf("once its ID is forgotten, got %v, want ErrUncertain", err)
 	}
 }

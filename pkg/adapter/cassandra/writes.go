@@ -130,7 +130,7 @@ func (s linkStore) commit(caller context.Context, w linkWrite) (announce link.Wa
 	}
 	result, err := home.writeIf(ctx, w.operation, w.statement)
 	if result == rejectedInDoubt {
-		result, err = w.settle(ctx, home)
+		result, err = w.findOutcome(ctx, home)
 	}
 	if result != applied {
 		return announce, false, err
@@ -138,8 +138,8 @@ func (s linkStore) commit(caller context.Context, w linkWrite) (announce link.Wa
 	return s.renewIfDue(caller, announce), true, nil
 }
 
-// settle finds out whether an attempt that went unanswered made the version.
-func (w linkWrite) settle(ctx context.Context, home *datacenter) (verdict, error) {
+// findOutcome finds out whether an attempt that went unanswered made the version.
+func (w linkWrite) findOutcome(ctx context.Context, home *datacenter) (verdict, error) {
 	type history struct {
 		version link.Version
 		ids     map[int]int64

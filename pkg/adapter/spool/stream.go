@@ -105,7 +105,7 @@ func (r *stream) poll() (entry click.Entry, changed <-chan struct{}, err error) 
 			return entry, nil, err
 		}
 	}
-	r.settle()
+	r.cleanUp()
 	return click.Entry{}, s.changed, nil
 }
 
@@ -164,12 +164,12 @@ func (r *stream) Commit(_ context.Context, offset click.Offset) error {
 			}
 		}
 	}
-	r.settle()
+	r.cleanUp()
 	return nil
 }
 
-// settle deletes what is finished, and ends the claim if that was the last of an earlier run.
-func (r *stream) settle() {
+// cleanUp deletes what is finished, and ends the claim if that was the last of an earlier run.
+func (r *stream) cleanUp() {
 	r.spool.sweep()
 	if r.spool.oldestEpoch() != r.epoch {
 		r.endClaim()

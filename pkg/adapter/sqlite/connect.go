@@ -100,7 +100,7 @@ func (f dataFile) connect(ctx context.Context, pragmas ...string) (connection, e
 
 var errNoDatabase = errors.New("the database is missing or empty")
 
-// peek connects to read a database that may be damaged, and keeps its log for whoever would mend it.
+// peek connects to read a database that may be damaged, and keeps its log for whoever would repair it.
 func peek(ctx context.Context, path string) (connection, error) {
 	// SQLite deletes the log of an empty database, and takes a file of one byte for empty.
 	if info, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) || (err == nil && info.Size() <= 1) {

@@ -93,7 +93,7 @@ func (r *Rules) Check(raw string) (URL, error) {
 }
 
 // isPlain spares most destinations the parser, which is a fifth of an import's work. Nothing after the host can
-// make an http URL invalid, so an ordinary name that isn't ours settles it.
+// make an http URL invalid, so an ordinary name that isn't ours decides it.
 func (r *Rules) isPlain(text string) bool {
 	_, rest, _ := strings.Cut(text, "://")
 	host := before(rest, "/?#")

@@ -136,7 +136,7 @@ func (w *Writer) examine(ctx context.Context, a *applicant) error {
 	}
 	stored, listed := family.Find(a.Link.Key)
 	if listed {
-		if settled, err := w.examineKey(ctx, a); settled {
+		if decided, err := w.examineKey(ctx, a); decided {
 			return err
 		}
 	}
@@ -163,8 +163,8 @@ func serves(stored, next link.Spelling) bool {
 		next.ReservedAt.Sub(stored.ReservedAt).Abs() < sharedReservation
 }
 
-// examineKey settles an applicant whose own key is held: by another link, or by itself after an earlier try.
-func (w *Writer) examineKey(ctx context.Context, a *applicant) (settled bool, err error) {
+// examineKey decides for an applicant whose own key is held: by another link, or by itself after an earlier try.
+func (w *Writer) examineKey(ctx context.Context, a *applicant) (decided bool, err error) {
 	holder, err := w.options.Store.Get(ctx, a.Link.Ref, link.AtHome)
 	switch {
 	case link.KindOf(err) == link.ErrNotFound:

@@ -20,7 +20,7 @@ const (
 	maxAttempts = 12
 	// maxRetryPause spreads out the writers that lost.
 	maxRetryPause = 25 * time.Millisecond
-	// cacheTimeout bounds the write-through. The link's event mends a cache that missed it.
+	// cacheTimeout bounds the write-through. The link's event corrects a cache that missed it.
 	cacheTimeout = time.Second
 )
 

@@ -20,10 +20,10 @@ import (
 )
 
 const (
-	// storeSettling is how long the regions' stores may take to agree, and workers to catch up, after the load.
+	// catchUpTime is how long the regions' stores may take to agree, and workers to catch up, after the load.
 	// Only caches may take longer, up to checker.FaultBound.
-	storeSettling = 90 * time.Second
-	surveyPause   = 2 * time.Second
+	catchUpTime = 90 * time.Second
+	surveyPause = 2 * time.Second
 	// reissueWrites are enough for old keys to have come round through the pool. A run with fewer needn't show one.
 	reissueWrites = 3000
 )
@@ -34,7 +34,7 @@ func (d *drill) judge(ctx context.Context, err error) error {
 	var result checker.Result
 	if err == nil && d.stage.Load != nil {
 		d.say("comparing the regions and checking the ledger")
-		result, err = d.settle(ctx, &record)
+		result, err = d.readFinals(ctx, &record)
 	}
 	if err == nil && len(record.Writes) >= reissueWrites && result.Reissued == 0 {
 		err = errors.New("no key was reissued, so reissues went untried")
@@ -61,18 +61,18 @@ func (d *drill) judge(ctx context.Context, err error) error {
 	return errors.Join(err, writeErr)
 }
 
-// settle reads the final state into the record, and reads disputed keys again until they agree or their time is up.
+// readFinals reads the final state into the record, and reads disputed keys again until they agree or their time is up.
 // What clients were told earlier is never revised.
-func (d *drill) settle(ctx context.Context, record *ledger.Record) (result checker.Result, err error) {
+func (d *drill) readFinals(ctx context.Context, record *ledger.Record) (result checker.Result, err error) {
 	began := time.Now()
 	for pause := load.MaxTTL + fleet.Grace; clock.Sleep(ctx, pause); pause = surveyPause {
 		disputed := map[link.Key]bool{}
 		for _, finding := range result.Violations() {
 			disputed[finding.Key] = true
 		}
-		settled := slices.DeleteFunc(record.Finals, func(f ledger.Final) bool { return disputed[f.Key] })
+		agreed := slices.DeleteFunc(record.Finals, func(f ledger.Final) bool { return disputed[f.Key] })
 		err := promises.Eventually(ctx, func() (err error) {
-			if record.Finals, err = d.stage.Load.Survey(ctx, settled); err == nil {
+			if record.Finals, err = d.stage.Load.Survey(ctx, agreed); err == nil {
 				record.Events, err = d.stage.Load.Events(ctx)
 			}
 			return err
@@ -80,17 +80,17 @@ func (d *drill) settle(ctx context.Context, record *ledger.Record) (result check
 		if err != nil {
 			return result, err
 		}
-		if result = checker.Check(*record); !mayYetMend(result.Violations(), time.Since(began)) {
+		if result = checker.Check(*record); !mayYetPass(result.Violations(), time.Since(began)) {
 			return result, nil
 		}
 	}
 	return result, context.Cause(ctx)
 }
 
-func mayYetMend(violations []checker.Finding, waited time.Duration) bool {
+func mayYetPass(violations []checker.Finding, waited time.Duration) bool {
 	inCaches := []checker.Kind{checker.Disagreement, checker.TakedownUndone}
 	inStores := append([]checker.Kind{checker.LostLink, checker.MissingEvent}, inCaches...)
-	if waited < storeSettling {
+	if waited < catchUpTime {
 		return slices.ContainsFunc(violations, func(f checker.Finding) bool { return slices.Contains(inStores, f.Kind) })
 	}
 	return waited < checker.FaultBound && len(violations) > 0 &&

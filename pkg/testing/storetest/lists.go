@@ -52,7 +52,7 @@ func listPages(r rig) {
 	r.add(tagged("all"), func(l *link.Link) { l.Owner = link.NewAccountID() })
 	var links []link.Link
 	for _, age := range []time.Duration{0, time.Millisecond, 40 * link.Day, 3 * link.Year, 17 * link.Year, 60 * link.Year} {
-		// Ties are settled by unsigned bytes, whatever kind of UUID those make.
+		// Ties are broken by unsigned bytes, whatever kind of UUID those make.
 		for _, first := range []byte{0x7f, 0xff, 0x00, 0x80} {
 			links = append(links, r.newLink(tagged("all"), func(l *link.Link) {
 				l.CreatedAt, l.ID[0], l.ID[6] = r.now().Add(-age), first, ^first

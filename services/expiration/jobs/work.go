@@ -24,7 +24,7 @@ const (
 	jitterShare = 10
 )
 
-// ErrFinal is in the chain of a failure that no retry can mend.
+// ErrFinal is in the chain of a failure that no retry can cure.
 var ErrFinal = errors.New("it won't be tried again")
 
 // ErrUnreadable is in the chain of the failure of a job that this release can't decode. The job is tried again as
@@ -59,7 +59,7 @@ func (t *term) work(kind Kind, queue job.QueueName, woken chan struct{}) {
 	for t.ctx.Err() == nil {
 		due, next, err := t.options.Queues.Due(t.ctx, queue, MaxBatch)
 		if err == nil && len(due) > 0 {
-			err = t.settle(kind, due, kind.Do(t.ctx, queue, due))
+			err = t.finishTries(kind, due, kind.Do(t.ctx, queue, due))
 		}
 		switch wait := next.Sub(t.options.Clock.Now()); {
 		case err != nil:
@@ -95,8 +95,8 @@ func (t *term) retire(queue job.QueueName, woken chan struct{}) bool {
 	}
 }
 
-// settle files each retry before it finishes the try that failed.
-func (t *term) settle(kind Kind, tried []job.Job, failures []error) error {
+// finishTries files each retry before it finishes the try that failed.
+func (t *term) finishTries(kind Kind, tried []job.Job, failures []error) error {
 	var finished, retries []job.Job
 	var lastAbandoned error
 	backoff := kind.Backoff()

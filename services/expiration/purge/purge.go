@@ -23,8 +23,8 @@ import (
 )
 
 const (
-	// settleDelay is how long redirect processes may go on giving the old answer, which the edge would fetch again.
-	settleDelay  = time.Second
+	// staleFor is how long redirect processes may go on giving the old answer, which the edge would fetch again.
+	staleFor     = time.Second
 	purgeTimeout = 5 * time.Second
 	// maxParallel bounds the requests in flight to one edge, and maxAnswerBytes what is read of each answer.
 	maxParallel    = 8
@@ -65,7 +65,7 @@ func (p Purger) queues() (queues []job.QueueName) {
 
 // Plan implements jobs.Kind. A job's payload is the link's domain and key, with a slash between.
 func (p Purger) Plan(_ context.Context, events []link.Event) (planned []job.Job, _ error) {
-	at := link.Instant(p.Clock.Now().Add(settleDelay))
+	at := link.Instant(p.Clock.Now().Add(staleFor))
 	for _, event := range events {
 		l := event.Link
 		// An erasure is purged too: after a fault, it may be the only event that tells of a delete.

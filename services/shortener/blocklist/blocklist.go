@@ -84,8 +84,8 @@ func (l *List) Run(ctx context.Context) {
 func (l *List) poll() {
 	for _, f := range l.files {
 		now, _ := os.Stat(f.path)
-		settled := sameState(now, f.seen)
-		if f.seen = now; !settled || sameState(now, f.tried) {
+		unchanged := sameState(now, f.seen)
+		if f.seen = now; !unchanged || sameState(now, f.tried) {
 			continue
 		}
 		f.tried = now

@@ -1,4 +1,4 @@
-// Package faults breaks a fleet and its servers in turn, proves from outside that each fault took effect, and mends it.
+// Package faults breaks a fleet and its servers in turn, proves from outside that each fault took effect, and repairs it.
 package faults
 
 import (
@@ -46,7 +46,7 @@ type scene struct {
 // Fault is one way to break the system.
 type Fault struct {
 	Name string
-	// play breaks, holds and mends.
+	// play breaks, holds and repairs.
 	play func(*scene, context.Context) error
 }
 
@@ -71,7 +71,7 @@ func (s Stage) Play(ctx context.Context, fault Fault) error {
 // takeHold marks the fault as proven to be in force.
 func (s *scene) takeHold() { s.phase.Held.Start, s.before = time.Now(), s.Ledger.Counts() }
 
-// sustain returns once the fault has had its dose. Mending starts then, and with it the time to recover.
+// sustain returns once the fault has had its dose. The repair starts then, and with it the time to recover.
 func (s *scene) sustain(ctx context.Context) error {
 	clock.Sleep(ctx, time.Until(s.phase.Held.Start.Add(s.Dose.Duration)))
 	err := promises.Within(ctx, doseLimit, func() error {
