@@ -57,6 +57,7 @@ func cacheKeepsFields(r cacheRig) {
 	targets := []link.Target{
 		r.newTarget(),
 		r.newTarget(detailed),
+		r.fullTarget(),
 		r.newTarget(func(l *link.Link) { l.DeletedAt = r.now }),
 		r.newTarget(func(l *link.Link) { l.URL, l.ErasedAt = "", r.now }),
 		r.newTarget(func(l *link.Link) { l.ExpiresAt = time.UnixMilli(0).UTC() }),

@@ -96,6 +96,9 @@ func (r eventRig) history() (events []link.Event) {
 	links[1].Takedown = link.Takedown{Active: true, At: now, Reason: "phishing"}
 	links[2].Status, links[2].DeletedAt = link.StatusDeleted, now
 	links[3].Status, links[3].ErasedAt, links[3].URL = link.StatusReclaimed, now, ""
+	// Spending changes no version, so no event tells of it.
+	Fill(&links[4])
+	links[4].SpentClicks = 0
 	for i, eventType := range []link.EventType{
 		link.EventCreated, link.EventUpdated, link.EventExpiring, link.EventExpired, link.EventDeleted, link.EventReclaimed,
 	} {

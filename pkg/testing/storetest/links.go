@@ -41,6 +41,7 @@ func everyFieldComesBack(r rig) {
 		r.wantStored(l)
 		wantSame(r.t, "whether the only region is home", r.Links.IsHome(l.Key), true)
 	}
+	storeKeepsEveryField(r)
 }
 
 func keysAreExact(r rig) {
