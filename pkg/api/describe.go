@@ -2,10 +2,52 @@ package api
 
 import (
 	"cmp"
+	"encoding/json"
 	"time"
 
+	"ginnel/pkg/domain/destination"
 	"ginnel/pkg/domain/link"
 )
+
+// Link is a short link as its owner sees it.
+type Link struct {
+	ID  link.ID  `json:"id"`
+	Key link.Key `json:"key"`
+	// Domain is a host name, for the default domain too.
+	Domain   string          `json:"domain"`
+	ShortURL string          `json:"short_url"`
+	URL      destination.URL `json:"url"`
+	Title    string          `json:"title"`
+	Tags     []link.Tag      `json:"tags"`
+	Metadata json.RawMessage `json:"metadata"`
+	Account  link.AccountID  `json:"account"`
+
+	Status         link.Status  `json:"status"`
+	TakenDown      bool         `json:"taken_down"`
+	TakedownReason string       `json:"takedown_reason,omitzero"`
+	Version        link.Version `json:"version"`
+
+	CreatedAt time.Time `json:"created_at"`
+	UpdatedAt time.Time `json:"updated_at"`
+	// ExpiresAt is nil for a link that never expires.
+	ExpiresAt *time.Time `json:"expires_at"`
+	DeletedAt time.Time  `json:"deleted_at,omitzero"`
+	// RestorableUntil is when the grace of an expired or deleted link ends.
+	RestorableUntil time.Time `json:"restorable_until,omitzero"`
+
+	NotBefore *time.Time `json:"not_before"`
+	// MaxClicks and RemainingClicks are nil for a link with no limit.
+	MaxClicks       *int64          `json:"max_clicks"`
+	RemainingClicks *int64          `json:"remaining_clicks,omitzero"`
+	Protected       bool            `json:"protected"`
+	RedirectStatus  int             `json:"redirect_status"`
+	ForwardQuery    bool            `json:"forward_query"`
+	ExpiredURL      destination.URL `json:"expired_url,omitzero"`
+
+	Clicks int64 `json:"clicks"`
+	// ClicksIncomplete says that the counts couldn't be read, so that Clicks has only imported ones.
+	ClicksIncomplete bool `json:"clicks_incomplete,omitzero"`
+}
 
 // DescribeLink returns a link as its owner sees it, with only its imported clicks. It never shows the password's hash.
 func DescribeLink(l link.Link, sites *link.Sites, lifecycle link.Lifecycle, now time.Time) Link {

@@ -5,9 +5,8 @@ package api
 
 import (
 	"encoding/json"
-	"time"
 
-	"ginnel/pkg/domain/destination"
+	"ginnel/pkg/domain/field"
 	"ginnel/pkg/domain/link"
 )
 
@@ -24,61 +23,23 @@ const (
 	MaxPageSize = 1000
 )
 
-// Link is a short link as its owner sees it.
-type Link struct {
-	ID  link.ID  `json:"id"`
-	Key link.Key `json:"key"`
-	// Domain is a host name, for the default domain too.
-	Domain   string          `json:"domain"`
-	ShortURL string          `json:"short_url"`
-	URL      destination.URL `json:"url"`
-	Title    string          `json:"title"`
-	Tags     []link.Tag      `json:"tags"`
-	Metadata json.RawMessage `json:"metadata"`
-	Account  link.AccountID  `json:"account"`
+// The parts of requests that the table of fields reads.
+type (
+	// PatchLink is the body of PATCH /links/{key}.
+	PatchLink = field.Patch
+	// Lifetime is also the body of a restore.
+	Lifetime = field.Lifetime
+	// Controls change how a link answers.
+	Controls = field.Controls
+	// Optional is absent, null or a value.
+	Optional[T any] = field.Optional[T]
+)
 
-	Status         link.Status  `json:"status"`
-	TakenDown      bool         `json:"taken_down"`
-	TakedownReason string       `json:"takedown_reason,omitzero"`
-	Version        link.Version `json:"version"`
+// Set returns a field that has a value.
+func Set[T any](value T) Optional[T] { return Optional[T]{Present: true, Value: value} }
 
-	CreatedAt time.Time `json:"created_at"`
-	UpdatedAt time.Time `json:"updated_at"`
-	// ExpiresAt is nil for a link that never expires.
-	ExpiresAt *time.Time `json:"expires_at"`
-	DeletedAt time.Time  `json:"deleted_at,omitzero"`
-	// RestorableUntil is when the grace of an expired or deleted link ends.
-	RestorableUntil time.Time `json:"restorable_until,omitzero"`
-
-	NotBefore *time.Time `json:"not_before"`
-	// MaxClicks and RemainingClicks are nil for a link with no limit.
-	MaxClicks       *int64          `json:"max_clicks"`
-	RemainingClicks *int64          `json:"remaining_clicks,omitzero"`
-	Protected       bool            `json:"protected"`
-	RedirectStatus  int             `json:"redirect_status"`
-	ForwardQuery    bool            `json:"forward_query"`
-	ExpiredURL      destination.URL `json:"expired_url,omitzero"`
-
-	Clicks int64 `json:"clicks"`
-	// ClicksIncomplete says that the counts couldn't be read, so that Clicks has only imported ones.
-	ClicksIncomplete bool `json:"clicks_incomplete,omitzero"`
-}
-
-// Lifetime says when a link ends, in one of two ways or neither. It is also the body of a restore.
-type Lifetime struct {
-	TTL       *string `json:"ttl,omitzero"`
-	ExpiresAt *string `json:"expires_at,omitzero"`
-}
-
-// Controls change how a link answers. Null clears one.
-type Controls struct {
-	NotBefore      Optional[string] `json:"not_before,omitzero"`
-	MaxClicks      Optional[int64]  `json:"max_clicks,omitzero"`
-	Password       Optional[string] `json:"password,omitzero"`
-	RedirectStatus Optional[int]    `json:"redirect_status,omitzero"`
-	ForwardQuery   Optional[bool]   `json:"forward_query,omitzero"`
-	ExpiredURL     Optional[string] `json:"expired_url,omitzero"`
-}
+// Clear returns a field that is null.
+func Clear[T any]() Optional[T] { return Optional[T]{Present: true, Null: true} }
 
 // CreateLink is the body of POST /links, and an item of a batch.
 type CreateLink struct {
@@ -91,17 +52,6 @@ type CreateLink struct {
 	Lifetime
 	Controls
 	Reuse bool `json:"reuse,omitzero"`
-}
-
-// PatchLink is the body of PATCH /links/{key}.
-type PatchLink struct {
-	URL       Optional[string]          `json:"url,omitzero"`
-	Title     Optional[string]          `json:"title,omitzero"`
-	Tags      Optional[[]string]        `json:"tags,omitzero"`
-	Metadata  Optional[json.RawMessage] `json:"metadata,omitzero"`
-	TTL       Optional[string]          `json:"ttl,omitzero"`
-	ExpiresAt Optional[string]          `json:"expires_at,omitzero"`
-	Controls
 }
 
 // LinkPage is the answer to GET /links. A page may be short or empty and still have a cursor.

@@ -85,6 +85,10 @@ func (p *program) updateAccount() *cobra.Command {
 	})
 }
 
+func setIf[T any](given bool, value T) api.Optional[T] {
+	return api.Optional[T]{Present: given, Value: value}
+}
+
 func accountHeader() []string { return []string{"ID", "NAME", "QUOTA", "DOMAINS", "TAKEN DOWN"} }
 
 func accountRow(account api.Account) []string {

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"net/url"
 	"slices"
@@ -98,7 +97,7 @@ func linkFields(l api.Link) [][]string {
 		{"expires", timeOr(l.ExpiresAt, "never")},
 		{"restorable until", timeOr(&l.RestorableUntil, "")},
 		{"version", strconv.FormatInt(int64(l.Version), 10)},
-	}, controlFields(l)...)
+	}, controlRows(l)...)
 }
 
 func statusOf(l api.Link) string {
@@ -117,46 +116,20 @@ func (p *program) get() *cobra.Command {
 
 func (p *program) update() *cobra.Command {
 	command := &cobra.Command{Use: "update", Short: "Edit a link", Example: "  ginnel update sale --url https://example.com/winter --ttl 90d"}
-	flags := command.Flags()
-	destination := flags.String("url", "", "new destination")
-	title := flags.String("title", "", "new title; empty clears it")
-	tags := flags.StringArray("tag", nil, "tag; those given replace all, and an empty one clears them")
-	metadata := flags.String("metadata", "", "JSON object to merge into the metadata; null clears it")
-	ifVersion := flags.Int64("if-version", 0, "edit only if the link has this version")
-	lifetime, controls := lifetimeFlags(command), controlFlags(command)
-	allowEmpty(command, "title", "tag")
-	command.MarkFlagsOneRequired(append([]string{"url", "title", "tag", "metadata", "ttl", "expires-at"}, controlFlagNames()...)...)
+	ifVersion := command.Flags().Int64("if-version", 0, "edit only if the link has this version")
+	lifetime := lifetimeFlags(command)
+	names, read := fieldFlags(command, false)
+	command.MarkFlagsOneRequired(append(names, "ttl", "expires-at")...)
 
 	return p.showingLink(command, func(ctx context.Context, c *client.Client, name client.Name) (api.Link, error) {
-		if flags.Changed("metadata") && !json.Valid([]byte(*metadata)) {
-			return api.Link{}, misusef(`--metadata must be JSON, such as '{"campaign":"spring"}'`)
-		}
-		wanted, err := controls()
+		patch, err := read()
 		if err != nil {
 			return api.Link{}, err
 		}
-		patch := api.PatchLink{
-			Controls: wanted,
-			URL:      setIf(flags.Changed("url"), *destination),
-			Title:    setIf(flags.Changed("title"), *title),
-			Tags:     setIf(flags.Changed("tag"), withoutEmpty(*tags)),
-			Metadata: setIf(flags.Changed("metadata"), json.RawMessage(*metadata)),
-		}
-		if life := lifetime(); life.TTL != nil {
-			patch.TTL = api.Set(*life.TTL)
-		} else if life.ExpiresAt != nil {
-			patch.ExpiresAt = api.Set(*life.ExpiresAt)
-		}
+		life := lifetime().Patch()
+		patch.TTL, patch.ExpiresAt = life.TTL, life.ExpiresAt
 		return c.Update(ctx, name, patch, link.Version(*ifVersion))
 	})
-}
-
-func setIf[T any](given bool, value T) api.Optional[T] {
-	return api.Optional[T]{Present: given, Value: value}
-}
-
-func withoutEmpty(texts []string) []string {
-	return slices.DeleteFunc(append([]string{}, texts...), func(text string) bool { return text == "" })
 }
 
 func (p *program) delete() *cobra.Command {

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"time"
 	"unicode/utf8"
 
 	"github.com/spf13/cobra"
@@ -15,7 +14,6 @@ import (
 
 	"ginnel/pkg/api"
 	"ginnel/pkg/api/client"
-	"ginnel/pkg/domain/link"
 )
 
 // linesPerBatch keeps each request short enough to be quick in a cluster, and lets every link have a password.
@@ -38,18 +36,20 @@ func (p *program) shorten() *cobra.Command {
 	flags.StringVar(&request.Title, "title", "", "title")
 	flags.StringArrayVar(&request.Tags, "tag", nil, "tag; may be repeated")
 	flags.BoolVar(&request.Reuse, "reuse", false, "return this account's live link to the same URL, if it has one")
-	lifetime, controls, asJSON := lifetimeFlags(command), controlFlags(command), jsonFlag(command)
+	_, controls := fieldFlags(command, true)
+	lifetime, asJSON := lifetimeFlags(command), jsonFlag(command)
 	allowEmpty(command, "title")
 
-	return p.remote(command, func(ctx context.Context, c *client.Client, args []string) (err error) {
-		if request.Controls, err = controls(); err != nil {
+	return p.remote(command, func(ctx context.Context, c *client.Client, args []string) error {
+		patch, err := controls()
+		if err != nil {
 			return err
 		}
-		if request.Password.Null {
+		if patch.Password.Null {
 			// An unset variable in a script must not make an open link.
 			return misusef("--password is empty; leave it out to make a link that anyone can open")
 		}
-		request.Lifetime = lifetime()
+		request.Controls, request.Lifetime = patch.Controls, lifetime()
 		if flags.Changed("alias") {
 			request.Alias = alias
 		}
@@ -69,26 +69,6 @@ func (p *program) shorten() *cobra.Command {
 		}
 		return show(created)
 	})
-}
-
-// lifetimeFlags adds --ttl and --expires-at, and returns a function that reads them.
-func lifetimeFlags(command *cobra.Command) func() api.Lifetime {
-	flags := command.Flags()
-	ttl := flags.String("ttl", "", "lifetime from now: 90s, 12h, 30d, 5y or never")
-	expiresAt := flags.String("expires-at", "", "end of life, such as 2030-01-01T09:00:00Z, or the last day in local time, such as 2030-01-01")
-	command.MarkFlagsMutuallyExclusive("ttl", "expires-at")
-	return func() (lifetime api.Lifetime) {
-		if flags.Changed("ttl") {
-			lifetime.TTL = ttl
-		}
-		if flags.Changed("expires-at") {
-			lifetime.ExpiresAt = expiresAt
-			if end, ok := link.ParseLastDay(*expiresAt, time.Local); ok {
-				lifetime.ExpiresAt = new(end.Format(time.RFC3339))
-			}
-		}
-		return lifetime
-	}
 }
 
 func (p *program) shortenLines(ctx context.Context, c *client.Client, template api.CreateLink, show func(api.Link) error) error {

@@ -11,7 +11,11 @@ import (
 // Clearance is the Reason of a takedown that an admin lifts. It names the destinations that they judged, by
 // hashes, since a takedown's columns outlive the link's erasure.
 func (l Link) Clearance() string {
-	return "cleared " + fingerprint(l.URL) + " " + fingerprint(l.Controls.ExpiredURL)
+	reason := "cleared"
+	for _, d := range l.Destinations() {
+		reason += " " + fingerprint(*d.URL)
+	}
+	return reason
 }
 
 func fingerprint(url destination.URL) string {

@@ -20,7 +20,10 @@ type PasswordHash string
 // RedirectStatus is the HTTP status of a link's redirect. Zero stands for 302.
 type RedirectStatus int
 
-// ParseRedirectStatus gives 302 as zero, so that it is the same as naming none. Errors are ErrInvalid.
+// ErrRedirectStatus refuses a status that no link can have.
+var ErrRedirectStatus = Invalidf("redirect_status", "must be 301, 302, 307 or 308")
+
+// ParseRedirectStatus gives 302 as zero, so that it is the same as naming none.
 func ParseRedirectStatus(code int) (RedirectStatus, error) {
 	switch code {
 	case http.StatusFound:
@@ -28,7 +31,7 @@ func ParseRedirectStatus(code int) (RedirectStatus, error) {
 	case http.StatusMovedPermanently, http.StatusTemporaryRedirect, http.StatusPermanentRedirect:
 		return RedirectStatus(code), nil
 	}
-	return 0, Invalidf("redirect_status", "must be 301, 302, 307 or 308")
+	return 0, ErrRedirectStatus
 }
 
 // Code returns the status to send.

@@ -1,6 +1,7 @@
 package link
 
 import (
+	"slices"
 	"time"
 	"unsafe"
 
@@ -91,6 +92,22 @@ func (t Takedown) Supersedes(other Takedown) bool {
 
 // Instant returns t as every store keeps it: in UTC, to the millisecond.
 func Instant(t time.Time) time.Time { return time.UnixMilli(t.UnixMilli()).UTC() }
+
+// EarliestTime is the first that every store tells from none.
+func EarliestTime() time.Time { return time.Unix(1, 0).UTC() }
+
+// Destination is an address in a link, with the name of its field.
+type Destination struct {
+	Field string
+	URL   *destination.URL
+}
+
+// Destinations returns every address that the link can lead to. Whatever judges a link's addresses starts here.
+// A new one goes last, since stored hashes depend on the order.
+func (l *Link) Destinations() []Destination {
+	all := []Destination{{"url", &l.URL}, {"expired_url", &l.Controls.ExpiredURL}}
+	return slices.DeleteFunc(all, func(d Destination) bool { return *d.URL == "" })
+}
 
 // IsTombstone reports whether the link's destination and details have been erased.
 func (l Link) IsTombstone() bool { return !l.ErasedAt.IsZero() }

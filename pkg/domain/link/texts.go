@@ -8,3 +8,11 @@ func Texts[T ~string](values []T) []string {
 	}
 	return all
 }
+
+// FromTexts undoes Texts.
+func FromTexts[T ~string](texts []string) (all []T) {
+	for _, text := range texts {
+		all = append(all, T(text))
+	}
+	return all
+}

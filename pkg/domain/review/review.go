@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -85,7 +86,14 @@ func About(l link.Link, source Source, category Category, now time.Time) Report 
 
 // Destinations returns a hash of where a link leads, before and after its expiry.
 func Destinations(l link.Link) string {
-	return fmt.Sprintf("%.16x", sha256.Sum256(fmt.Appendf(nil, "%s %q %q", l.ID, l.URL, l.Controls.ExpiredURL)))
+	all := l.Destinations()
+	text := l.ID.String()
+	for _, d := range all {
+		text += fmt.Sprintf(" %q", *d.URL)
+	}
+	// Stored hashes are of at least two addresses, empty ones too.
+	text += strings.Repeat(` ""`, max(2-len(all), 0))
+	return fmt.Sprintf("%.16x", sha256.Sum256([]byte(text)))
 }
 
 // Ref names the link.

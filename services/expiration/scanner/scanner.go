@@ -63,10 +63,13 @@ type subject struct {
 }
 
 // destinationsOf returns the web addresses that a link can lead to.
-func destinationsOf(l link.Link) []destination.URL {
-	return slices.DeleteFunc([]destination.URL{l.URL, l.Controls.ExpiredURL}, func(url destination.URL) bool {
-		return !strings.HasPrefix(string(url), "http://") && !strings.HasPrefix(string(url), "https://")
-	})
+func destinationsOf(l link.Link) (urls []destination.URL) {
+	for _, d := range l.Destinations() {
+		if strings.HasPrefix(string(*d.URL), "http://") || strings.HasPrefix(string(*d.URL), "https://") {
+			urls = append(urls, *d.URL)
+		}
+	}
+	return urls
 }
 
 // Plan implements jobs.Kind.
@@ -125,7 +128,10 @@ func (s *Scanner) act(ctx context.Context, ref link.Ref, id link.ID, threats map
 			l, err = atHome, nil
 		}
 	}
-	threat := cmp.Or(threats[l.URL], threats[l.Controls.ExpiredURL])
+	var threat Threat
+	for _, url := range destinationsOf(l) {
+		threat = cmp.Or(threat, threats[url])
+	}
 	if err != nil || l.ID != id || l.Takedown.Active || threat == "" {
 		return err
 	}

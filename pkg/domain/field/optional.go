@@ -1,4 +1,4 @@
-package api
+package field
 
 import (
 	"encoding/json"
@@ -15,11 +15,14 @@ type Optional[T any] struct {
 	Value T
 }
 
-// Set returns a field that has a value.
-func Set[T any](value T) Optional[T] { return Optional[T]{Present: true, Value: value} }
+// Member is a pointer to an Optional of any type.
+type Member interface {
+	// Parts returns pointers to Present, Null and Value.
+	Parts() (present, null *bool, value any)
+}
 
-// Clear returns a field that is null.
-func Clear[T any]() Optional[T] { return Optional[T]{Present: true, Null: true} }
+// Parts implements Member.
+func (o *Optional[T]) Parts() (present, null *bool, value any) { return &o.Present, &o.Null, &o.Value }
 
 // HasValue reports whether the field is neither absent nor null.
 func (o Optional[T]) HasValue() bool { return o.Present && !o.Null }
