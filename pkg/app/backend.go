@@ -17,6 +17,7 @@ import (
 	"ginnel/pkg/domain/link"
 	"ginnel/pkg/domain/memo"
 	"ginnel/pkg/domain/stats"
+	"ginnel/pkg/domain/topology"
 	"ginnel/pkg/domain/webhook"
 	"ginnel/pkg/platform/clock"
 	"ginnel/services/redirect/linkcache"
@@ -50,7 +51,7 @@ type backend struct {
 	// jobEvents are this region's, for the process that turns them into jobs. It is nil in any other.
 	jobEvents link.Subscriber
 	// regionEvents is empty where this process makes every write, and so needs no invalidator.
-	regionEvents map[link.Region]link.Subscriber
+	regionEvents map[topology.Region]link.Subscriber
 
 	// A redirect sends clicks to clickSink, and analytics reads them from clickLog.
 	clickSink click.Sink

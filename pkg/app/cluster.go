@@ -17,9 +17,11 @@ import (
 	"ginnel/pkg/config"
 	"ginnel/pkg/domain/click"
 	"ginnel/pkg/domain/link"
+	"ginnel/pkg/domain/topology"
 	"ginnel/pkg/platform/clock"
 	"ginnel/pkg/platform/dependency"
 	"ginnel/services/redirect/linkcache"
+	"ginnel/services/redirect/recorder"
 )
 
 const (
@@ -78,15 +80,15 @@ func (c connector) redis() (*redis.Redis, error) {
 }
 
 // kafkas opens this region's Kafka and, if asked, every other region's.
-func (c connector) kafkas(everyRegion bool) (map[link.Region]*kafka.Kafka, error) {
+func (c connector) kafkas(everyRegion bool) (map[topology.Region]*kafka.Kafka, error) {
 	server := c.settings.Kafka
-	brokers := map[link.Region][]string{c.settings.Region: server.Brokers}
+	brokers := map[topology.Region][]string{c.settings.Region: server.Brokers}
 	if everyRegion {
 		for region, remote := range server.RemoteBrokers {
 			brokers[region] = remote
 		}
 	}
-	clients := map[link.Region]*kafka.Kafka{}
+	clients := map[topology.Region]*kafka.Kafka{}
 	for region, addresses := range brokers {
 		client, err := kafka.Open(kafka.Options{
 			Region: region, Remote: region != c.settings.Region, Brokers: addresses, TopicPrefix: server.TopicPrefix,
@@ -144,7 +146,7 @@ func (s *Server) openCluster(ctx context.Context) (*backend, error) {
 		limiter: cache.Limiter(memory.NewLimiter(clock.System{})), secrets: settings.Secrets,
 		storedKeys: db.Keys(), hotKeys: cache.HotKeys(), stops: db.Keys(),
 		writeCache: cache.Cache(), sharedCache: cache.Cache(),
-		publisher: local.Events(), regionEvents: map[link.Region]link.Subscriber{},
+		publisher: local.Events(), regionEvents: map[topology.Region]link.Subscriber{},
 		clickLog: local.Clicks(), journal: db.Journal(), memos: db.Memos(), queues: db.Queues(), webhooks: db.Webhooks(), testimonies: db.Testimonies(),
 	}
 	if settings.Runs(config.Expiration) {
@@ -177,7 +179,7 @@ func (s *Server) spoolTo(sink click.Sink) (click.Sink, error) {
 	}
 	s.parts.onStop(clicks.Close)
 	s.parts.runChecked(func(ctx context.Context) error {
-		return click.Forward(ctx, clicks, sink, click.ForwardOptions{Logger: s.logger})
+		return recorder.Forward(ctx, clicks, sink, recorder.ForwardOptions{Logger: s.logger})
 	})
 	return clicks, nil
 }

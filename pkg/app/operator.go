@@ -10,7 +10,7 @@ import (
 	"ginnel/pkg/adapter/cassandra"
 	"ginnel/pkg/adapter/sqlite"
 	"ginnel/pkg/config"
-	"ginnel/pkg/domain/link"
+	"ginnel/pkg/domain/topology"
 	"ginnel/pkg/platform/clock"
 )
 
@@ -66,20 +66,22 @@ func Operate(ctx context.Context, settings *config.Config, logger *slog.Logger, 
 }
 
 // Slots returns the recorded slot map.
-func (o *Operator) Slots(ctx context.Context) (link.SlotMap, error) { return o.db.RecordedSlots(ctx) }
+func (o *Operator) Slots(ctx context.Context) (topology.SlotMap, error) {
+	return o.db.RecordedSlots(ctx)
+}
 
 // MoveSlots records a new map, and returns when the writers that can see it have let go of the slots that moved.
-func (o *Operator) MoveSlots(ctx context.Context, slots link.SlotMap) error {
+func (o *Operator) MoveSlots(ctx context.Context, slots topology.SlotMap) error {
 	return o.db.MoveSlots(ctx, slots)
 }
 
 // AddRegion replicates the keyspace to another region.
-func (o *Operator) AddRegion(ctx context.Context, region link.Region) error {
+func (o *Operator) AddRegion(ctx context.Context, region topology.Region) error {
 	return cassandra.AddRegion(ctx, o.cassandraOptions(), region, o.settings.Cassandra.Replication)
 }
 
 // SetDrained makes a region's /-/health fail, or pass again.
-func (o *Operator) SetDrained(ctx context.Context, region link.Region, drained bool) error {
+func (o *Operator) SetDrained(ctx context.Context, region topology.Region, drained bool) error {
 	if region != o.settings.Region && len(o.settings.Cassandra.RemoteHosts[region]) == 0 {
 		return fmt.Errorf("%s is neither GINNEL_REGION nor in GINNEL_REMOTE_CASSANDRA_HOSTS", region)
 	}

@@ -11,6 +11,7 @@ import (
 
 	"ginnel/pkg/adapter/kafka"
 	"ginnel/pkg/domain/link"
+	"ginnel/pkg/domain/topology"
 	"ginnel/services/keygen"
 )
 
@@ -70,7 +71,7 @@ type replay struct {
 	Recovery
 }
 
-func (r *replay) region(ctx context.Context, region link.Region, log *kafka.Kafka) {
+func (r *replay) region(ctx context.Context, region topology.Region, log *kafka.Kafka) {
 	var writers sync.WaitGroup
 	states := make(chan link.Link)
 	for range replayers {

@@ -10,7 +10,6 @@ import (
 	"ginnel/pkg/adapter/redis"
 	"ginnel/pkg/config"
 	"ginnel/pkg/domain/audit"
-	"ginnel/pkg/domain/click"
 	"ginnel/pkg/domain/destination"
 	"ginnel/pkg/domain/keypool"
 	"ginnel/pkg/domain/link"
@@ -19,12 +18,13 @@ import (
 	"ginnel/pkg/part/change"
 	"ginnel/pkg/part/clientip"
 	"ginnel/pkg/part/password"
-	"ginnel/pkg/platform/geo"
 	"ginnel/pkg/platform/unreadable"
 	"ginnel/services/analytics"
 	"ginnel/services/expiration"
 	"ginnel/services/keygen"
 	"ginnel/services/redirect"
+	"ginnel/services/redirect/geo"
+	"ginnel/services/redirect/recorder"
 	"ginnel/services/shortener"
 	"ginnel/services/shortener/blocklist"
 	"ginnel/services/shortener/keysupply"
@@ -129,7 +129,7 @@ func (s *Server) startExpiration(_ context.Context, b *backend, running *service
 }
 
 func (s *Server) startRedirect(_ context.Context, b *backend, running *services) error {
-	buffering := click.Options{Sink: b.clickSink, Secret: derive[string](b.secrets, useVisitor)[0], Logger: s.logger, Registry: s.registry}
+	buffering := recorder.Options{Sink: b.clickSink, Secret: derive[string](b.secrets, useVisitor)[0], Logger: s.logger, Registry: s.registry}
 	if s.settings.GeoIPFile != "" {
 		countries, err := geo.Open(s.settings.GeoIPFile)
 		if err != nil {
@@ -138,7 +138,7 @@ func (s *Server) startRedirect(_ context.Context, b *backend, running *services)
 		s.parts.onStop(countries.Close)
 		buffering.Countries = countries
 	}
-	clicks := click.NewBuffer(buffering)
+	clicks := recorder.NewBuffer(buffering)
 	s.parts.run(clicks.Run)
 
 	options := redirect.Options{

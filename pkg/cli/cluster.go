@@ -10,7 +10,7 @@ import (
 
 	"ginnel/pkg/app"
 	"ginnel/pkg/config"
-	"ginnel/pkg/domain/link"
+	"ginnel/pkg/domain/topology"
 )
 
 // sweepProgressGap is the least time between a sweep's lines of progress.
@@ -62,7 +62,7 @@ func (p *program) slots() *cobra.Command {
 		Example: "  ginnel slots move east=0-127,west=128-255",
 		Args:    cobra.ExactArgs(1),
 	}, func(ctx context.Context, o *app.Operator, args []string) error {
-		slots, err := link.ParseSlotMap(args[0])
+		slots, err := topology.ParseSlotMap(args[0])
 		if err != nil {
 			return misuse{err}
 		}
@@ -75,11 +75,11 @@ func (p *program) slots() *cobra.Command {
 }
 
 func (p *program) region() *cobra.Command {
-	onRegion := func(command *cobra.Command, done string, run func(context.Context, *app.Operator, link.Region) error) *cobra.Command {
+	onRegion := func(command *cobra.Command, done string, run func(context.Context, *app.Operator, topology.Region) error) *cobra.Command {
 		return p.configured(command, clusterFlags(), func(ctx context.Context, settings *config.Config, args []string) (err error) {
 			region := settings.Region
 			if len(args) > 0 {
-				if region, err = link.ParseRegion(args[0]); err != nil {
+				if region, err = topology.ParseRegion(args[0]); err != nil {
 					return misuse{err}
 				}
 			}
@@ -92,15 +92,17 @@ func (p *program) region() *cobra.Command {
 	return parent("region", "Add, drain or resume a region",
 		onRegion(&cobra.Command{Use: "add REGION", Short: "Replicate the keyspace to a region whose nodes have joined", Args: cobra.ExactArgs(1)},
 			"is in the keyspace's replication. Rebuild its nodes before it serves.",
-			func(ctx context.Context, o *app.Operator, region link.Region) error { return o.AddRegion(ctx, region) }),
+			func(ctx context.Context, o *app.Operator, region topology.Region) error {
+				return o.AddRegion(ctx, region)
+			}),
 		onRegion(&cobra.Command{Use: "drain [REGION]", Short: "Make a region's /-/health fail, while it goes on serving", Args: cobra.MaximumNArgs(1)},
 			"is drained.",
-			func(ctx context.Context, o *app.Operator, region link.Region) error {
+			func(ctx context.Context, o *app.Operator, region topology.Region) error {
 				return o.SetDrained(ctx, region, true)
 			}),
 		onRegion(&cobra.Command{Use: "resume [REGION]", Short: "Undo a drain", Args: cobra.MaximumNArgs(1)},
 			"is no longer drained.",
-			func(ctx context.Context, o *app.Operator, region link.Region) error {
+			func(ctx context.Context, o *app.Operator, region topology.Region) error {
 				return o.SetDrained(ctx, region, false)
 			}))
 }

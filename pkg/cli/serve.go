@@ -12,7 +12,6 @@ import (
 	"ginnel/pkg/app"
 	"ginnel/pkg/config"
 	"ginnel/pkg/platform/clock"
-	"ginnel/pkg/platform/logs"
 )
 
 func (p *program) serve() *cobra.Command {
@@ -49,9 +48,9 @@ func (p *program) serve() *cobra.Command {
 func (p *program) logger(settings *config.Config) *slog.Logger {
 	options := &slog.HandlerOptions{Level: settings.LogLevel}
 	if settings.LogJSON {
-		return slog.New(logs.Thin(slog.NewJSONHandler(p.Err, options)))
+		return slog.New(thinLog(slog.NewJSONHandler(p.Err, options)))
 	}
-	return slog.New(logs.Thin(slog.NewTextHandler(p.Err, options)))
+	return slog.New(thinLog(slog.NewTextHandler(p.Err, options)))
 }
 
 // greet tells a newcomer where the server is and how to try it.

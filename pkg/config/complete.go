@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"ginnel/pkg/domain/link"
+	"ginnel/pkg/domain/topology"
 )
 
 const (
@@ -24,7 +24,7 @@ const (
 // complete fills in the defaults that depend on other settings, and checks the settings against each other.
 func (c *Config) complete() error {
 	if c.Slots[0] == "" {
-		c.Slots = link.SingleRegion(c.Region)
+		c.Slots = topology.SingleRegion(c.Region)
 	}
 	if c.IsCluster() {
 		c.Pool.Target = cmp.Or(c.Pool.Target, clusterPoolTarget)

@@ -11,6 +11,7 @@ import (
 	"ginnel/pkg/api"
 	"ginnel/pkg/domain/identity"
 	"ginnel/pkg/domain/link"
+	"ginnel/pkg/domain/topology"
 	"ginnel/pkg/part/cdn"
 )
 
@@ -72,8 +73,8 @@ type Config struct {
 	GeoIPFile      string
 	StatsRetention link.TTL
 
-	Region    link.Region
-	Slots     link.SlotMap
+	Region    topology.Region
+	Slots     topology.SlotMap
 	Cassandra Cassandra
 	Redis     Redis
 	Kafka     Kafka
@@ -107,7 +108,7 @@ type Access struct {
 type Cassandra struct {
 	Access
 	Hosts       []string
-	RemoteHosts map[link.Region][]string
+	RemoteHosts map[topology.Region][]string
 	Keyspace    string
 	Replication int
 }
@@ -123,7 +124,7 @@ type Redis struct {
 type Kafka struct {
 	Access
 	Brokers                 []string
-	RemoteBrokers           map[link.Region][]string
+	RemoteBrokers           map[topology.Region][]string
 	TopicPrefix, SASL       string
 	Partitions, Replication int
 	Retention               time.Duration

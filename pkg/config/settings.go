@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"ginnel/pkg/domain/link"
+	"ginnel/pkg/domain/topology"
 	"ginnel/pkg/part/cdn"
 )
 
@@ -178,9 +179,9 @@ func edgeSettings(e *cdn.Edge) []setting {
 
 func clusterSettings(c *Config) []setting {
 	return []setting{
-		{name: "region", fallback: "datacenter1", example: "east", parse: into(&c.Region, link.ParseRegion),
+		{name: "region", fallback: "datacenter1", example: "east", parse: into(&c.Region, topology.ParseRegion),
 			usage: "this region, by the name of its Cassandra datacenter"},
-		{name: "slots", unset: "all are this region's", example: "east=0-127,west=128-255", parse: into(&c.Slots, link.ParseSlotMap),
+		{name: "slots", unset: "all are this region's", example: "east=0-127,west=128-255", parse: into(&c.Slots, topology.ParseSlotMap),
 			usage: "the home region of each of the 256 slots"},
 	}
 }

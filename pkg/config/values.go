@@ -19,6 +19,7 @@ import (
 	"ginnel/pkg/domain/destination"
 	"ginnel/pkg/domain/identity"
 	"ginnel/pkg/domain/link"
+	"ginnel/pkg/domain/topology"
 	"ginnel/pkg/part/cdn"
 )
 
@@ -54,15 +55,15 @@ func listOf[T any](parse func(string) (T, error)) func(string) ([]T, error) {
 	}
 }
 
-func byRegion(parse func(string) (string, error)) func(string) (map[link.Region][]string, error) {
-	return func(text string) (map[link.Region][]string, error) {
-		servers := map[link.Region][]string{}
+func byRegion(parse func(string) (string, error)) func(string) (map[topology.Region][]string, error) {
+	return func(text string) (map[topology.Region][]string, error) {
+		servers := map[topology.Region][]string{}
 		_, err := listOf(func(item string) (string, error) {
 			name, address, ok := strings.Cut(item, "=")
 			if !ok {
 				return "", fmt.Errorf("%q must be REGION=HOST:PORT", item)
 			}
-			region, err := link.ParseRegion(name)
+			region, err := topology.ParseRegion(name)
 			if err == nil {
 				address, err = parse(address)
 				servers[region] = append(servers[region], address)

@@ -14,6 +14,7 @@ import (
 	"ginnel/pkg/adapter/cassandra"
 	"ginnel/pkg/adapter/redis"
 	"ginnel/pkg/domain/link"
+	"ginnel/pkg/domain/topology"
 	"ginnel/pkg/testing/testcluster"
 )
 
@@ -69,7 +70,7 @@ func compactTables(servers *testcluster.Cluster) error {
 }
 
 func (c corpus) putInRedis(ctx context.Context, servers testcluster.Settings) error {
-	shared, err := redis.Open(redis.Options{Addrs: servers.Redis.Addrs, Region: link.Region(servers.Region), CacheLifetime: time.Hour, Timeout: time.Minute})
+	shared, err := redis.Open(redis.Options{Addrs: servers.Redis.Addrs, Region: topology.Region(servers.Region), CacheLifetime: time.Hour, Timeout: time.Minute})
 	if err != nil {
 		return err
 	}

@@ -13,6 +13,7 @@ import (
 	"ginnel/pkg/adapter/cassandra"
 	"ginnel/pkg/domain/click"
 	"ginnel/pkg/domain/link"
+	"ginnel/pkg/domain/topology"
 	"ginnel/pkg/testing/testcluster"
 )
 
@@ -20,7 +21,7 @@ func TestCassandraUnderFaultsAnswersAsSQLiteDoes(t *testing.T) {
 	servers := must(testcluster.Attach(testcluster.SharedName()))(t)
 	settings := servers.Settings()
 	options := cassandra.Options{
-		Region: link.Region(settings.Region), Hosts: settings.Cassandra.Hosts,
+		Region: topology.Region(settings.Region), Hosts: settings.Cassandra.Hosts,
 		Keyspace: "test_" + strings.ToLower(rand.Text()), Timeout: 5 * time.Second,
 	}
 	t.Cleanup(func() { check(t, servers.DropKeyspace(options.Keyspace)) })

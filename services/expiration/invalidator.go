@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"ginnel/pkg/domain/link"
+	"ginnel/pkg/domain/topology"
 	"ginnel/pkg/platform/clock"
 )
 
@@ -20,9 +21,9 @@ const trustedAge = 2 * time.Second
 
 // InvalidatorOptions are what an Invalidator needs.
 type InvalidatorOptions struct {
-	Region link.Region
+	Region topology.Region
 	// Events has the link events of every region, this one included.
-	Events map[link.Region]link.Subscriber
+	Events map[topology.Region]link.Subscriber
 	Store  link.Reader
 	Cache  link.Cache
 	// CacheLifetime is the longest that the cache keeps an entry.
@@ -54,7 +55,7 @@ func (v *Invalidator) Run(ctx context.Context) {
 	loops.Wait()
 }
 
-func (v *Invalidator) follow(ctx context.Context, origin link.Region, events link.Subscriber) {
+func (v *Invalidator) follow(ctx context.Context, origin topology.Region, events link.Subscriber) {
 	group := "invalidator-" + string(v.options.Region)
 	for ok := true; ok; ok = clock.Sleep(ctx, failurePause) {
 		err := events.Subscribe(ctx, group, func(ctx context.Context, batch []link.Event) error {

@@ -9,6 +9,7 @@ import (
 
 	"ginnel/pkg/domain/destination"
 	"ginnel/pkg/domain/link"
+	"ginnel/pkg/domain/topology"
 	"ginnel/pkg/testing/storetest"
 	"ginnel/services/expiration"
 	"ginnel/services/redirect/linkcache"
@@ -67,7 +68,7 @@ func TestInvalidator(t *testing.T) {
 	defer cancel()
 	running.Go(func() {
 		expiration.NewInvalidator(expiration.InvalidatorOptions{
-			Region: "east", Events: map[link.Region]link.Subscriber{"east": logOf(overtaken), "west": logOf(notReplicated)},
+			Region: "east", Events: map[topology.Region]link.Subscriber{"east": logOf(overtaken), "west": logOf(notReplicated)},
 			Store: store, Cache: cache, CacheLifetime: 5 * time.Minute, Clock: b.clock, Logger: slog.New(slog.DiscardHandler),
 		}).Run(ctx)
 	})

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"ginnel/pkg/domain/link"
+	"ginnel/pkg/domain/topology"
 	"ginnel/pkg/platform/clock"
 	"ginnel/pkg/testing/storetest"
 	"ginnel/services/expiration"
@@ -43,7 +44,7 @@ func TestALateCreateIsRepairedOnceEveryReplicaAnswers(t *testing.T) {
 			ctx, cancel := context.WithTimeout(t.Context(), outage+time.Minute)
 			defer cancel()
 			expiration.NewInvalidator(expiration.InvalidatorOptions{
-				Region: "east", Events: map[link.Region]link.Subscriber{"west": oneBatch{[]link.Event{event}, make(chan error, 1)}},
+				Region: "east", Events: map[topology.Region]link.Subscriber{"west": oneBatch{[]link.Event{event}, make(chan error, 1)}},
 				Store: store, Cache: cache, CacheLifetime: 5 * time.Minute, Clock: clock.System{}, Logger: slog.New(slog.DiscardHandler),
 			}).Run(ctx)
 

@@ -15,10 +15,11 @@ import (
 	"ginnel/pkg/adapter/sqlite"
 	"ginnel/pkg/domain/keypool"
 	"ginnel/pkg/domain/link"
+	"ginnel/pkg/domain/topology"
 	"ginnel/services/keygen"
 )
 
-func evenSlot(key link.Key) bool { return key.Slot()%2 == 0 }
+func evenSlot(key link.Key) bool { return topology.SlotOf(key)%2 == 0 }
 
 func newService(t *testing.T, registry prometheus.Registerer, isHome func(link.Key) bool) (*keygen.Service, keygen.Pool) {
 	t.Helper()

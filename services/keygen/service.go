@@ -15,6 +15,7 @@ import (
 
 	"ginnel/pkg/domain/keypool"
 	"ginnel/pkg/domain/link"
+	"ginnel/pkg/domain/topology"
 	"ginnel/pkg/platform/clock"
 )
 
@@ -28,7 +29,7 @@ const (
 	// recycledShare makes at most one key in twenty a reclaimed one: those were once public.
 	recycledShare = 20
 	// maxDrawsPerKey ends the search for home keys in a region that has no slot.
-	maxDrawsPerKey = 16 * link.SlotCount
+	maxDrawsPerKey = 16 * topology.SlotCount
 )
 
 // Options are what the service needs.

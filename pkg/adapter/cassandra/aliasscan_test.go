@@ -10,6 +10,7 @@ import (
 
 	"ginnel/pkg/adapter/memory"
 	"ginnel/pkg/domain/link"
+	"ginnel/pkg/domain/topology"
 	"ginnel/pkg/testing/storetest"
 )
 
@@ -64,7 +65,7 @@ func TestAFamilyIsReservedOnlyAtItsHome(t *testing.T) {
 	t.Parallel()
 	options := splitOptions(t)
 	store := open(t, options).Links()
-	for stemHome, keyHome := range map[link.Region]link.Region{options.Region: "west", "west": options.Region} {
+	for stemHome, keyHome := range map[topology.Region]topology.Region{options.Region: "west", "west": options.Region} {
 		l := linkHomedIn(keyHome, options.Slots)
 		for options.Slots.Home(l.Stem().Key) != stemHome {
 			l = linkHomedIn(keyHome, options.Slots)

@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"ginnel/pkg/domain/link"
+	"ginnel/pkg/domain/topology"
 	"ginnel/pkg/testing/testcluster"
 )
 
@@ -50,7 +50,7 @@ func newKeyspaceName() string { return "test_" + strings.ToLower(rand.Text()) }
 
 func optionsFor(keyspace string) Options {
 	settings, _ := sharedSettings()
-	return Options{Region: link.Region(settings.Region), Hosts: settings.Cassandra.Hosts, Keyspace: keyspace, Timeout: testTimeout}
+	return Options{Region: topology.Region(settings.Region), Hosts: settings.Cassandra.Hosts, Keyspace: keyspace, Timeout: testTimeout}
 }
 
 // administer runs a statement outside any keyspace.

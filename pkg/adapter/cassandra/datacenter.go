@@ -11,7 +11,7 @@ import (
 
 	"github.com/gocql/gocql"
 
-	"ginnel/pkg/domain/link"
+	"ginnel/pkg/domain/topology"
 	"ginnel/pkg/platform/clock"
 	"ginnel/pkg/platform/dependency"
 )
@@ -31,7 +31,7 @@ const (
 // datacenter is the connection to one region's nodes.
 type datacenter struct {
 	options Options
-	region  link.Region
+	region  topology.Region
 	hosts   []string
 	probe   *dependency.Probe
 	// calls holds a token for each call in flight. It is nil for the local region, which has no cap.
@@ -48,7 +48,7 @@ type datacenter struct {
 	lastStamp atomic.Int64
 }
 
-func newDatacenter(options Options, region link.Region, hosts []string) *datacenter {
+func newDatacenter(options Options, region topology.Region, hosts []string) *datacenter {
 	d := &datacenter{options: options, region: region, hosts: hosts, dialled: make(chan struct{})}
 	d.markDialled = sync.OnceFunc(func() { close(d.dialled) })
 	if region == options.Region {

@@ -16,6 +16,7 @@ import (
 
 	"ginnel/pkg/domain/job"
 	"ginnel/pkg/domain/link"
+	"ginnel/pkg/domain/topology"
 	"ginnel/pkg/platform/clock"
 	"ginnel/pkg/platform/dependency"
 )
@@ -29,13 +30,13 @@ const (
 // Options say how to reach the cluster. Region and Hosts are required.
 type Options struct {
 	// Region is this process's region, and the name of the datacenter that Hosts are in.
-	Region link.Region
+	Region topology.Region
 	// Hosts and RemoteHosts are contact points, as host or host:port.
 	Hosts       []string
-	RemoteHosts map[link.Region][]string
+	RemoteHosts map[topology.Region][]string
 	Keyspace    string
 	// Slots is the configured slot map. Unset, this region is home to every key.
-	Slots link.SlotMap
+	Slots topology.SlotMap
 
 	Username, Password string
 	TLS                *tls.Config
@@ -56,7 +57,7 @@ type Options struct {
 func (o Options) complete() (Options, error) {
 	o.Keyspace = cmp.Or(o.Keyspace, DefaultKeyspace)
 	o.Timeout = cmp.Or(o.Timeout, DefaultTimeout)
-	o.Slots = cmp.Or(o.Slots, link.SingleRegion(o.Region))
+	o.Slots = cmp.Or(o.Slots, topology.SingleRegion(o.Region))
 	o.Clock = cmp.Or[clock.Clock](o.Clock, clock.System{})
 	o.Logger = cmp.Or(o.Logger, slog.New(slog.DiscardHandler))
 	if !regexp.MustCompile(`^[a-z][a-z0-9_]{0,47}$`).MatchString(o.Keyspace) {
@@ -66,7 +67,7 @@ func (o Options) complete() (Options, error) {
 		return o, errors.New("no Cassandra hosts are set")
 	}
 	for _, region := range o.regions() {
-		if _, err := link.ParseRegion(string(region)); err != nil {
+		if _, err := topology.ParseRegion(string(region)); err != nil {
 			return o, err
 		}
 	}
@@ -74,8 +75,8 @@ func (o Options) complete() (Options, error) {
 }
 
 // regions returns every region that the options name, perhaps more than once.
-func (o Options) regions() []link.Region {
-	regions := append([]link.Region{o.Region}, o.Slots.Regions()...)
+func (o Options) regions() []topology.Region {
+	regions := append([]topology.Region{o.Region}, o.Slots.Regions()...)
 	for region := range o.RemoteHosts {
 		regions = append(regions, region)
 	}
@@ -90,7 +91,7 @@ type DB struct {
 	options Options
 	local   *datacenter
 	// datacenters has the local one too.
-	datacenters map[link.Region]*datacenter
+	datacenters map[topology.Region]*datacenter
 	slots       slotState
 	directory   *directory
 	schedule    *schedule
@@ -111,7 +112,7 @@ func Open(ctx context.Context, options Options) (*DB, error) {
 		return nil, err
 	}
 	db := &DB{options: options, worker: link.NewID(), local: newDatacenter(options, options.Region, options.Hosts)}
-	db.datacenters = map[link.Region]*datacenter{options.Region: db.local}
+	db.datacenters = map[topology.Region]*datacenter{options.Region: db.local}
 	db.directory, db.schedule = newDirectory(db.local), &schedule{db: db}
 	db.queues = &queueStore{db: db, cursors: map[job.QueueName]*cursor{}}
 	if err := db.local.connect(ctx); err != nil {

@@ -10,6 +10,7 @@ import (
 	"github.com/gocql/gocql"
 
 	"ginnel/pkg/domain/link"
+	"ginnel/pkg/domain/topology"
 )
 
 var (
@@ -25,7 +26,7 @@ const (
 	uncertainMessage   = "the store didn't confirm the change, which may have been made"
 )
 
-func notReplicatedError(keyspace string, region link.Region) error {
+func notReplicatedError(keyspace string, region topology.Region) error {
 	return fmt.Errorf("keyspace %s has no replicas in datacenter %q: add the region to its replication", keyspace, region)
 }
 

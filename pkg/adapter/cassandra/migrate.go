@@ -15,7 +15,7 @@ import (
 	"github.com/gocql/gocql"
 	"github.com/google/uuid"
 
-	"ginnel/pkg/domain/link"
+	"ginnel/pkg/domain/topology"
 	"ginnel/pkg/platform/clock"
 	"ginnel/schema"
 )
@@ -73,8 +73,8 @@ func untilUsable(ctx context.Context, step func() error) error {
 
 // AddRegion extends the keyspace's replication to a region whose nodes have joined the cluster (0 replicas for
 // the default). It is safe to repeat. The new nodes hold no earlier data until they are rebuilt.
-func AddRegion(ctx context.Context, options Options, region link.Region, replicas int) error {
-	if _, err := link.ParseRegion(string(region)); err != nil {
+func AddRegion(ctx context.Context, options Options, region topology.Region, replicas int) error {
+	if _, err := topology.ParseRegion(string(region)); err != nil {
 		return err
 	}
 	dc, err := schemaDatacenter(options)
@@ -113,7 +113,7 @@ func createKeyspace(ctx context.Context, dc *datacenter, replicas int) error {
 	if _, err := dc.replication(ctx, session); !errors.Is(err, errNoKeyspace) {
 		return err
 	}
-	replication := map[link.Region]int{}
+	replication := map[topology.Region]int{}
 	for _, region := range dc.options.regions() {
 		replication[region] = replicas
 	}
@@ -123,7 +123,7 @@ func createKeyspace(ctx context.Context, dc *datacenter, replicas int) error {
 	return dc.awaitLiveNodes(ctx, session)
 }
 
-func defineKeyspace(ctx context.Context, session *gocql.Session, command string, replication map[link.Region]int) error {
+func defineKeyspace(ctx context.Context, session *gocql.Session, command string, replication map[topology.Region]int) error {
 	settings := []string{`'class': 'NetworkTopologyStrategy'`}
 	for _, region := range slices.Sorted(maps.Keys(replication)) {
 		settings = append(settings, fmt.Sprintf(`'%s': %d`, strings.ReplaceAll(string(region), "'", "''"), replication[region]))

@@ -10,7 +10,7 @@ import (
 
 	"github.com/gocql/gocql"
 
-	"ginnel/pkg/domain/link"
+	"ginnel/pkg/domain/topology"
 	"ginnel/pkg/platform/clock"
 )
 
@@ -29,7 +29,7 @@ const (
 type hostPolicy struct {
 	gocql.HostSelectionPolicy
 	keyspace string
-	region   link.Region
+	region   topology.Region
 	session  *gocql.Session
 
 	nodes  sync.Map // by host ID, of *nodeRecord
@@ -43,7 +43,7 @@ type nodeRecord struct {
 	triedAt, answeredAt atomic.Int64
 }
 
-func newHostPolicy(keyspace string, region link.Region) *hostPolicy {
+func newHostPolicy(keyspace string, region topology.Region) *hostPolicy {
 	tokenAware := gocql.TokenAwareHostPolicy(gocql.RoundRobinHostPolicy(), gocql.ShuffleReplicas())
 	return &hostPolicy{HostSelectionPolicy: tokenAware, keyspace: keyspace, region: region}
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/google/uuid"
 
 	"ginnel/pkg/domain/link"
+	"ginnel/pkg/domain/topology"
 )
 
 const (
@@ -25,7 +26,7 @@ type reclaimedEntry struct {
 	key link.Key
 }
 
-func reclaimedSeries(region link.Region) series { return seriesOf("reclaimed", string(region)) }
+func reclaimedSeries(region topology.Region) series { return seriesOf("reclaimed", string(region)) }
 
 func entryBucket(id link.ID) int64 {
 	return timeBucket(time.Unix(uuid.UUID(id).Time().UnixTime()), reclaimedBucket)

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"ginnel/pkg/domain/link"
+	"ginnel/pkg/domain/topology"
 	"ginnel/pkg/platform/clock"
 	"ginnel/pkg/testing/storetest"
 )
@@ -29,14 +30,14 @@ func splitOptions(t *testing.T) Options {
 	must(t, administer(fmt.Sprintf(`CREATE KEYSPACE %s WITH replication = {'class': 'NetworkTopologyStrategy', '%s': 1}`,
 		options.Keyspace, options.Region)))
 	var err error
-	options.Slots, err = link.ParseSlotMap(fmt.Sprintf("%s=0-127,west=128-255", options.Region))
+	options.Slots, err = topology.ParseSlotMap(fmt.Sprintf("%s=0-127,west=128-255", options.Region))
 	must(t, err)
-	options.RemoteHosts = map[link.Region][]string{"west": {silentHost(t)}}
+	options.RemoteHosts = map[topology.Region][]string{"west": {silentHost(t)}}
 	must(t, Migrate(t.Context(), options, 1))
 	return options
 }
 
-func linkHomedIn(region link.Region, slots link.SlotMap) link.Link {
+func linkHomedIn(region topology.Region, slots topology.SlotMap) link.Link {
 	for {
 		if l := storetest.NewLink(link.NewAccountID(), time.Now()); slots.Home(l.Key) == region {
 			return l
@@ -50,7 +51,7 @@ func TestLosingARegionAndTakingItsSlots(t *testing.T) {
 	manual := clock.NewManual(time.Now())
 	split.Clock = manual
 	whole := split
-	whole.Slots = link.SingleRegion(split.Region)
+	whole.Slots = topology.SingleRegion(split.Region)
 	old := open(t, split)
 	ours, theirs := linkHomedIn(split.Region, split.Slots), linkHomedIn("west", split.Slots)
 
@@ -96,7 +97,7 @@ func TestLosingARegionAndTakingItsSlots(t *testing.T) {
 	}
 
 	mover := open(t, whole)
-	wantMessage(t, mover.MoveSlots(ctx, link.SingleRegion("north")), `no replicas in datacenter "north"`)
+	wantMessage(t, mover.MoveSlots(ctx, topology.SingleRegion("north")), `no replicas in datacenter "north"`)
 	must(t, mover.MoveSlots(ctx, whole.Slots))
 
 	t.Run("a forgotten writer keeps only the slots that stayed", func(t *testing.T) {

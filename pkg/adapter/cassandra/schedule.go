@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"ginnel/pkg/domain/link"
+	"ginnel/pkg/domain/topology"
 )
 
 // rosterInterval is how often a worker renews its lease and looks for others.
@@ -18,7 +19,7 @@ const rosterInterval = time.Second
 type schedule struct {
 	db *DB
 	// served are the regions whose wake-ups Due has been returning, or nil before the first.
-	served atomic.Pointer[[]link.Region]
+	served atomic.Pointer[[]topology.Region]
 
 	mu       sync.Mutex
 	rosterAt time.Time
@@ -99,7 +100,7 @@ func (s *schedule) claimLanes(ctx context.Context) ([]int, error) {
 
 func (s *schedule) Finish(ctx context.Context, outcomes []link.Outcome) error {
 	// A wake-up doesn't say where it was filed. A flag where it wasn't is a row that nothing returns.
-	regions := []link.Region{s.db.local.region}
+	regions := []topology.Region{s.db.local.region}
 	if served := s.served.Load(); served != nil {
 		regions = *served
 	}

@@ -10,7 +10,7 @@ import (
 
 	"github.com/gocql/gocql"
 
-	"ginnel/pkg/domain/link"
+	"ginnel/pkg/domain/topology"
 )
 
 const (
@@ -95,7 +95,7 @@ func (d *datacenter) dialContactPoints(ctx context.Context) (*gocql.Session, err
 	if err != nil {
 		return nil, err
 	}
-	var found link.Region
+	var found topology.Region
 	if err = session.Query(`SELECT data_center FROM system.local`).WithContext(ctx).Scan(&found); err != nil {
 		err = d.connectError(err)
 	} else if found != d.region {
@@ -135,7 +135,7 @@ func (d *datacenter) dialKeyspace(ctx context.Context) (*gocql.Session, error) {
 }
 
 // replication returns how many replicas the keyspace has in each region. It may fail with errNoKeyspace.
-func (d *datacenter) replication(ctx context.Context, session *gocql.Session) (map[link.Region]int, error) {
+func (d *datacenter) replication(ctx context.Context, session *gocql.Session) (map[topology.Region]int, error) {
 	var settings map[string]string
 	rows := session.Query(`SELECT replication FROM system_schema.keyspaces WHERE keyspace_name = ?`, d.options.Keyspace).
 		WithContext(ctx).Iter()
@@ -149,10 +149,10 @@ func (d *datacenter) replication(ctx context.Context, session *gocql.Session) (m
 	if !strings.HasSuffix(settings["class"], "NetworkTopologyStrategy") {
 		return nil, fmt.Errorf("keyspace %s uses %s, and must use NetworkTopologyStrategy", d.options.Keyspace, settings["class"])
 	}
-	replicas := map[link.Region]int{}
+	replicas := map[topology.Region]int{}
 	for name, value := range settings {
 		if count, err := strconv.Atoi(value); err == nil {
-			replicas[link.Region(name)] = count
+			replicas[topology.Region(name)] = count
 		}
 	}
 	return replicas, nil

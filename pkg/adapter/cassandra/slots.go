@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"ginnel/pkg/domain/link"
+	"ginnel/pkg/domain/topology"
 	"ginnel/pkg/platform/clock"
 )
 
@@ -27,7 +28,7 @@ var ErrSlotsDiffer = errors.New("the configured slot map is not the recorded one
 // slotRecord is the recorded slot map. It is one plainly written cell, so that it can be changed while a region
 // is lost, and the latest change wins everywhere when that region returns.
 type slotRecord struct {
-	slots link.SlotMap
+	slots topology.SlotMap
 	// stamp is the cell's write time, in Unix microseconds.
 	stamp int64
 }
@@ -55,7 +56,7 @@ func selectSlots(ctx context.Context, dc *datacenter) (record slotRecord, found 
 		return record, false, err
 	}
 	record.stamp = stored.stamp
-	record.slots, err = link.ParseSlotMap(stored.text)
+	record.slots, err = topology.ParseSlotMap(stored.text)
 	return record, true, err
 }
 
@@ -108,7 +109,7 @@ func (db *DB) followSlots(ctx context.Context, dc *datacenter) {
 }
 
 // recordedSlots is the map as last read. It must not be changed.
-func (db *DB) recordedSlots() *link.SlotMap { return &db.slots.newest.Load().slots }
+func (db *DB) recordedSlots() *topology.SlotMap { return &db.slots.newest.Load().slots }
 
 // readHome returns the datacenter that the recorded map gives a key to.
 func (db *DB) readHome(key link.Key) (*datacenter, error) {
@@ -140,7 +141,7 @@ func (db *DB) writeHome(ctx context.Context, key link.Key) (*datacenter, error) 
 	return home, nil
 }
 
-func noHostsError(region link.Region) error {
+func noHostsError(region topology.Region) error {
 	return fmt.Errorf("region %s is home to some slots, but no Cassandra hosts are set for it", region)
 }
 
@@ -150,9 +151,9 @@ func (db *DB) slotsDifferError() error {
 
 // RecordedSlots returns the newest slot map held by this region or any other that can be reached,
 // and copies it to those that are behind.
-func (db *DB) RecordedSlots(ctx context.Context) (link.SlotMap, error) {
+func (db *DB) RecordedSlots(ctx context.Context) (topology.SlotMap, error) {
 	if _, err := db.readSlots(ctx, db.local); err != nil {
-		return link.SlotMap{}, err
+		return topology.SlotMap{}, err
 	}
 	db.inEachRegion(func(dc *datacenter) {
 		select {
@@ -198,7 +199,7 @@ func (db *DB) CheckSlots(ctx context.Context) error {
 
 // MoveSlots records a new slot map, and needs no other region. It returns when every writer that can see the
 // record has stopped writing to the slots that moved. docs/internals/cassandra.md has the steps before and after.
-func (db *DB) MoveSlots(ctx context.Context, slots link.SlotMap) error {
+func (db *DB) MoveSlots(ctx context.Context, slots topology.SlotMap) error {
 	replicas, err := db.local.replication(ctx, db.local.session.Load())
 	if err != nil {
 		return err
@@ -222,7 +223,7 @@ func (db *DB) MoveSlots(ctx context.Context, slots link.SlotMap) error {
 }
 
 // awaitMove spreads the record just made, waits for the handover, and checks that no other move overtook it.
-func (db *DB) awaitMove(ctx context.Context, slots link.SlotMap) error {
+func (db *DB) awaitMove(ctx context.Context, slots topology.SlotMap) error {
 	if _, err := db.RecordedSlots(ctx); err != nil {
 		return err
 	}

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"ginnel/pkg/domain/link"
+	"ginnel/pkg/domain/topology"
 )
 
 // sweepBatch is how many links a sweep checks between reports of progress.
@@ -26,7 +27,7 @@ type sweep struct {
 	linkStore
 	lifecycle link.Lifecycle
 	// regions are those whose wake-ups some worker reads.
-	regions  []link.Region
+	regions  []topology.Region
 	progress func(SweepReport)
 
 	report SweepReport

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"ginnel/pkg/domain/link"
+	"ginnel/pkg/domain/topology"
 )
 
 const (
@@ -22,25 +23,25 @@ const (
 const whereWakeup = ` WHERE region = ? AND bucket = ? AND lane = ?
 	AND due_at = ? AND id = ? AND version = ? AND task = ? AND domain = ? AND short_key = ?`
 
-func wakeupSeries(region link.Region) series { return seriesOf("wakeups", string(region)) }
+func wakeupSeries(region topology.Region) series { return seriesOf("wakeups", string(region)) }
 
 func wakeupPart(w link.Wakeup) part {
 	return part{timeBucket(w.At, wakeupBucket), laneOf(w.ID, wakeupLanes)}
 }
 
-func wakeupKey(region link.Region, w link.Wakeup) []any {
+func wakeupKey(region topology.Region, w link.Wakeup) []any {
 	p := wakeupPart(w)
 	return []any{region, p.bucket, p.lane, w.At.UnixMilli(), w.ID, w.Version, w.Task, w.Domain, w.Key}
 }
 
 // wakeupFiling leaves the done column alone, so that filing a wake-up twice doesn't revive it.
-func wakeupFiling(region link.Region, w link.Wakeup) filing {
+func wakeupFiling(region topology.Region, w link.Wakeup) filing {
 	return filing{place{wakeupSeries(region), wakeupPart(w)}, cql(`INSERT INTO wakeups
 		(region, bucket, lane, due_at, id, version, task, domain, short_key) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)`, wakeupKey(region, w)...)}
 }
 
 // finishWakeup sets a flag. Deleting the row would leave tombstones for every later poll to read.
-func finishWakeup(region link.Region, w link.Wakeup) statement {
+func finishWakeup(region topology.Region, w link.Wakeup) statement {
 	return cql(`UPDATE wakeups SET done = true`+whereWakeup, wakeupKey(region, w)...)
 }
 
@@ -84,16 +85,16 @@ func (db *DB) fileHere(ctx context.Context, filings ...filing) error {
 }
 
 // filingRegions returns every region that has filed wake-ups.
-func (db *DB) filingRegions(ctx context.Context) ([]link.Region, error) {
-	return selectAll(ctx, db.local, "regions", cql(`SELECT name FROM cluster_state WHERE topic = 'regions'`), oneColumn[link.Region])
+func (db *DB) filingRegions(ctx context.Context) ([]topology.Region, error) {
+	return selectAll(ctx, db.local, "regions", cql(`SELECT name FROM cluster_state WHERE topic = 'regions'`), oneColumn[topology.Region])
 }
 
 // servedRegions returns this region and, if it is the first by name that has slots, those that have none.
-func (db *DB) servedRegions(ctx context.Context) ([]link.Region, error) {
-	served, homes := []link.Region{db.local.region}, db.recordedSlots().Regions()
+func (db *DB) servedRegions(ctx context.Context) ([]topology.Region, error) {
+	served, homes := []topology.Region{db.local.region}, db.recordedSlots().Regions()
 	if homes[0] != db.local.region {
 		return served, nil
 	}
 	regions, err := db.filingRegions(ctx)
-	return append(served, slices.DeleteFunc(regions, func(r link.Region) bool { return slices.Contains(homes, r) })...), err
+	return append(served, slices.DeleteFunc(regions, func(r topology.Region) bool { return slices.Contains(homes, r) })...), err
 }

@@ -14,7 +14,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
-	"ginnel/pkg/domain/link"
+	"ginnel/pkg/domain/topology"
 	"ginnel/pkg/platform/dependency"
 	"ginnel/pkg/platform/unreadable"
 )
@@ -25,7 +25,7 @@ var validPrefix = regexp.MustCompile(`^[A-Za-z0-9._-]{1,150}$`)
 // Options say how to reach one region's Kafka.
 type Options struct {
 	// Region is the one that the brokers are in. Remote says that it isn't this process's own.
-	Region  link.Region
+	Region  topology.Region
 	Remote  bool
 	Brokers []string
 	// TopicPrefix starts the names of the topics and the consumer groups. The default is "ginnel".

@@ -15,6 +15,7 @@ import (
 
 	"ginnel/pkg/domain/click"
 	"ginnel/pkg/domain/link"
+	"ginnel/pkg/domain/topology"
 	"ginnel/pkg/testing/storetest"
 )
 
@@ -66,7 +67,7 @@ func TestARefusedPasswordIsToldFromAnAbsentBroker(t *testing.T) {
 
 func TestRegionsShareARegistry(t *testing.T) {
 	registry := prometheus.NewRegistry()
-	for _, region := range []link.Region{"east", "west"} {
+	for _, region := range []topology.Region{"east", "west"} {
 		open(t, Options{Region: region, Brokers: []string{"kafka.invalid:9092"}, Registry: registry})
 	}
 	families, err := registry.Gather()

@@ -17,7 +17,7 @@ import (
 	"github.com/redis/go-redis/v9/maintnotifications"
 	"github.com/sony/gobreaker/v2"
 
-	"ginnel/pkg/domain/link"
+	"ginnel/pkg/domain/topology"
 	"ginnel/pkg/platform/dependency"
 )
 
@@ -53,7 +53,7 @@ type Options struct {
 	Master string
 	// Every key starts PREFIX:REGION:. The default prefix is "ginnel".
 	Prefix string
-	Region link.Region
+	Region topology.Region
 
 	// Sentinels are given the same credentials as the server.
 	Username, Password string

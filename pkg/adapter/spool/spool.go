@@ -19,7 +19,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
 	"ginnel/pkg/domain/click"
-	"ginnel/pkg/domain/link"
+	"ginnel/pkg/domain/topology"
 	"ginnel/pkg/platform/unreadable"
 )
 
@@ -37,7 +37,7 @@ type Options struct {
 	Dir string
 	// MaxBytes bounds the sum of the files' lengths.
 	MaxBytes int64
-	Region   link.Region
+	Region   topology.Region
 	Logger   *slog.Logger
 	Registry prometheus.Registerer
 }

@@ -1,5 +1,5 @@
-// Package click carries visits from a redirect to analytics: what a click is, the bounded buffer that a
-// redirect appends to, and the interfaces of the logs that batches pass through.
+// Package click carries visits from a redirect to analytics: what a click is, its encoding, and the interfaces
+// of the logs that batches pass through.
 package click
 
 import (

@@ -4,7 +4,11 @@ import (
 	"context"
 	"strconv"
 
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+
 	"ginnel/pkg/domain/link"
+	"ginnel/pkg/domain/topology"
 )
 
 // SourceID identifies one run of one redirect process.
@@ -26,7 +30,7 @@ type Sink interface {
 
 // StreamID names one ordered run of batches. Epoch is new for each topic, and for each run of a spool.
 type StreamID struct {
-	Region    link.Region
+	Region    topology.Region
 	Epoch     string
 	Partition int32
 }
@@ -74,4 +78,13 @@ type Log interface {
 	// and then returns nil. The context of read ends with its claim. After read returns, the stream is
 	// offered again from its last commit.
 	Consume(ctx context.Context, read func(context.Context, Stream) error) error
+}
+
+// NewDropCounter registers the count of clicks that were lost for one reason.
+func NewDropCounter(registry prometheus.Registerer, reason string) prometheus.Counter {
+	return promauto.With(registry).NewCounter(prometheus.CounterOpts{
+		Name:        "ginnel_clicks_dropped_total",
+		Help:        "Clicks that were lost on the way to analytics.",
+		ConstLabels: prometheus.Labels{"reason": reason},
+	})
 }

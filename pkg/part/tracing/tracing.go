@@ -18,7 +18,7 @@ import (
 	sdk "go.opentelemetry.io/otel/sdk/trace"
 	"go.opentelemetry.io/otel/trace"
 
-	"ginnel/pkg/domain/link"
+	"ginnel/pkg/domain/topology"
 )
 
 const (
@@ -35,7 +35,7 @@ type Options struct {
 	// Ratio is the share of requests that are traced, unless an API client's traceparent decides.
 	Ratio   float64
 	Version string
-	Region  link.Region
+	Region  topology.Region
 	Logger  *slog.Logger
 }
 

@@ -19,6 +19,7 @@ import (
 	"ginnel/pkg/domain/keypool"
 	"ginnel/pkg/domain/link"
 	"ginnel/pkg/domain/stats"
+	"ginnel/pkg/domain/topology"
 	"ginnel/pkg/testing/testcluster"
 	"ginnel/pkg/testing/testprocess"
 )
@@ -59,7 +60,7 @@ func (i clusterInstall) events(id link.ID) (types []link.EventType) {
 	i.t.Helper()
 	brokers := i.servers.Kafka
 	log := must(kafka.Open(kafka.Options{
-		Region: link.Region(i.servers.Region), Brokers: brokers.Brokers, TopicPrefix: i.name, SASL: kafka.Mechanism(brokers.SASL),
+		Region: topology.Region(i.servers.Region), Brokers: brokers.Brokers, TopicPrefix: i.name, SASL: kafka.Mechanism(brokers.SASL),
 		Username: brokers.Username, Password: brokers.Password, TLS: trust(i.t, brokers.CAFile), Logger: slog.New(slog.DiscardHandler),
 	}))(i.t)
 	defer log.Close()
@@ -121,7 +122,7 @@ func TestClusterSuite(t *testing.T) {
 
 func TestClusterOfFiveProcessesTakesAKeyTheWholeWay(t *testing.T) {
 	i := newClusterInstall(t, "GINNEL_GRACE=2s", "GINNEL_COOLDOWN=1s", "GINNEL_POOL_TARGET=100")
-	region := link.Region(i.servers.Region)
+	region := topology.Region(i.servers.Region)
 	db := must(cassandra.Open(t.Context(), cassandra.Options{Region: region, Hosts: i.servers.Cassandra.Hosts, Keyspace: i.name}))(t)
 	defer db.Close()
 	cache := must(redis.Open(redis.Options{Addrs: i.servers.Redis.Addrs, Prefix: i.name, Region: region, Timeout: patience}))(t)

@@ -9,7 +9,7 @@ import (
 	"ginnel/pkg/adapter/redis"
 	"ginnel/pkg/api"
 	"ginnel/pkg/api/client"
-	"ginnel/pkg/domain/link"
+	"ginnel/pkg/domain/topology"
 )
 
 func TestClusterVisitsAcrossProcesses(t *testing.T) {
@@ -25,7 +25,7 @@ func TestClusterVisitsAcrossProcesses(t *testing.T) {
 func (i clusterInstall) emptyRedis() {
 	server := i.servers.Redis
 	cache := must(redis.Open(redis.Options{
-		Addrs: server.Addrs, Prefix: i.name, Region: link.Region(i.servers.Region), Timeout: patience,
+		Addrs: server.Addrs, Prefix: i.name, Region: topology.Region(i.servers.Region), Timeout: patience,
 		Username: server.Username, Password: server.Password, TLS: trust(i.t, server.CAFile),
 	}))(i.t)
 	defer cache.Close()

@@ -15,6 +15,7 @@ import (
 
 	"ginnel/pkg/domain/keypool"
 	"ginnel/pkg/domain/link"
+	"ginnel/pkg/domain/topology"
 	"ginnel/pkg/platform/clock"
 )
 
@@ -28,7 +29,7 @@ const (
 	// leaseRetry is the pause after keygen has failed.
 	leaseRetry = 250 * time.Millisecond
 	// maxDraws ends the search for a home key. With one slot in 256 it fails once in ten million.
-	maxDraws = 16 * link.SlotCount
+	maxDraws = 16 * topology.SlotCount
 )
 
 // Options are what a Supply needs.

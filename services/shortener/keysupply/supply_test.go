@@ -13,6 +13,7 @@ import (
 	"ginnel/pkg/adapter/sqlite"
 	"ginnel/pkg/domain/keypool"
 	"ginnel/pkg/domain/link"
+	"ginnel/pkg/domain/topology"
 	"ginnel/services/shortener/keysupply"
 )
 
@@ -31,7 +32,7 @@ func (l *switchedLeaser) Lease(ctx context.Context, limit int) ([]link.Key, erro
 	return keys, nil
 }
 
-func isHome(key link.Key) bool { return key.Slot() < 128 }
+func isHome(key link.Key) bool { return topology.SlotOf(key) < 128 }
 
 func openStops(t *testing.T) keypool.SourceStops {
 	db, err := sqlite.Open(t.Context(), sqlite.Options{Dir: t.TempDir()})

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"ginnel/pkg/domain/link"
+	"ginnel/pkg/domain/topology"
 	"ginnel/pkg/testing/drill/ledger"
 )
 
@@ -21,12 +22,12 @@ const (
 // Availability counts, for one fault and one surviving region, the visits to live links that the region held.
 type Availability struct {
 	Phase            string
-	Region           link.Region
+	Region           topology.Region
 	Visits, Failures int
 }
 
-func regionsOf(record ledger.Record) []link.Region {
-	regions := map[link.Region]bool{}
+func regionsOf(record ledger.Record) []topology.Region {
+	regions := map[topology.Region]bool{}
 	for _, write := range record.Writes {
 		regions[write.Region] = true
 	}

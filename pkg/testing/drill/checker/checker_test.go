@@ -10,13 +10,14 @@ import (
 
 	"ginnel/pkg/domain/destination"
 	"ginnel/pkg/domain/link"
+	"ginnel/pkg/domain/topology"
 	"ginnel/pkg/testing/drill/checker"
 	"ginnel/pkg/testing/drill/ledger"
 )
 
 const (
-	key        link.Key    = "promo"
-	east, west link.Region = "east", "west"
+	key        link.Key        = "promo"
+	east, west topology.Region = "east", "west"
 
 	first, second, third destination.URL = "https://example.com/1", "https://example.com/2", "https://example.com/3"
 )
@@ -198,7 +199,7 @@ func TestEachKey(t *testing.T) {
 func TestOnlyUnreplicatedWritesOfALostRegionAreExcused(t *testing.T) {
 	for name, test := range map[string]struct {
 		seconds float64
-		home    link.Region
+		home    topology.Region
 		excused bool
 	}{
 		"written as it was lost":  {100.5, west, true},

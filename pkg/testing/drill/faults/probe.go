@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"ginnel/pkg/domain/link"
+	"ginnel/pkg/domain/topology"
 	"ginnel/pkg/testing/drill/fleet"
 	"ginnel/pkg/testing/drill/promises"
 	"ginnel/pkg/testing/testcluster"
@@ -86,7 +86,7 @@ func crossingProbes(f *fleet.Fleet) []probe {
 	return probes
 }
 
-func crosses(f *fleet.Fleet, from link.Region) bool {
+func crosses(f *fleet.Fleet, from topology.Region) bool {
 	hostAndPort := strings.Replace(f.Servers(fleet.Other(from)).Kafka.Brokers[0], ":", "/", 1)
 	limit := fmt.Sprint(probeTimeout.Seconds())
 	return f.Cluster.Command(testcluster.Region(from), "timeout", limit, "bash", "-c", ": </dev/tcp/"+hostAndPort).Run() == nil

@@ -10,7 +10,7 @@ import (
 
 	"ginnel/pkg/adapter/cassandra"
 	"ginnel/pkg/api"
-	"ginnel/pkg/domain/link"
+	"ginnel/pkg/domain/topology"
 	"ginnel/pkg/testing/drill/fleet"
 	"ginnel/pkg/testing/drill/promises"
 	"ginnel/pkg/testing/testcluster"
@@ -37,7 +37,7 @@ func (s *scene) partition(ctx context.Context) error {
 }
 
 // ginnel makes a step of a command.
-func (s Stage) ginnel(ctx context.Context, region link.Region, args ...string) step {
+func (s Stage) ginnel(ctx context.Context, region topology.Region, args ...string) step {
 	return s.timed("ginnel "+strings.Join(args, " "), func() error {
 		_, err := s.Fleet.Run(ctx, region, args...)
 		return err
@@ -65,7 +65,7 @@ func (s Stage) sweep(ctx context.Context) step {
 }
 
 // moveSlots records a map, and makes it the one that processes start with.
-func (s Stage) moveSlots(ctx context.Context, slots link.SlotMap) step {
+func (s Stage) moveSlots(ctx context.Context, slots topology.SlotMap) step {
 	return func() error {
 		err := s.ginnel(ctx, fleet.East, "slots", "move", slots.String())()
 		s.Fleet.Configure(fleet.Layout{Slots: slots})
@@ -74,7 +74,7 @@ func (s Stage) moveSlots(ctx context.Context, slots link.SlotMap) step {
 }
 
 // roll restarts redirect processes one at a time, on the given map.
-func (s Stage) roll(slots link.SlotMap, members ...fleet.Member) step {
+func (s Stage) roll(slots topology.SlotMap, members ...fleet.Member) step {
 	return func() error {
 		s.Fleet.Configure(fleet.Layout{Slots: slots})
 		for _, m := range members {
@@ -90,7 +90,7 @@ func (s Stage) roll(slots link.SlotMap, members ...fleet.Member) step {
 // so that it takes writes with it that the east has never seen.
 func (s *scene) regionLoss(ctx context.Context) error {
 	s.phase.Lost = fleet.West
-	f, even, eastOnly := s.Fleet, fleet.EvenSlots(), link.SingleRegion(fleet.East)
+	f, even, eastOnly := s.Fleet, fleet.EvenSlots(), topology.SingleRegion(fleet.East)
 	probes, err := serverProbes(f, west.Whole())
 	if err != nil {
 		return err
@@ -153,7 +153,7 @@ func (s Stage) repair() error {
 }
 
 // refusesOldMap checks that no writer of the west starts on a map that isn't the recorded one.
-func (s Stage) refusesOldMap(ctx context.Context, old, recorded link.SlotMap) step {
+func (s Stage) refusesOldMap(ctx context.Context, old, recorded topology.SlotMap) step {
 	return func() error {
 		s.Fleet.Configure(fleet.Layout{Slots: old})
 		err := fleet.Each(fleet.Writers(fleet.West), func(m fleet.Member) error {
@@ -189,7 +189,7 @@ func (s Stage) Open(ctx context.Context) error {
 
 // Grow does the same by way of one region, which it then extends as the runbook says.
 func (s Stage) Grow(ctx context.Context) error {
-	f, eastOnly := s.Fleet, link.SingleRegion(fleet.East)
+	f, eastOnly := s.Fleet, topology.SingleRegion(fleet.East)
 	f.Configure(fleet.Layout{Slots: eastOnly, Alone: true})
 	links := make([]api.Link, earlyLinks)
 	// One at a time: the servers have only just started, and are slow.

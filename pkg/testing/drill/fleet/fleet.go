@@ -18,14 +18,15 @@ import (
 
 	"ginnel/pkg/domain/identity"
 	"ginnel/pkg/domain/link"
+	"ginnel/pkg/domain/topology"
 	"ginnel/pkg/testing/testcluster"
 	"ginnel/pkg/testing/testprocess"
 )
 
 // The regions of a local cluster.
 const (
-	East = link.Region(testcluster.East)
-	West = link.Region(testcluster.West)
+	East = topology.Region(testcluster.East)
+	West = topology.Region(testcluster.West)
 )
 
 const (
@@ -42,10 +43,10 @@ const (
 )
 
 // Regions returns East and West.
-func Regions() []link.Region { return []link.Region{East, West} }
+func Regions() []topology.Region { return []topology.Region{East, West} }
 
 // Other returns the region that isn't the given one.
-func Other(region link.Region) link.Region {
+func Other(region topology.Region) topology.Region {
 	if region == East {
 		return West
 	}
@@ -53,9 +54,9 @@ func Other(region link.Region) link.Region {
 }
 
 // EvenSlots is the map in which each region is home to half the keys.
-func EvenSlots() link.SlotMap {
-	slots := link.SingleRegion(East)
-	for slot := link.SlotCount / 2; slot < link.SlotCount; slot++ {
+func EvenSlots() topology.SlotMap {
+	slots := topology.SingleRegion(East)
+	for slot := topology.SlotCount / 2; slot < topology.SlotCount; slot++ {
 		slots[slot] = West
 	}
 	return slots
@@ -76,7 +77,7 @@ type Fleet struct {
 
 // Layout is what processes and commands are told about the regions.
 type Layout struct {
-	Slots link.SlotMap
+	Slots topology.SlotMap
 	// Alone leaves out the addresses of the other region.
 	Alone bool
 }
@@ -99,14 +100,14 @@ func (f *Fleet) Configure(layout Layout) {
 }
 
 // Home returns a key's home in the present layout.
-func (f *Fleet) Home(key link.Key) link.Region {
+func (f *Fleet) Home(key link.Key) topology.Region {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	return f.layout.Slots.Home(key)
 }
 
 // Servers returns the addresses of a region's servers.
-func (f *Fleet) Servers(region link.Region) testcluster.Settings {
+func (f *Fleet) Servers(region topology.Region) testcluster.Settings {
 	return f.Cluster.SettingsIn(testcluster.Region(region))
 }
 
@@ -120,7 +121,7 @@ func (f *Fleet) URL(m Member) string { return "http://" + f.address(m, firstPort
 // AdminURL is a member's admin listener.
 func (f *Fleet) AdminURL(m Member) string { return "http://" + f.address(m, firstAdminPort) }
 
-func (f *Fleet) command(region link.Region, args ...string) *exec.Cmd {
+func (f *Fleet) command(region topology.Region, args ...string) *exec.Cmd {
 	f.mu.Lock()
 	layout := f.layout
 	f.mu.Unlock()
@@ -141,7 +142,7 @@ func (f *Fleet) command(region link.Region, args ...string) *exec.Cmd {
 }
 
 // Run runs a command of Ginnel's inside a region, and returns all that it printed.
-func (f *Fleet) Run(ctx context.Context, region link.Region, args ...string) (string, error) {
+func (f *Fleet) Run(ctx context.Context, region topology.Region, args ...string) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, commandTimeout)
 	defer cancel()
 	var output strings.Builder

@@ -10,6 +10,7 @@ import (
 	"ginnel/pkg/domain/destination"
 	"ginnel/pkg/domain/identity"
 	"ginnel/pkg/domain/link"
+	"ginnel/pkg/domain/topology"
 	"ginnel/pkg/testing/drill/ledger"
 )
 
@@ -19,12 +20,12 @@ const browser = "Mozilla/5.0 (Windows NT 10.0; Win64; x64) AppleWebKit/537.36 (K
 // Account is an account with a client of each region's API.
 type Account struct {
 	ID link.AccountID
-	In map[link.Region]*client.Client
+	In map[topology.Region]*client.Client
 }
 
 // Clients returns the clients that use an API key.
 func (f *Fleet) Clients(id link.AccountID, key identity.Token) Account {
-	account := Account{ID: id, In: map[link.Region]*client.Client{}}
+	account := Account{ID: id, In: map[topology.Region]*client.Client{}}
 	for _, region := range Regions() {
 		account.In[region] = client.New(f.URL(Shortener.In(region)), key)
 	}

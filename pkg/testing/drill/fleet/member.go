@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"ginnel/pkg/domain/link"
+	"ginnel/pkg/domain/topology"
 )
 
 // Service is one of Ginnel's five.
@@ -24,14 +24,14 @@ func Services() []Service { return []Service{Shortener, Redirect, Keygen, Expira
 
 // Member is one process, which runs one service.
 type Member struct {
-	Region  link.Region
+	Region  topology.Region
 	Service Service
 	// Second tells apart two processes of a service in a region.
 	Second bool
 }
 
 // In returns the service's first process in a region.
-func (s Service) In(region link.Region) Member { return Member{Region: region, Service: s} }
+func (s Service) In(region topology.Region) Member { return Member{Region: region, Service: s} }
 
 // Twin returns the other process of the same service and region.
 func (m Member) Twin() Member {
@@ -54,7 +54,7 @@ func (m Member) String() string {
 }
 
 // Redirects returns the two redirect processes of each given region.
-func Redirects(regions ...link.Region) []Member {
+func Redirects(regions ...topology.Region) []Member {
 	var members []Member
 	for _, region := range regions {
 		members = append(members, Redirect.In(region), Redirect.In(region).Twin())
@@ -63,7 +63,7 @@ func Redirects(regions ...link.Region) []Member {
 }
 
 // Writers returns the processes that need the recorded slot map.
-func Writers(regions ...link.Region) []Member {
+func Writers(regions ...topology.Region) []Member {
 	var members []Member
 	for _, region := range regions {
 		members = append(members, Shortener.In(region), Keygen.In(region), Expiration.In(region))
@@ -72,7 +72,7 @@ func Writers(regions ...link.Region) []Member {
 }
 
 // All returns every process that the regions run when healthy.
-func All(regions ...link.Region) []Member {
+func All(regions ...topology.Region) []Member {
 	members := slices.Concat(Redirects(regions...), Writers(regions...))
 	for _, region := range regions {
 		members = append(members, Analytics.In(region))

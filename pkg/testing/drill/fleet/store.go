@@ -6,10 +6,11 @@ import (
 
 	"ginnel/pkg/adapter/cassandra"
 	"ginnel/pkg/domain/link"
+	"ginnel/pkg/domain/topology"
 )
 
 // Holds fails unless a region's own Cassandra has the key. Lists and redirects can't tell, because they ask the key's home.
-func (f *Fleet) Holds(ctx context.Context, region link.Region, key link.Key) error {
+func (f *Fleet) Holds(ctx context.Context, region topology.Region, key link.Key) error {
 	db, err := cassandra.Open(ctx, cassandra.Options{Region: region, Hosts: f.Servers(region).Cassandra.Hosts})
 	if err != nil {
 		return err

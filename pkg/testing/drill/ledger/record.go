@@ -6,6 +6,7 @@ import (
 
 	"ginnel/pkg/domain/destination"
 	"ginnel/pkg/domain/link"
+	"ginnel/pkg/domain/topology"
 )
 
 // Record is everything that a drill saw. All its times come from one machine's clock.
@@ -40,7 +41,7 @@ type Phase struct {
 	// Healthy marks a phase with no fault, and Divided one in which the regions couldn't reach each other.
 	Healthy, Divided bool
 	// Lost is the region that was stopped and lost its slots, if any.
-	Lost link.Region `json:",omitzero"`
+	Lost topology.Region `json:",omitzero"`
 }
 
 // Op is a kind of write.
@@ -83,7 +84,7 @@ type Write struct {
 	Key   link.Key `json:",omitzero"`
 	Alias bool     `json:",omitzero"`
 	// Region took the request. Home was the key's home at the time.
-	Region, Home link.Region
+	Region, Home topology.Region
 	Owner        link.AccountID
 	// URL is the destination of a create or an edit. Only the tries of one create share one.
 	URL destination.URL `json:",omitzero"`
@@ -112,7 +113,7 @@ type Answer struct {
 // Visit is one visitor's experience, with at most one retry on another process of the region.
 type Visit struct {
 	Key    link.Key
-	Region link.Region
+	Region topology.Region
 	Span
 	Answer
 	Retried bool `json:",omitzero"`
@@ -121,7 +122,7 @@ type Visit struct {
 // Final is what one region says of a key at the end.
 type Final struct {
 	Key    link.Key
-	Region link.Region
+	Region topology.Region
 	Span
 	// Link is zero if the region lists no link under the key.
 	Link State `json:",omitzero"`

@@ -13,6 +13,7 @@ import (
 
 	"ginnel/pkg/domain/destination"
 	"ginnel/pkg/domain/link"
+	"ginnel/pkg/domain/topology"
 	"ginnel/pkg/testing/drill/fleet"
 	"ginnel/pkg/testing/drill/ledger"
 )
@@ -50,18 +51,18 @@ type Load struct {
 	run    string
 	serial atomic.Int64
 	// writing counts the writes in flight to each region.
-	writing map[link.Region]*atomic.Int64
+	writing map[topology.Region]*atomic.Int64
 	// eased skips half of the stories.
 	eased atomic.Bool
 	// avoided is a region that gets no requests, or nil.
-	avoided atomic.Pointer[link.Region]
+	avoided atomic.Pointer[topology.Region]
 }
 
 // New returns a load that has yet to run.
 func New(options Options) *Load {
 	return &Load{
 		options: options, admin: options.Fleet.Admin(), run: rand.Text()[:6],
-		writing: map[link.Region]*atomic.Int64{fleet.East: {}, fleet.West: {}},
+		writing: map[topology.Region]*atomic.Int64{fleet.East: {}, fleet.West: {}},
 	}
 }
 
@@ -106,12 +107,12 @@ func (l *Load) Ease() (undo func()) {
 }
 
 // Avoid sends every request to the other region, as a global load balancer would, until undo is called.
-func (l *Load) Avoid(region link.Region) (undo func()) {
+func (l *Load) Avoid(region topology.Region) (undo func()) {
 	l.avoided.Store(&region)
 	return func() { l.avoided.Store(nil) }
 }
 
-func (l *Load) route(region link.Region) link.Region {
+func (l *Load) route(region topology.Region) topology.Region {
 	if avoided := l.avoided.Load(); avoided != nil && *avoided == region {
 		return fleet.Other(region)
 	}
@@ -132,7 +133,7 @@ func (l *Load) visitAny(ctx context.Context, random *mathrand.Rand) {
 	}
 }
 
-func (l *Load) visit(ctx context.Context, random *mathrand.Rand, region link.Region, key link.Key) {
+func (l *Load) visit(ctx context.Context, random *mathrand.Rand, region topology.Region, key link.Key) {
 	ctx = context.WithoutCancel(ctx)
 	visit := ledger.Visit{Key: key, Region: l.route(region)}
 	process, method := pick(random, fleet.Redirects(visit.Region)), http.MethodHead

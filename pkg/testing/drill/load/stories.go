@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"ginnel/pkg/domain/link"
+	"ginnel/pkg/domain/topology"
 	"ginnel/pkg/platform/clock"
 	"ginnel/pkg/testing/drill/fleet"
 	"ginnel/pkg/testing/drill/ledger"
@@ -23,7 +24,7 @@ const (
 type story struct {
 	*Load
 	random *rand.Rand
-	region link.Region
+	region topology.Region
 }
 
 // tell picks a story and plays it.
@@ -52,7 +53,7 @@ func (l *Load) tell(ctx context.Context, random *rand.Rand) {
 }
 
 // CreateIn makes generated links in one region, beside the usual load, until the context ends.
-func (l *Load) CreateIn(ctx context.Context, region link.Region, perSecond int) {
+func (l *Load) CreateIn(ctx context.Context, region topology.Region, perSecond int) {
 	l.pace(ctx, 3, perSecond, maxStories, func(ctx context.Context, random *rand.Rand) {
 		if !l.busy(region) {
 			story{Load: l, random: random, region: region}.create(ctx, pick(random, l.options.Owners), ledger.Write{})
@@ -93,7 +94,7 @@ func (s story) claimAlias(ctx context.Context) {
 // inBothRegions plays a part in each region at the same moment.
 func (s story) inBothRegions(part func(i int, s story)) {
 	var parts sync.WaitGroup
-	for i, region := range []link.Region{s.region, fleet.Other(s.region)} {
+	for i, region := range []topology.Region{s.region, fleet.Other(s.region)} {
 		twin := story{Load: s.Load, random: rand.New(rand.NewPCG(s.random.Uint64(), 0)), region: region}
 		parts.Go(func() { part(i, twin) })
 	}

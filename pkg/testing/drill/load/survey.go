@@ -15,6 +15,7 @@ import (
 	"ginnel/pkg/api"
 	"ginnel/pkg/api/client"
 	"ginnel/pkg/domain/link"
+	"ginnel/pkg/domain/topology"
 	"ginnel/pkg/testing/drill/fleet"
 	"ginnel/pkg/testing/drill/ledger"
 	"ginnel/pkg/testing/drill/promises"
@@ -32,8 +33,8 @@ const (
 func (l *Load) Survey(ctx context.Context, settled []ledger.Final) ([]ledger.Final, error) {
 	start := time.Now()
 	keys := map[link.Key]bool{}
-	listed := map[link.Region]map[link.Key]ledger.State{fleet.East: {}, fleet.West: {}}
-	if err := fleet.Each(fleet.Regions(), func(region link.Region) error { return l.list(ctx, region, listed[region]) }); err != nil {
+	listed := map[topology.Region]map[link.Key]ledger.State{fleet.East: {}, fleet.West: {}}
+	if err := fleet.Each(fleet.Regions(), func(region topology.Region) error { return l.list(ctx, region, listed[region]) }); err != nil {
 		return nil, err
 	}
 	for _, links := range listed {
@@ -70,7 +71,7 @@ func (l *Load) Survey(ctx context.Context, settled []ledger.Final) ([]ledger.Fin
 }
 
 // list reads the region's own copy of every link that isn't past its grace.
-func (l *Load) list(ctx context.Context, region link.Region, into map[link.Key]ledger.State) error {
+func (l *Load) list(ctx context.Context, region topology.Region, into map[link.Key]ledger.State) error {
 	for _, owner := range l.options.Owners {
 		for query := (client.ListQuery{Status: "all", Limit: surveyPage}); ; {
 			var page api.LinkPage

@@ -9,7 +9,7 @@ import (
 
 	"ginnel/pkg/api"
 	"ginnel/pkg/api/client"
-	"ginnel/pkg/domain/link"
+	"ginnel/pkg/domain/topology"
 	"ginnel/pkg/testing/drill/fleet"
 	"ginnel/pkg/testing/drill/ledger"
 )
@@ -18,7 +18,9 @@ import (
 const writeTimeout = 3 * time.Second
 
 // busy reports whether a region has as many writes as it should be given.
-func (l *Load) busy(region link.Region) bool { return l.writing[l.route(region)].Load() >= maxWrites }
+func (l *Load) busy(region topology.Region) bool {
+	return l.writing[l.route(region)].Load() >= maxWrites
+}
 
 // send makes one request, records it, and returns the record. Only a create uses idempotencyKey.
 func (l *Load) send(ctx context.Context, owner fleet.Account, w ledger.Write, idempotencyKey string) ledger.Write {

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"ginnel/pkg/api"
-	"ginnel/pkg/domain/link"
+	"ginnel/pkg/domain/topology"
 	"ginnel/pkg/platform/clock"
 	"ginnel/pkg/testing/drill/checker"
 	"ginnel/pkg/testing/drill/fleet"
@@ -27,7 +27,7 @@ const (
 
 // Healthy checks what holds across regions when nothing is wrong.
 func (t *Tester) Healthy(ctx context.Context) {
-	t.Note("a brand-new link works at once in the other region", fleet.Each(fleet.Regions(), func(region link.Region) error {
+	t.Note("a brand-new link works at once in the other region", fleet.Each(fleet.Regions(), func(region topology.Region) error {
 		return t.newLinksWork(ctx, region)
 	}))
 	t.Note("an edit, a takedown and its reversal show everywhere within a second", t.changesShow(ctx))
@@ -35,7 +35,7 @@ func (t *Tester) Healthy(ctx context.Context) {
 	t.Note("a drained region fails /-/health and goes on serving", t.drain(ctx, fleet.West))
 }
 
-func (t *Tester) newLinksWork(ctx context.Context, region link.Region) error {
+func (t *Tester) newLinksWork(ctx context.Context, region topology.Region) error {
 	for range newLinks {
 		l, err := t.NewLink(ctx, region)
 		if err == nil {
@@ -51,7 +51,7 @@ func (t *Tester) newLinksWork(ctx context.Context, region link.Region) error {
 func (t *Tester) changesShow(ctx context.Context) error {
 	var failures []error
 	for range freshnessRounds {
-		err := fleet.Each(fleet.Regions(), func(region link.Region) error {
+		err := fleet.Each(fleet.Regions(), func(region topology.Region) error {
 			return fleet.Each(make([]struct{}, linksPerRound), func(struct{}) error { return t.changeAndWatch(ctx, region) })
 		})
 		if err == nil {
@@ -63,14 +63,14 @@ func (t *Tester) changesShow(ctx context.Context) error {
 }
 
 // changeAndWatch edits a link in its home, and takes it down and back from the other region.
-func (t *Tester) changeAndWatch(ctx context.Context, home link.Region) error {
+func (t *Tester) changeAndWatch(ctx context.Context, home topology.Region) error {
 	l, err := t.NewLink(ctx, home)
 	if err != nil {
 		return err
 	}
 	for _, step := range []struct {
-		change func(context.Context, link.Region, api.Link) (api.Link, error)
-		region link.Region
+		change func(context.Context, topology.Region, api.Link) (api.Link, error)
+		region topology.Region
 	}{{t.Edit, home}, {t.takeDown, fleet.Other(home)}, {t.lift, fleet.Other(home)}} {
 		// This fills every cache with the answer that is about to be old.
 		if err := t.Serves(ctx, l, fleet.Regions()...); err != nil {
@@ -118,12 +118,12 @@ func (t *Tester) clickLimitHolds(ctx context.Context) error {
 }
 
 // AwaitHealth waits until the region's redirect processes answer /-/health with the status.
-func (t *Tester) AwaitHealth(ctx context.Context, region link.Region, status int) error {
+func (t *Tester) AwaitHealth(ctx context.Context, region topology.Region, status int) error {
 	return Eventually(ctx, func() error { return t.Health(ctx, region, status) })
 }
 
 // Health fails unless the region's redirect processes answer /-/health with the status.
-func (t *Tester) Health(ctx context.Context, region link.Region, status int) error {
+func (t *Tester) Health(ctx context.Context, region topology.Region, status int) error {
 	return fleet.Each(fleet.Redirects(region), func(m fleet.Member) error {
 		if got := t.fleet.Fetch(ctx, http.MethodGet, t.fleet.URL(m)+"/-/health", visitTimeout); got.Status != status {
 			return fmt.Errorf("/-/health of %s is %d, not %d", m, got.Status, status)
@@ -132,7 +132,7 @@ func (t *Tester) Health(ctx context.Context, region link.Region, status int) err
 	})
 }
 
-func (t *Tester) drain(ctx context.Context, region link.Region) error {
+func (t *Tester) drain(ctx context.Context, region topology.Region) error {
 	if err := t.AwaitHealth(ctx, region, http.StatusOK); err != nil {
 		return err
 	}

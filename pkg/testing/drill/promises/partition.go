@@ -11,6 +11,7 @@ import (
 	"ginnel/pkg/api/client"
 	"ginnel/pkg/domain/identity"
 	"ginnel/pkg/domain/link"
+	"ginnel/pkg/domain/topology"
 	"ginnel/pkg/testing/drill/fleet"
 )
 
@@ -79,10 +80,10 @@ func (t *Tester) repeats(ctx context.Context, newRequest func() repeatable) (Act
 	if err != nil {
 		return nil, err
 	}
-	send := func(region link.Region, r repeatable) (api.Link, error) {
+	send := func(region topology.Region, r repeatable) (api.Link, error) {
 		return create(ctx, owner.In[region], r.body, r.idempotencyKey)
 	}
-	repeat := func(region link.Region, r repeatable, want api.Link) error {
+	repeat := func(region topology.Region, r repeatable, want api.Link) error {
 		got, err := send(region, r)
 		return wantLink("a repeat in "+string(region), want, got, err)
 	}
@@ -101,7 +102,7 @@ func (t *Tester) repeats(ctx context.Context, newRequest func() repeatable) (Act
 			return nil, errors.New("the halves gave the same link, so they aren't apart")
 		}
 		return func(ctx context.Context) (Act, error) {
-			return nil, fleet.Each(fleet.Regions(), func(region link.Region) error {
+			return nil, fleet.Each(fleet.Regions(), func(region topology.Region) error {
 				got, err := send(region, late)
 				if err == nil && got.ID != inEast.ID && got.ID != inWest.ID {
 					err = fmt.Errorf("after healing, a repeat in %s made a third link", region)
@@ -161,7 +162,7 @@ func (t *Tester) revocation(ctx context.Context) (Act, error) {
 	revoke := func(account fleet.Account, key identity.APIKeyID) error {
 		return Eventually(ctx, func() error { return t.fleet.Admin().In[east].RevokeKey(ctx, account.ID, key) })
 	}
-	awaitRefused := func(account fleet.Account, region link.Region) error {
+	awaitRefused := func(account fleet.Account, region topology.Region) error {
 		return Eventually(ctx, func() error {
 			_, err := account.In[region].Me(ctx)
 			return wantStatus("a revoked key in "+string(region), err, http.StatusUnauthorized)

@@ -16,6 +16,7 @@ import (
 	"ginnel/pkg/api/client"
 	"ginnel/pkg/domain/identity"
 	"ginnel/pkg/domain/link"
+	"ginnel/pkg/domain/topology"
 	"ginnel/pkg/platform/clock"
 	"ginnel/pkg/testing/drill/fleet"
 	"ginnel/pkg/testing/drill/ledger"
@@ -90,7 +91,7 @@ func (t *Tester) NewAccount(ctx context.Context, quota int64) (fleet.Account, id
 		return fleet.Account{}, identity.APIKeyID{}, err
 	}
 	account := t.fleet.Clients(created.ID, created.APIKey)
-	return account, created.Key.ID, fleet.Each(fleet.Regions(), func(region link.Region) error {
+	return account, created.Key.ID, fleet.Each(fleet.Regions(), func(region topology.Region) error {
 		return Eventually(ctx, func() error {
 			_, err := account.In[region].Me(ctx)
 			return err
@@ -101,7 +102,7 @@ func (t *Tester) NewAccount(ctx context.Context, quota int64) (fleet.Account, id
 func newURL() string { return "https://example.com/" + rand.Text() }
 
 // aliasAt returns an unused alias whose home is the region.
-func (t *Tester) aliasAt(home link.Region) *string {
+func (t *Tester) aliasAt(home topology.Region) *string {
 	for {
 		if alias := strings.ToLower(rand.Text()); t.fleet.Home(link.Key(alias)) == home {
 			return &alias
@@ -128,27 +129,27 @@ func create(ctx context.Context, c *client.Client, body api.CreateLink, idempote
 }
 
 // NewLink makes a generated link of the admin's, which has the region as its home.
-func (t *Tester) NewLink(ctx context.Context, region link.Region) (api.Link, error) {
+func (t *Tester) NewLink(ctx context.Context, region topology.Region) (api.Link, error) {
 	return create(ctx, t.fleet.Admin().In[region], api.CreateLink{URL: newURL()}, "")
 }
 
 // Edit gives one of the admin's links a new destination.
-func (t *Tester) Edit(ctx context.Context, region link.Region, l api.Link) (api.Link, error) {
+func (t *Tester) Edit(ctx context.Context, region topology.Region, l api.Link) (api.Link, error) {
 	return persist(ctx, func() (api.Link, error) {
 		return t.fleet.Admin().In[region].Update(ctx, client.NameOf(l), api.PatchLink{URL: api.Set(newURL())}, 0)
 	})
 }
 
-func (t *Tester) takeDown(ctx context.Context, region link.Region, l api.Link) (api.Link, error) {
+func (t *Tester) takeDown(ctx context.Context, region topology.Region, l api.Link) (api.Link, error) {
 	return persist(ctx, func() (api.Link, error) { return t.fleet.Admin().In[region].TakeDown(ctx, client.NameOf(l), "drill") })
 }
 
-func (t *Tester) lift(ctx context.Context, region link.Region, l api.Link) (api.Link, error) {
+func (t *Tester) lift(ctx context.Context, region topology.Region, l api.Link) (api.Link, error) {
 	return persist(ctx, func() (api.Link, error) { return t.fleet.Admin().In[region].LiftTakedown(ctx, client.NameOf(l)) })
 }
 
 // Serves fails unless every redirect process of the regions answers for the link as given.
-func (t *Tester) Serves(ctx context.Context, l api.Link, regions ...link.Region) error {
+func (t *Tester) Serves(ctx context.Context, l api.Link, regions ...topology.Region) error {
 	want := ledger.Answer{Status: http.StatusFound, Location: l.URL}
 	if l.TakenDown {
 		want = ledger.Answer{Status: http.StatusGone}
@@ -162,13 +163,13 @@ func (t *Tester) Serves(ctx context.Context, l api.Link, regions ...link.Region)
 }
 
 // AwaitServed waits until Serves passes.
-func (t *Tester) AwaitServed(ctx context.Context, l api.Link, regions ...link.Region) error {
+func (t *Tester) AwaitServed(ctx context.Context, l api.Link, regions ...topology.Region) error {
 	return Eventually(ctx, func() error { return t.Serves(ctx, l, regions...) })
 }
 
 // AwaitWhole waits until each region can write to the other's keys, and sees the other's changes through its events.
 func (t *Tester) AwaitWhole(ctx context.Context) error {
-	return fleet.Each(fleet.Regions(), func(region link.Region) error {
+	return fleet.Each(fleet.Regions(), func(region topology.Region) error {
 		var l api.Link
 		err := Eventually(ctx, func() (err error) {
 			l, err = t.fleet.Admin().In[region].Create(ctx, api.CreateLink{URL: newURL(), Alias: t.aliasAt(fleet.Other(region))}, "")

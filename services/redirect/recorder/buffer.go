@@ -1,4 +1,6 @@
-package click
+// Package recorder takes visits off a redirect's hands: it turns them into clicks, which have no address, and sends
+// those on in batches.
+package recorder
 
 import (
 	"cmp"
@@ -12,6 +14,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
+	"ginnel/pkg/domain/click"
 	"ginnel/pkg/platform/clock"
 )
 
@@ -34,7 +37,7 @@ type Countries interface {
 
 // Options are what a Buffer needs.
 type Options struct {
-	Sink Sink
+	Sink click.Sink
 	// Secret keys the visitor hash. Processes that share it give a visitor the same hash.
 	Secret string
 	// Countries may be nil. It is asked only about visits that have no country header.
@@ -43,9 +46,9 @@ type Options struct {
 	Registry  prometheus.Registerer
 }
 
-// Buffer is a Recorder that passes visits to a sink in numbered batches. Run must be running.
+// Buffer is a click.Recorder that passes visits to a sink in numbered batches. Run must be running.
 type Buffer struct {
-	sink   Sink
+	sink   click.Sink
 	logger *slog.Logger
 	filled chan struct{}
 
@@ -60,19 +63,10 @@ type Buffer struct {
 
 	// The rest belongs to Run.
 	refiner    refiner
-	source     SourceID
+	source     click.SourceID
 	lastNumber uint64
-	unsent     []Batch
+	unsent     []click.Batch
 	failing    bool
-}
-
-// NewDropCounter registers the count of clicks that were lost for one reason.
-func NewDropCounter(registry prometheus.Registerer, reason string) prometheus.Counter {
-	return promauto.With(registry).NewCounter(prometheus.CounterOpts{
-		Name:        "ginnel_clicks_dropped_total",
-		Help:        "Clicks that were lost on the way to analytics.",
-		ConstLabels: prometheus.Labels{"reason": reason},
-	})
 }
 
 // NewBuffer returns an empty buffer, which is a new source of batches.
@@ -84,13 +78,13 @@ func NewBuffer(options Options) *Buffer {
 		used:    make([]*chunk, 0, bufferChunks),
 		free:    make([]*chunk, bufferChunks),
 		refiner: refiner{visitors: visitorHasher{secret: []byte(options.Secret)}, countries: options.Countries},
-		source:  SourceID(uuid.New()),
+		source:  click.SourceID(uuid.New()),
 		recorded: promauto.With(options.Registry).NewCounter(prometheus.CounterOpts{
 			Name: "ginnel_clicks_recorded_total",
 			Help: "Clicks that the buffer has passed on.",
 		}),
-		droppedFull:   NewDropCounter(options.Registry, "buffer_full"),
-		droppedAtStop: NewDropCounter(options.Registry, "stopped"),
+		droppedFull:   click.NewDropCounter(options.Registry, "buffer_full"),
+		droppedAtStop: click.NewDropCounter(options.Registry, "stopped"),
 	}
 	chunks := make([]chunk, bufferChunks)
 	for i := range chunks {
@@ -99,8 +93,8 @@ func NewBuffer(options Options) *Buffer {
 	return b
 }
 
-// Record implements Recorder.
-func (b *Buffer) Record(visit Visit) {
+// Record implements click.Recorder.
+func (b *Buffer) Record(visit click.Visit) {
 	raw := rawVisit{
 		link: visit.Link, owner: visit.Owner, client: visit.Client.As16(),
 		unixMilli: visit.At.UnixMilli(), inGrace: visit.InGrace,
@@ -191,14 +185,14 @@ func (b *Buffer) flush(ctx context.Context, keep int) (sentAll bool) {
 	return false
 }
 
-func (b *Buffer) takeOldest() Batch {
+func (b *Buffer) takeOldest() click.Batch {
 	b.mu.Lock()
 	oldest := b.used[0]
 	b.used = append(b.used[:0], b.used[1:]...)
 	b.mu.Unlock()
 
 	b.lastNumber++
-	batch := Batch{Source: b.source, Number: b.lastNumber, Clicks: b.refiner.refine(oldest)}
+	batch := click.Batch{Source: b.source, Number: b.lastNumber, Clicks: b.refiner.refine(oldest)}
 	oldest.reset()
 
 	b.mu.Lock()
@@ -223,7 +217,7 @@ func (b *Buffer) send(ctx context.Context) bool {
 	return true
 }
 
-func countClicks(batches []Batch) (count int) {
+func countClicks(batches []click.Batch) (count int) {
 	for _, batch := range batches {
 		count += len(batch.Clicks)
 	}

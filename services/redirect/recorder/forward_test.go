@@ -1,4 +1,4 @@
-package click_test
+package recorder_test
 
 import (
 	"context"
@@ -13,6 +13,7 @@ import (
 	"ginnel/pkg/adapter/spool"
 	"ginnel/pkg/domain/click"
 	"ginnel/pkg/testing/storetest"
+	"ginnel/services/redirect/recorder"
 )
 
 // outage is a sink that fails until a given time.
@@ -40,7 +41,7 @@ func forward(t *testing.T, dir string, to click.Sink, runFor time.Duration, batc
 	}
 	ctx, cancel := context.WithTimeout(t.Context(), runFor)
 	defer cancel()
-	err = errors.Join(from.Send(ctx, batches...), click.Forward(ctx, from, to, click.ForwardOptions{Logger: quiet}), from.Close())
+	err = errors.Join(from.Send(ctx, batches...), recorder.Forward(ctx, from, to, recorder.ForwardOptions{Logger: quiet}), from.Close())
 	if err != nil {
 		t.Fatal(err)
 	}

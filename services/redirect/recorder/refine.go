@@ -1,4 +1,4 @@
-package click
+package recorder
 
 import (
 	"net/netip"
@@ -8,7 +8,8 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
-	"ginnel/pkg/platform/geo"
+	"ginnel/pkg/domain/click"
+	"ginnel/services/redirect/geo"
 )
 
 // refiner turns visits into clicks, which have no address. It works on each distinct text of a chunk once.
@@ -24,9 +25,9 @@ type refinedText struct {
 	hasAgent, hasHost bool
 }
 
-func (r *refiner) refine(c *chunk) []Click {
+func (r *refiner) refine(c *chunk) []click.Click {
 	texts := make([]refinedText, c.lastText+1)
-	clicks := make([]Click, c.visitCount)
+	clicks := make([]click.Click, c.visitCount)
 	for i := range clicks {
 		visit := &c.visits[i]
 		agent, referrer := &texts[visit.agent], &texts[visit.referrer]
@@ -38,7 +39,7 @@ func (r *refiner) refine(c *chunk) []Click {
 			referrer.host, referrer.hasHost = hostOf(string(c.text(visit.referrer))), true
 		}
 		at := time.UnixMilli(visit.unixMilli).UTC()
-		clicks[i] = Click{
+		clicks[i] = click.Click{
 			Link: visit.link, Owner: visit.owner, At: at, InGrace: visit.inGrace,
 			Visitor: r.visitors.hash(at, &visit.client, agent.agentHash),
 			Agent:   agent.agent, ReferrerHost: referrer.host, Country: r.country(visit),

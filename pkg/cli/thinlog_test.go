@@ -1,4 +1,4 @@
-package logs
+package cli
 
 import (
 	"context"
@@ -13,7 +13,7 @@ import (
 func TestARepeatingFailureIsThinnedAndNothingElse(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var out strings.Builder
-		logger := slog.New(Thin(slog.NewTextHandler(&out, nil)))
+		logger := slog.New(thinLog(slog.NewTextHandler(&out, nil)))
 		stopped, stop := context.WithCancel(t.Context())
 		stop()
 		for range 1000 {
@@ -24,11 +24,11 @@ func TestARepeatingFailureIsThinnedAndNothingElse(t *testing.T) {
 		}
 		logger.Warn("another", "error", io.EOF)
 		logger.Warn("interrupted", "error", context.Canceled)
-		time.Sleep(period + time.Second)
+		time.Sleep(logPeriod + time.Second)
 		logger.Warn("outage", "error", io.EOF)
 		logger.Warn("outage", "error", io.EOF)
 		for text, want := range map[string]int{
-			"msg=outage": burst + 1, "left_out=990": 1, "msg=request": 1000, "msg=grave": 1000,
+			"msg=outage": logBurst + 1, "left_out=990": 1, "msg=request": 1000, "msg=grave": 1000,
 			"msg=stopping": 0, "msg=another": 1, "msg=interrupted": 1,
 		} {
 			if got := strings.Count(out.String(), text); got != want {

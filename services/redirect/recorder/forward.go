@@ -1,4 +1,4 @@
-package click
+package recorder
 
 import (
 	"cmp"
@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"time"
 
+	"ginnel/pkg/domain/click"
 	"ginnel/pkg/platform/clock"
 )
 
@@ -31,7 +32,7 @@ type ForwardOptions struct {
 // Forward moves batches, in order, from a log that offers one stream at a time to a sink. When the context
 // ends it goes on until the log is empty or DrainTimeout has passed; what is left stays in the log.
 // End it after the Buffer that feeds the log has stopped.
-func Forward(ctx context.Context, from Log, to Sink, options ForwardOptions) error {
+func Forward(ctx context.Context, from click.Log, to click.Sink, options ForwardOptions) error {
 	work, finish := context.WithCancel(context.WithoutCancel(ctx))
 	defer finish()
 	defer context.AfterFunc(ctx, func() {
@@ -43,13 +44,13 @@ func Forward(ctx context.Context, from Log, to Sink, options ForwardOptions) err
 }
 
 type forwarder struct {
-	to      Sink
+	to      click.Sink
 	logger  *slog.Logger
 	running context.Context
 	finish  func()
 }
 
-func (f forwarder) drain(claim context.Context, stream Stream) error {
+func (f forwarder) drain(claim context.Context, stream click.Stream) error {
 	for {
 		stopping := f.running.Err() != nil
 		wait, cancel := f.waitFor(claim, stopping)
@@ -84,7 +85,7 @@ func (f forwarder) waitFor(claim context.Context, stopping bool) (context.Contex
 }
 
 // send fails only when the context ends.
-func (f forwarder) send(ctx context.Context, batch Batch) error {
+func (f forwarder) send(ctx context.Context, batch click.Batch) error {
 	for pause := minForwardPause; ; pause = min(2*pause, maxForwardPause) {
 		attempt, cancel := context.WithTimeout(ctx, forwardTimeout)
 		err := f.to.Send(attempt, batch)

@@ -1,4 +1,5 @@
-package link
+// Package topology names the regions of a cluster, and says which is home to each key.
+package topology
 
 import (
 	"fmt"
@@ -8,10 +9,12 @@ import (
 	"strings"
 
 	"github.com/cespare/xxhash/v2"
+
+	"ginnel/pkg/domain/link"
 )
 
 // Region is a place that runs the services. Its name is that of its Cassandra datacenter.
-type Region string
+type Region = link.Region
 
 // ParseRegion checks a name, which ends up in CQL, topic names and metric labels.
 func ParseRegion(text string) (Region, error) {
@@ -27,8 +30,8 @@ const SlotCount = 256
 // Slot is a fixed share of all keys.
 type Slot uint8
 
-// Slot must never change for a key. It leaves out the domain, so that one pool serves every domain.
-func (k Key) Slot() Slot { return Slot(xxhash.Sum64String(string(k)) % SlotCount) }
+// SlotOf must never change for a key. It leaves out the domain, so that one pool serves every domain.
+func SlotOf(key link.Key) Slot { return Slot(xxhash.Sum64String(string(key)) % SlotCount) }
 
 // SlotMap gives each slot its home: the one region that orders the conditional writes of its keys.
 type SlotMap [SlotCount]Region
@@ -74,7 +77,7 @@ func ParseSlotMap(text string) (SlotMap, error) {
 }
 
 // Home returns the key's home region.
-func (m *SlotMap) Home(key Key) Region { return m[key.Slot()] }
+func (m *SlotMap) Home(key link.Key) Region { return m[SlotOf(key)] }
 
 // Regions returns the homes, sorted.
 func (m *SlotMap) Regions() []Region { return slices.Compact(slices.Sorted(slices.Values(m[:]))) }

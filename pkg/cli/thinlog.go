@@ -1,5 +1,4 @@
-// Package logs keeps a failure that repeats from flooding the log, so that every failure can be a warning.
-package logs
+package cli
 
 import (
 	"context"
@@ -11,21 +10,21 @@ import (
 	"golang.org/x/time/rate"
 )
 
-// Each message may appear burst times at once, and after that once in every period.
+// Each message may appear logBurst times at once, and after that once in every logPeriod.
 const (
-	burst  = 10
-	period = 30 * time.Second
+	logBurst  = 10
+	logPeriod = 30 * time.Second
 )
 
-// Thin returns a handler that limits the warnings which carry an error value, each message apart from the others.
+// thinLog returns a handler that limits the warnings which carry an error value, each message apart from the others.
 // The next line with that message says how many were left out. Work that was cancelled is no failure, and is dropped.
-func Thin(next slog.Handler) slog.Handler {
-	return thinned{Handler: next, messages: &messages{known: map[string]*message{}}}
+func thinLog(next slog.Handler) slog.Handler {
+	return thinned{Handler: next, messages: &loggedMessages{known: map[string]*loggedMessage{}}}
 }
 
 type thinned struct {
 	slog.Handler
-	messages *messages
+	messages *loggedMessages
 }
 
 func (t thinned) Handle(ctx context.Context, record slog.Record) error {
@@ -63,23 +62,23 @@ func failureOf(record slog.Record) (failure error) {
 	return failure
 }
 
-// messages are constants of the program, which bounds their number.
-type messages struct {
+// loggedMessages are constants of the program, which bounds their number.
+type loggedMessages struct {
 	mu    sync.Mutex
-	known map[string]*message
+	known map[string]*loggedMessage
 }
 
-type message struct {
+type loggedMessage struct {
 	limiter *rate.Limiter
 	leftOut int
 }
 
-func (m *messages) admit(text string, at time.Time) (leftOut int, admitted bool) {
+func (m *loggedMessages) admit(text string, at time.Time) (leftOut int, admitted bool) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	seen := m.known[text]
 	if seen == nil {
-		seen = &message{limiter: rate.NewLimiter(rate.Every(period), burst)}
+		seen = &loggedMessage{limiter: rate.NewLimiter(rate.Every(logPeriod), logBurst)}
 		m.known[text] = seen
 	}
 	if !seen.limiter.AllowN(at, 1) {

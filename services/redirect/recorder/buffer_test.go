@@ -1,4 +1,4 @@
-package click
+package recorder
 
 import (
 	"bytes"
@@ -18,6 +18,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/testutil"
 
+	"ginnel/pkg/domain/click"
 	"ginnel/pkg/domain/link"
 )
 
@@ -29,10 +30,10 @@ var noon = time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC)
 type collector struct {
 	mu      sync.Mutex
 	down    bool
-	batches []Batch
+	batches []click.Batch
 }
 
-func (c *collector) Send(_ context.Context, batches ...Batch) error {
+func (c *collector) Send(_ context.Context, batches ...click.Batch) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.down {
@@ -48,7 +49,7 @@ func (c *collector) setDown(down bool) {
 	c.down = down
 }
 
-func (c *collector) got() []Batch {
+func (c *collector) got() []click.Batch {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return slices.Clone(c.batches)
@@ -58,7 +59,7 @@ type countryFile map[string]string
 
 func (f countryFile) Country(address netip.Addr) string { return f[address.String()] }
 
-func newTestBuffer(sink Sink, secret string) *Buffer {
+func newTestBuffer(sink click.Sink, secret string) *Buffer {
 	return NewBuffer(Options{
 		Sink: sink, Secret: secret, Countries: countryFile{"192.0.2.1": "NZ"},
 		Logger: slog.New(slog.DiscardHandler), Registry: prometheus.NewRegistry(),
@@ -72,15 +73,15 @@ func run(buffer *Buffer) (stop func()) {
 	return func() { cancel(); running.Wait() }
 }
 
-func newVisit() Visit {
-	return Visit{
+func newVisit() click.Visit {
+	return click.Visit{
 		Link: link.ID{1}, Owner: link.AccountID{2}, At: noon, Client: netip.MustParseAddr("192.0.2.1"),
 		Agent: []byte(firefox), Referrer: []byte("https://News.Example.org/a?b"),
 	}
 }
 
 // clickOf passes one visit through a new buffer.
-func clickOf(secret string, change func(*Visit)) Click {
+func clickOf(secret string, change func(*click.Visit)) click.Click {
 	sink, visit := &collector{}, newVisit()
 	change(&visit)
 	buffer := newTestBuffer(sink, secret)
@@ -90,15 +91,15 @@ func clickOf(secret string, change func(*Visit)) Click {
 }
 
 func TestAVisitBecomesAClick(t *testing.T) {
-	got := clickOf("s", func(v *Visit) { v.InGrace = true })
-	want := Click{
+	got := clickOf("s", func(v *click.Visit) { v.InGrace = true })
+	want := click.Click{
 		Link: link.ID{1}, Owner: link.AccountID{2}, At: noon, InGrace: true, Visitor: got.Visitor,
 		Agent: firefox, ReferrerHost: "news.example.org", Country: "NZ",
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
 	}
-	encoded := AppendBatch(nil, Batch{Clicks: []Click{got}})
+	encoded := click.AppendBatch(nil, click.Batch{Clicks: []click.Click{got}})
 	if bytes.Contains(encoded, []byte{192, 0, 2, 1}) || bytes.Contains(encoded, []byte("192.0.2.1")) {
 		t.Error("the address is in the batch")
 	}
@@ -106,7 +107,7 @@ func TestAVisitBecomesAClick(t *testing.T) {
 
 func TestTheCountryHeaderWinsWhenItNamesOne(t *testing.T) {
 	for header, want := range map[string]string{"de": "DE", "XX": "NZ", "DEU": "NZ", "": "NZ"} {
-		if got := clickOf("s", func(v *Visit) { v.Country = []byte(header) }).Country; got != want {
+		if got := clickOf("s", func(v *click.Visit) { v.Country = []byte(header) }).Country; got != want {
 			t.Errorf("header %q gives %q, want %q", header, got, want)
 		}
 	}
@@ -115,25 +116,25 @@ func TestTheCountryHeaderWinsWhenItNamesOne(t *testing.T) {
 func TestAnAgentIsCutAndValid(t *testing.T) {
 	long := "\xffab" + strings.Repeat("é", maxAgentBytes)
 	want := "ab" + strings.Repeat("é", (maxAgentBytes-3)/2)
-	if got := clickOf("s", func(v *Visit) { v.Agent = []byte(long) }).Agent; got != want {
+	if got := clickOf("s", func(v *click.Visit) { v.Agent = []byte(long) }).Agent; got != want {
 		t.Errorf("agent = %q", got)
 	}
 }
 
 func TestVisitorHash(t *testing.T) {
-	base := clickOf("s", func(*Visit) {}).Visitor
+	base := clickOf("s", func(*click.Visit) {}).Visitor
 	for name, test := range map[string]struct {
 		secret string
-		change func(*Visit)
+		change func(*click.Visit)
 		same   bool
 	}{
-		"another link that day": {"s", func(v *Visit) { v.Link[0], v.At = 9, noon.Add(12*time.Hour-time.Millisecond) }, true},
-		"another time zone":     {"s", func(v *Visit) { v.At = noon.In(time.FixedZone("", 13*3600)) }, true},
-		"a mapped address":      {"s", func(v *Visit) { v.Client = netip.MustParseAddr("::ffff:192.0.2.1") }, true},
-		"the next day":          {"s", func(v *Visit) { v.At = noon.Add(12 * time.Hour) }, false},
-		"another address":       {"s", func(v *Visit) { v.Client = v.Client.Next() }, false},
-		"another agent":         {"s", func(v *Visit) { v.Agent = []byte("curl") }, false},
-		"another secret":        {"t", func(*Visit) {}, false},
+		"another link that day": {"s", func(v *click.Visit) { v.Link[0], v.At = 9, noon.Add(12*time.Hour-time.Millisecond) }, true},
+		"another time zone":     {"s", func(v *click.Visit) { v.At = noon.In(time.FixedZone("", 13*3600)) }, true},
+		"a mapped address":      {"s", func(v *click.Visit) { v.Client = netip.MustParseAddr("::ffff:192.0.2.1") }, true},
+		"the next day":          {"s", func(v *click.Visit) { v.At = noon.Add(12 * time.Hour) }, false},
+		"another address":       {"s", func(v *click.Visit) { v.Client = v.Client.Next() }, false},
+		"another agent":         {"s", func(v *click.Visit) { v.Agent = []byte("curl") }, false},
+		"another secret":        {"t", func(*click.Visit) {}, false},
 	} {
 		if same := clickOf(test.secret, test.change).Visitor == base; same != test.same {
 			t.Errorf("%s: same hash = %t", name, same)
@@ -220,7 +221,7 @@ func TestConcurrentVisitsArriveOnceInBoundedBatches(t *testing.T) {
 
 	seen := map[link.ID]bool{}
 	for i, batch := range sink.batches {
-		if size := len(AppendBatch(nil, batch)); batch.Number != uint64(i+1) || size > 400_000 {
+		if size := len(click.AppendBatch(nil, batch)); batch.Number != uint64(i+1) || size > 400_000 {
 			t.Fatalf("batch %d has number %d and %d bytes", i+1, batch.Number, size)
 		}
 		for _, c := range batch.Clicks {
@@ -279,7 +280,7 @@ func BenchmarkClick(b *testing.B) {
 	var encoded []byte
 	for i := 1; b.Loop(); i++ {
 		if buffer.Record(visit); i%maxBatchClicks == 0 {
-			encoded = AppendBatch(encoded[:0], buffer.takeOldest())
+			encoded = click.AppendBatch(encoded[:0], buffer.takeOldest())
 		}
 	}
 }

@@ -1,23 +1,24 @@
-package link_test
+package topology_test
 
 import (
 	"strings"
 	"testing"
 
 	"ginnel/pkg/domain/link"
+	"ginnel/pkg/domain/topology"
 )
 
 // Stored links depend on the hash. These are the low bytes of XXH64's published test values.
 func TestSlotsNeverChange(t *testing.T) {
-	for key, want := range map[link.Key]link.Slot{"a": 0x5b, "abc": 0x99} {
-		if got := key.Slot(); got != want {
+	for key, want := range map[link.Key]topology.Slot{"a": 0x5b, "abc": 0x99} {
+		if got := topology.SlotOf(key); got != want {
 			t.Errorf("%q is in slot %d, want %d", key, got, want)
 		}
 	}
 }
 
 func TestParseSlotMap(t *testing.T) {
-	slots, err := link.ParseSlotMap("west=100-254, east=0-49,east=50-99,east=255")
+	slots, err := topology.ParseSlotMap("west=100-254, east=0-49,east=50-99,east=255")
 	if want := "east=0-99,west=100-254,east=255-255"; err != nil || slots.String() != want {
 		t.Fatalf("got %s, %v, want %s", &slots, err, want)
 	}
@@ -28,7 +29,7 @@ func TestParseSlotMap(t *testing.T) {
 		"east=0-254": "255 has no home", "east=0-255,west=7": "7 has two homes", "east=0-256": "0 to 255",
 		"east=9-1": "0 to 255", "east": "0 to 255", "ea'st=0-255": "not a region",
 	} {
-		if _, err := link.ParseSlotMap(text); err == nil || !strings.Contains(err.Error(), reason) {
+		if _, err := topology.ParseSlotMap(text); err == nil || !strings.Contains(err.Error(), reason) {
 			t.Errorf("ParseSlotMap(%q) = %v, want %q", text, err, reason)
 		}
 	}

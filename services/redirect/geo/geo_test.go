@@ -14,7 +14,7 @@ import (
 	"github.com/maxmind/mmdbwriter"
 	"github.com/maxmind/mmdbwriter/mmdbtype"
 
-	"ginnel/pkg/platform/geo"
+	"ginnel/services/redirect/geo"
 )
 
 func code(text mmdbtype.String) mmdbtype.Map {

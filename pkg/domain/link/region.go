@@ -1,0 +1,4 @@
+package link
+
+// Region is topology.Region.
+type Region string
