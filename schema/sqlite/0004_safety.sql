@@ -22,12 +22,13 @@ CREATE INDEX archive_by_age ON archive (archived_at);
 -- Links that people visited after they had ended, whose keys never pass to another owner.
 CREATE TABLE links_in_print (id BLOB PRIMARY KEY) STRICT, WITHOUT ROWID;
 
--- One row: the time that the server has seen pass. lead and watched are in nanoseconds.
+-- One row: the time that the server has seen pass. lead, watched and known are in nanoseconds.
 CREATE TABLE testimony (
     one     INTEGER PRIMARY KEY CHECK (one = 1),
     reached INTEGER NOT NULL,
     lead    INTEGER NOT NULL,
-    watched INTEGER NOT NULL
+    watched INTEGER NOT NULL,
+    known   INTEGER NOT NULL
 ) STRICT;
 
 -- Aliases by stem: the key in folded case, without trailing punctuation. alias_stem is in pkg/adapter/sqlite/families.go.

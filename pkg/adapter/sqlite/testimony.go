@@ -14,8 +14,8 @@ func (db *DB) Testimonies() clock.Testimonies { return testimonies{db} }
 
 func (s testimonies) Load(ctx context.Context) (t clock.Testimony, err error) {
 	err = s.db.read(ctx, "testimony", func(q queries) error {
-		return q.each(func(row scanner) error { return row.Scan(timeColumn{&t.Reached}, &t.Lead, &t.Watched) },
-			`SELECT reached, lead, watched FROM testimony`)
+		return q.each(func(row scanner) error { return row.Scan(timeColumn{&t.Reached}, &t.Lead, &t.Watched, &t.Known) },
+			`SELECT reached, lead, watched, known FROM testimony`)
 	})
 	return t, err
 }
@@ -23,7 +23,8 @@ func (s testimonies) Load(ctx context.Context) (t clock.Testimony, err error) {
 // Save avoids db.write: a write that needs no new page would make a full disk look healthy.
 func (s testimonies) Save(ctx context.Context, t clock.Testimony) error {
 	return s.db.writer.do(ctx, func(q queries) error {
-		_, err := q.exec(`INSERT OR REPLACE INTO testimony VALUES (1, ?, ?, ?)`, t.Reached.UnixMilli(), int64(t.Lead), int64(t.Watched))
+		_, err := q.exec(`INSERT OR REPLACE INTO testimony VALUES (1, ?, ?, ?, ?)`,
+			t.Reached.UnixMilli(), int64(t.Lead), int64(t.Watched), int64(t.Known))
 		return err
 	}).err
 }

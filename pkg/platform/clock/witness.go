@@ -29,6 +29,8 @@ type Testimony struct {
 	// The clock has been at least Lead ahead of Reached for as long as Watched.
 	Lead    time.Duration `json:"lead_ns"`
 	Watched time.Duration `json:"watched_ns"`
+	// Known is as much of the clock's latest lead as has had its time to come back, and so is no news at a start.
+	Known time.Duration `json:"known_ns"`
 }
 
 // Testimonies keeps one Testimony for the processes that share a store.
@@ -91,10 +93,7 @@ func NewWitness(ctx context.Context, options WitnessOptions) (*Witness, error) {
 	if err != nil {
 		return nil, err
 	}
-	w := &Witness{options: options, testimony: stored, at: options.Monotonic.Now()}
-	if stored.Watched >= settleTime {
-		w.lead = stored.Lead // It is no news. One that is more recent gets its time to settle again.
-	}
+	w := &Witness{options: options, testimony: stored, at: options.Monotonic.Now(), lead: stored.Known}
 	if stored.Reached.IsZero() {
 		w.testimony.Reached = w.wall()
 		w.save(ctx)
@@ -145,8 +144,12 @@ func (w *Witness) look(jump time.Duration) {
 		w.settledAt = time.Time{}
 	}
 	w.wentBack = w.wentBack || w.testimony.Reached.Sub(now) > jump
+	known := w.testimony.Known
 	w.testimony, w.at = w.testimony.after(elapsed, now, w.options.Patience), at
 	w.lead = now.Sub(w.testimony.Reached)
+	if w.testimony.Known = w.lead; at.Before(w.settledAt) {
+		w.testimony.Known = min(known, w.lead)
+	}
 }
 
 // Run watches the clock until the context ends.

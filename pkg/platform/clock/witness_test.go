@@ -92,6 +92,22 @@ func TestTimeWhileStoppedIsNotSeen(t *testing.T) {
 	w.want("when the short stop is believed", sixYears, true)
 }
 
+func TestStopsThatAddUpToDaysAreNoJump(t *testing.T) {
+	w := newWatch(t)
+	for night := range time.Duration(5) {
+		w.wall.Advance(16 * time.Hour)
+		w.start()
+		w.want("after a night", (night+1)*16*time.Hour, false)
+		w.pass(time.Minute)
+	}
+	w.wall.Advance(2 * day)
+	w.start()
+	w.want("after a weekend", 128*time.Hour, true)
+	w.pass(settleTime)
+	w.start()
+	w.want("at the next start", 128*time.Hour, false)
+}
+
 func TestTheReturnOfAClockThatWasBehindIsAJump(t *testing.T) {
 	w := newWatch(t)
 	w.wall.Advance(-sixYears)

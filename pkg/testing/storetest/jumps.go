@@ -12,7 +12,7 @@ import (
 const jump = 6 * link.Year
 
 func testimonyIsKept(r rig) {
-	for _, want := range []clock.Testimony{{}, {Reached: r.now().Add(jump)}, {Reached: r.now(), Lead: jump, Watched: time.Second}} {
+	for _, want := range []clock.Testimony{{}, {Reached: r.now().Add(jump)}, {Reached: r.now(), Lead: jump, Watched: time.Second, Known: time.Hour}} {
 		if !want.Reached.IsZero() {
 			must(r.t, r.Testimonies.Save(r.t.Context(), want))
 		}
