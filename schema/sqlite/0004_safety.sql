@@ -62,8 +62,9 @@ INSERT INTO commits VALUES (0);
 CREATE VIRTUAL TABLE search USING fts5(terms, content = '', contentless_delete = 1, detail = none, tokenize = ascii);
 
 -- One row. Links are indexed in the background: later rows, and those in search_changes, are still waiting.
-CREATE TABLE search_progress (indexed_through INTEGER NOT NULL) STRICT;
-INSERT INTO search_progress VALUES (0);
+-- erased counts the links that have left their rows, and whose terms the index may still hold.
+CREATE TABLE search_progress (indexed_through INTEGER NOT NULL, erased INTEGER NOT NULL) STRICT;
+INSERT INTO search_progress VALUES (0, 0);
 
 -- created_at is the one that the index knows the link by.
 CREATE TABLE search_changes (row INTEGER PRIMARY KEY, created_at INTEGER NOT NULL) STRICT;
@@ -74,4 +75,5 @@ WHEN old.row <= (SELECT indexed_through FROM search_progress)
     IS NOT (new.owner, new.created_at, new.expires_at, new.deleted_at, new.erased_at, new.title, new.url, new.tags)
 BEGIN
     INSERT OR IGNORE INTO search_changes VALUES (old.row, old.created_at);
+    UPDATE search_progress SET erased = erased + 1 WHERE old.erased_at IS NULL AND (new.erased_at IS NOT NULL OR new.id != old.id);
 END;

@@ -33,8 +33,15 @@ func (db *DB) startIndexer() {
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup
 	running.Go(func() {
+		var nextPurge time.Time
 		for failing := false; clock.Sleep(ctx, indexPause); {
 			err := db.catchUp(ctx, lastRow)
+			if err == nil && time.Now().After(nextPurge) {
+				var purged bool
+				if purged, err = db.purgeIndex(ctx); purged {
+					nextPurge = time.Now().Add(purgeEvery)
+				}
+			}
 			if err != nil && !failing && ctx.Err() == nil {
 				db.logger.Warn("the search index is falling behind, so searches get slower", "error", err)
 			}
@@ -55,17 +62,22 @@ func (db *DB) catchUp(ctx context.Context, links int) error {
 		if err != nil || waiting < indexEvery {
 			return err
 		}
-		var done int
-		result := db.writer.do(ctx, func(q queries) (err error) {
-			done, err = indexStep(q)
+		done, err := db.indexSome(ctx)
+		if err != nil || done == 0 {
 			return err
-		})
-		if result.err != nil || done == 0 {
-			return result.err
 		}
 		links -= done
 	}
 	return nil
+}
+
+// indexSome takes one step, and returns how many links it indexed.
+func (db *DB) indexSome(ctx context.Context) (done int, _ error) {
+	result := db.writer.do(ctx, func(q queries) (err error) {
+		done, err = indexStep(q)
+		return err
+	})
+	return done, result.err
 }
 
 var errStepFull = errors.New("the step is full")
