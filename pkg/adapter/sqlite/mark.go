@@ -112,8 +112,10 @@ func (f folder) acknowledged() (commits int64) {
 }
 
 // wasUsed looks for what a server leaves beside its database. A cluster's spool has its locks one level down.
+// A log counts only if its database has gone, since a first start that is killed leaves both.
 func (f folder) wasUsed() bool {
-	return exists(f.markPath()) || exists(filepath.Join(string(f), "spool", "lock")) || hasContent(f.database()+walSuffix)
+	return exists(f.markPath()) || exists(filepath.Join(string(f), "spool", "lock")) ||
+		(hasContent(f.database()+walSuffix) && !hasContent(f.database()))
 }
 
 // checkWhole refuses a folder that has lost its database, or the latest writes to it, and leaves it as it was.

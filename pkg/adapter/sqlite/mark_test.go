@@ -120,3 +120,14 @@ func TestNoWriteIsAcknowledgedIntoARemovedDatabase(t *testing.T) {
 	must(t, os.Rename(path+".moved", path))
 	insertAll(t, db, newLinks(1))
 }
+
+func TestAFirstStartThatWasKilledIsNoLoss(t *testing.T) {
+	dir := t.TempDir()
+	file := dataFile{path: filepath.Join(dir, databaseName)}
+	must(t, os.WriteFile(file.path, nil, fileMode))
+	must(t, answer(file.connect(t.Context(), "journal_mode(WAL)"))(t).Close())
+	// The log has its header, and the first migration hasn't reached it.
+	must(t, os.WriteFile(file.path+walSuffix, make([]byte, 32), fileMode))
+	db := open(t, Options{Dir: dir})
+	wantStored(t, db, insertAll(t, db, newLinks(1))...)
+}
