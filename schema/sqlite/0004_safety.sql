@@ -54,6 +54,11 @@ WHERE scopes NOT LIKE '%"admin"%' AND (account, id) IN (
     SELECT account, first_value(id) OVER (PARTITION BY account ORDER BY created_at, id) FROM api_keys
     WHERE revoked_at IS NULL AND (scopes LIKE '%"admin"%' OR (scopes LIKE '%"read"%' AND scopes LIKE '%"write"%')));
 
+-- An expired link with an expired_url now lasts, and so counts against its owner's quota.
+INSERT INTO active_counts SELECT owner, count(*) FROM links
+WHERE status = 1 AND iif(json_valid(controls), controls ->> 'expired_url', NULL) IS NOT NULL GROUP BY owner
+ON CONFLICT (owner) DO UPDATE SET active = active + excluded.active;
+
 -- One row, which counts the server's commits. The file ginnel.mark does too, and so shows when some were lost.
 CREATE TABLE commits (count INTEGER NOT NULL) STRICT;
 INSERT INTO commits VALUES (0);

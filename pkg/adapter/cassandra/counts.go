@@ -10,7 +10,7 @@ import (
 type countChanges map[link.AccountID]int64
 
 func (c countChanges) add(l link.Link, change int64) {
-	if l.Status == link.StatusActive {
+	if l.TakesRoom() {
 		c[l.Owner] += change
 	}
 }

@@ -215,7 +215,7 @@ func forEachTag(q queries, statement string, l storedLink) error {
 type activeCounts map[link.AccountID]int64
 
 func (c activeCounts) add(l link.Link, change int64) {
-	if l.Status == link.StatusActive {
+	if l.TakesRoom() {
 		c[l.Owner] += change
 	}
 }

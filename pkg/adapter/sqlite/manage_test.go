@@ -41,3 +41,11 @@ func TestTheUpgradeGivesManageToEachAccountsOldestLiveKey(t *testing.T) {
 		}
 	}
 }
+
+func TestTheUpgradeCountsExpiredLinksThatStillRedirect(t *testing.T) {
+	dir, owner := folderAt(t, 3), link.AccountID{9}
+	conn := answer(dataFile{path: filepath.Join(dir, databaseName)}.connect(t.Context()))(t)
+	answer(conn.ExecContext(t.Context(), `UPDATE links SET owner = ?, status = 1`, owner[:]))(t)
+	must(t, conn.Close())
+	wantEqual(t, answer(open(t, Options{Dir: dir, Clock: afterSamples()}).Links().CountActive(t.Context(), owner))(t), 1)
+}

@@ -65,6 +65,11 @@ func (c Lifecycle) GraceEnd(l Link) time.Time {
 	return l.EndsAt().Add(c.Grace)
 }
 
+// TakesRoom reports whether a link counts against its owner's quota. One with an expired_url redirects for good, so it does.
+func (l Link) TakesRoom() bool {
+	return l.Status == StatusActive || (l.Status == StatusExpired && l.Controls.ExpiredURL != "")
+}
+
 // targetGraceEnd is GraceEnd, but zero for a tombstone. A deleted link's target has no controls.
 func (c Lifecycle) targetGraceEnd(t Target) time.Time {
 	if t.EndsAt.IsZero() || (t.Controls != nil && t.Controls.outlastExpiry()) {

@@ -73,7 +73,7 @@ type Store interface {
 	FindLive(ctx context.Context, query LiveQuery) (Link, error)
 	// FindByID returns the link with an ID from this region's copy, or ErrNotFound. It never returns a tombstone.
 	FindByID(ctx context.Context, id ID) (Link, error)
-	// CountActive counts the owner's links whose stored status is active: exactly, or in a cluster roughly.
+	// CountActive counts the owner's links that take room, as they are stored: exactly, or in a cluster roughly.
 	CountActive(ctx context.Context, owner AccountID) (int64, error)
 	// Scan visits every link and tombstone in no set order, with bounded memory, until visit fails.
 	Scan(ctx context.Context, visit func(Link) error) error

@@ -65,6 +65,7 @@ func Store(t *testing.T, open func(*testing.T, *clock.Manual) Stores) {
 			storeTest{"a mark of print stays", printMarksStay},
 			storeTest{"the latest testimony is kept", testimonyIsKept},
 			storeTest{"active links are counted", countActive},
+			storeTest{"so are expired links that still redirect", countRedirecting},
 			storeTest{"a scan visits every link once", scanVisitsAll},
 			storeTest{"pages run newest first through ties and years", listPages},
 			storeTest{"paging holds while links change", listWhileChanging},
