@@ -37,6 +37,8 @@ type statement struct {
 	level    gocql.Consistency
 	serial   gocql.SerialConsistency
 	pageSize int
+	// byServer has the server's clock date a plain write.
+	byServer bool
 }
 
 // cql binds arguments. Identifiers fit uuid and blob columns, and a zero time is null.
@@ -77,6 +79,12 @@ func nilIfEmpty[T any](list []T) []T {
 // settled makes a read decide any conditional write in flight.
 func (s statement) settled() statement {
 	s.level = gocql.Consistency(gocql.LocalSerial)
+	return s
+}
+
+// datedByServer is for a delete that must hide no later write, even if this process's clock has jumped ahead.
+func (s statement) datedByServer() statement {
+	s.byServer = true
 	return s
 }
 
@@ -181,7 +189,8 @@ func (d *datacenter) write(ctx context.Context, operation string, statements ...
 	stamp := d.stamp()
 	return inParallel(len(statements), func(i int) error {
 		inDoubt, err := d.do(ctx, operation, d.writeLimits(), func(ctx context.Context, session *gocql.Session) error {
-			return speculative(statements[i].on(ctx, session).WithTimestamp(stamp)).Exec()
+			s := statements[i]
+			return speculative(s.on(ctx, session).WithTimestamp(stamp).DefaultTimestamp(!s.byServer)).Exec()
 		})
 		if err != nil {
 			return d.writeError(inDoubt, err)

@@ -132,6 +132,22 @@ func TestScheduleAndSweep(t *testing.T) {
 		}
 	})
 
+	t.Run("nor does it hide what is filed later in the partitions that it deleted", func(t *testing.T) {
+		db, at, wrong := open(t, options), now.Now().Add(time.Hour), options
+		fileSteps(t, db, 40, at)
+		wrong.Clock = clock.NewManual(now.Now().Add(link.Year))
+		ahead := open(t, wrong)
+		ahead.local.lastStamp.Store(time.Now().Add(link.Year).UnixMicro())
+		drain(t, ahead)
+		must(t, ahead.Close())
+		drain(t, db)
+		fileSteps(t, db, 10, at)
+		now.Advance(time.Hour)
+		if got := drain(t, db); len(got) != 10 {
+			t.Errorf("got %d wake-ups, want 10", len(got))
+		}
+	})
+
 	t.Run("workers share the lanes, and a silent one's lapse", func(t *testing.T) {
 		first, second := open(t, options), open(t, options)
 		fileSteps(t, first, 60, now.Now())

@@ -155,7 +155,8 @@ func (r *wakeupReader) endPass(ctx context.Context) error {
 	}
 	for p, progress := range r.parts {
 		if passed(p, progress) && r.region == local.region {
-			statements = append(statements, cql(`DELETE FROM wakeups WHERE region = ? AND bucket = ? AND lane = ?`, r.region, p.bucket, p.lane))
+			partition := cql(`DELETE FROM wakeups WHERE region = ? AND bucket = ? AND lane = ?`, r.region, p.bucket, p.lane)
+			statements = append(statements, partition.datedByServer())
 		}
 	}
 	r.checkpoints = reached
