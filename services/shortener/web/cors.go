@@ -5,7 +5,9 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"time"
 
+	"github.com/gin-contrib/cors"
 	"github.com/gin-gonic/gin"
 
 	"ginnel/pkg/api"
@@ -13,33 +15,29 @@ import (
 
 const anyOrigin = "*"
 
-// cors lets pages of the listed origins call the API. It never allows credentials, so cookies stay at home.
-func cors(origins []string) (gin.HandlerFunc, error) {
-	allowed := map[string]bool{}
-	for _, text := range origins {
+// allowOrigins lets pages of the listed origins call the APIs. It never allows credentials, so cookies stay at home.
+func allowOrigins(listed []string) (gin.HandlerFunc, error) {
+	origins := map[string]bool{}
+	for _, text := range listed {
 		origin, err := parseOrigin(text)
 		if err != nil {
 			return nil, err
 		}
-		allowed[origin] = true
+		origins[origin] = true
 	}
+	allowed := func(origin string) bool { return origins[origin] || origins[anyOrigin] }
+	answer := cors.New(cors.Config{
+		AllowOriginFunc: allowed, MaxAge: 10 * time.Minute, ExposeHeaders: []string{"ETag", "Retry-After"},
+		AllowMethods: []string{http.MethodGet, http.MethodHead, http.MethodPost, http.MethodPatch, http.MethodDelete},
+		AllowHeaders: []string{"Authorization", "Content-Type", "If-Match", "X-Api-Key", api.IdempotencyKeyHeader},
+	})
 	return func(c *gin.Context) {
 		path := c.Request.URL.Path
-		if len(allowed) == 0 || (!strings.HasPrefix(path, api.Prefix+"/") && !strings.HasPrefix(path, api.ShlinkPrefix+"/") && path != api.YOURLSPath) {
-			return
-		}
-		c.Header("Vary", "Origin")
-		origin := c.GetHeader("Origin")
-		if origin == "" || (!allowed[origin] && !allowed[anyOrigin]) {
-			return
-		}
-		c.Header("Access-Control-Allow-Origin", origin)
-		c.Header("Access-Control-Expose-Headers", "ETag, Retry-After")
-		if c.Request.Method == http.MethodOptions && c.GetHeader("Access-Control-Request-Method") != "" {
-			c.Header("Access-Control-Allow-Methods", "GET, POST, PATCH, DELETE")
-			c.Header("Access-Control-Allow-Headers", "Authorization, Content-Type, If-Match, X-Api-Key, "+api.IdempotencyKeyHeader)
-			c.Header("Access-Control-Max-Age", "600")
-			c.AbortWithStatus(http.StatusNoContent)
+		if len(origins) > 0 && (strings.HasPrefix(path, api.Prefix+"/") || strings.HasPrefix(path, api.ShlinkPrefix+"/") || path == api.YOURLSPath) {
+			// The library would give any other origin 403, and programs that aren't browsers may send one too.
+			if c.Header("Vary", "Origin"); allowed(c.GetHeader("Origin")) {
+				answer(c)
+			}
 		}
 	}, nil
 }
@@ -54,11 +52,5 @@ func parseOrigin(text string) (string, error) {
 	if err != nil || parsed.Host == "" || origin != parsed.Scheme+"://"+parsed.Host || strings.Contains(origin, anyOrigin) {
 		return "", fmt.Errorf("%q is not a CORS origin, such as https://app.example.com or *", text)
 	}
-	switch parsed.Scheme {
-	case "http":
-		return strings.TrimSuffix(origin, ":80"), nil
-	case "https":
-		return strings.TrimSuffix(origin, ":443"), nil
-	}
-	return origin, nil
+	return strings.TrimSuffix(origin, map[string]string{"http": ":80", "https": ":443"}[parsed.Scheme]), nil
 }

@@ -28,7 +28,7 @@ type Options struct {
 
 // NewEngine returns a router that logs and measures each request, and answers every failure with a problem.
 func NewEngine(options Options) (*gin.Engine, error) {
-	allowOrigins, err := cors(options.CORSOrigins)
+	crossOrigin, err := allowOrigins(options.CORSOrigins)
 	if err != nil {
 		return nil, err
 	}
@@ -42,7 +42,7 @@ func NewEngine(options Options) (*gin.Engine, error) {
 	if err := engine.SetTrustedProxies(nil); err != nil {
 		return nil, fmt.Errorf("trusting no proxy: %w", err)
 	}
-	engine.Use(breakIfAsked, observe(options.Logger, options.Registry), recoverPanic, keepPrivate, allowOrigins, meterBodies())
+	engine.Use(breakIfAsked, observe(options.Logger, options.Registry), recoverPanic, keepPrivate, crossOrigin, meterBodies())
 	engine.NoRoute(func(c *gin.Context) {
 		Fail(c, link.Errorf(link.ErrNotFound, "there is no such route; write a '/' in a key as %%2F"))
 	})

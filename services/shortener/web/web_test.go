@@ -127,6 +127,33 @@ func TestCORS(t *testing.T) {
 	}
 }
 
+func TestCORSGivesABrowserWhatItNeedsAndNoCookies(t *testing.T) {
+	s := newServer(t, "*")
+	s.GET("/-/page", func(*gin.Context) {})
+	const origin = "https://app.test"
+	preflight := s.call("OPTIONS", "/api/v1/things/a", "Origin", origin, "Access-Control-Request-Method", "PATCH").Header()
+	answer := s.call("GET", "/api/v1/none", "Origin", origin).Header()
+	for _, tt := range []struct {
+		from       http.Header
+		name, want string
+	}{
+		{preflight, "Allow-Origin", origin},
+		{preflight, "Allow-Methods", "get,head,post,patch,delete"},
+		{preflight, "Allow-Headers", "authorization,content-type,if-match,x-api-key,idempotency-key"},
+		{preflight, "Max-Age", "600"},
+		{preflight, "Allow-Credentials", ""},
+		{answer, "Allow-Origin", origin},
+		{answer, "Expose-Headers", "etag,retry-after"},
+		{answer, "Allow-Credentials", ""},
+		{s.call("GET", "/-/page", "Origin", origin).Header(), "Allow-Origin", ""},
+		{newServer(t).call("GET", "/api/v1/things/a", "Origin", origin).Header(), "Allow-Origin", ""},
+	} {
+		if got := tt.from.Get("Access-Control-" + tt.name); !strings.EqualFold(got, tt.want) {
+			t.Errorf("%s is %q, want %q", tt.name, got, tt.want)
+		}
+	}
+}
+
 func TestReadBodyFailures(t *testing.T) {
 	for status, body := range map[int]io.Reader{
 		408: iotest.ErrReader(fmt.Errorf("reading: %w", os.ErrDeadlineExceeded)),
