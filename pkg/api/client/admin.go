@@ -2,64 +2,77 @@ package client
 
 import (
 	"context"
-	"net/http"
 
 	"ginnel/pkg/api"
 	"ginnel/pkg/domain/identity"
 	"ginnel/pkg/domain/link"
+	"ginnel/pkg/domain/webhook"
 )
-
-func accountPath(id link.AccountID) string { return "/accounts/" + id.String() }
 
 // Me returns the caller's account and scopes.
 func (c *Client) Me(ctx context.Context) (api.Me, error) {
-	return call[api.Me](ctx, c, Request{Method: http.MethodGet, Path: "/me"})
+	return call[api.Me](ctx, c, to("GET /me"))
 }
 
 // Domains returns those that the caller may make links on.
 func (c *Client) Domains(ctx context.Context) ([]api.Domain, error) {
-	answer, err := call[api.DomainList](ctx, c, Request{Method: http.MethodGet, Path: "/domains"})
+	answer, err := call[api.DomainList](ctx, c, to("GET /domains"))
 	return answer.Domains, err
 }
 
 // CreateAccount makes an account with a first key.
 func (c *Client) CreateAccount(ctx context.Context, body api.CreateAccount) (api.CreatedAccount, error) {
-	return send[api.CreatedAccount](ctx, c, Request{Method: http.MethodPost, Path: "/accounts"}, body)
+	return send[api.CreatedAccount](ctx, c, to("POST /accounts"), body)
 }
 
 // ListAccounts returns a page of accounts.
 func (c *Client) ListAccounts(ctx context.Context, cursor api.Cursor) (api.AccountPage, error) {
-	return call[api.AccountPage](ctx, c, Request{Method: http.MethodGet, Path: "/accounts", Query: query("cursor", string(cursor))})
+	return call[api.AccountPage](ctx, c, to("GET /accounts", "cursor", string(cursor)))
 }
 
 // UpdateAccount edits an account.
 func (c *Client) UpdateAccount(ctx context.Context, id link.AccountID, patch api.PatchAccount) (api.Account, error) {
-	return send[api.Account](ctx, c, Request{Method: http.MethodPatch, Path: accountPath(id)}, patch)
+	return send[api.Account](ctx, c, to("PATCH /accounts/"+id.String()), patch)
 }
 
 // CreateKey makes an API key.
 func (c *Client) CreateKey(ctx context.Context, account link.AccountID, body api.CreateKey) (api.CreatedKey, error) {
-	return send[api.CreatedKey](ctx, c, Request{Method: http.MethodPost, Path: accountPath(account) + "/keys"}, body)
+	return send[api.CreatedKey](ctx, c, to("POST /accounts/"+account.String()+"/keys"), body)
 }
 
 // ListKeys returns an account's API keys.
 func (c *Client) ListKeys(ctx context.Context, account link.AccountID) ([]api.Key, error) {
-	answer, err := call[api.KeyList](ctx, c, Request{Method: http.MethodGet, Path: accountPath(account) + "/keys"})
+	answer, err := call[api.KeyList](ctx, c, to("GET /accounts/"+account.String()+"/keys"))
 	return answer.Keys, err
 }
 
 // RevokeKey revokes an API key.
 func (c *Client) RevokeKey(ctx context.Context, account link.AccountID, id identity.APIKeyID) error {
-	_, err := call[none](ctx, c, Request{Method: http.MethodDelete, Path: accountPath(account) + "/keys/" + id.String()})
-	return err
+	return failure(call[struct{}](ctx, c, to("DELETE /accounts/"+account.String()+"/keys/"+id.String())))
 }
 
 // Pool returns the state of the region's key pool.
 func (c *Client) Pool(ctx context.Context) (api.Pool, error) {
-	return call[api.Pool](ctx, c, Request{Method: http.MethodGet, Path: "/pool"})
+	return call[api.Pool](ctx, c, to("GET /pool"))
 }
 
 // ResumePool clears every collision stop.
 func (c *Client) ResumePool(ctx context.Context) (api.Pool, error) {
-	return call[api.Pool](ctx, c, Request{Method: http.MethodPost, Path: "/pool/resume"})
+	return call[api.Pool](ctx, c, to("POST /pool/resume"))
+}
+
+// CreateWebhook makes a webhook.
+func (c *Client) CreateWebhook(ctx context.Context, body api.CreateWebhook) (api.CreatedWebhook, error) {
+	return send[api.CreatedWebhook](ctx, c, to("POST /webhooks"), body)
+}
+
+// ListWebhooks returns an account's, or with an empty account the caller's.
+func (c *Client) ListWebhooks(ctx context.Context, account string) ([]api.Webhook, error) {
+	answer, err := call[api.WebhookList](ctx, c, to("GET /webhooks", "account", account))
+	return answer.Webhooks, err
+}
+
+// DeleteWebhook deletes a webhook.
+func (c *Client) DeleteWebhook(ctx context.Context, account string, id webhook.ID) error {
+	return failure(call[struct{}](ctx, c, to("DELETE /webhooks/"+id.String(), "account", account)))
 }

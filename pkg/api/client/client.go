@@ -4,14 +4,17 @@ package client
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
+
+	json "github.com/go-json-experiment/json/v1"
 
 	"ginnel/pkg/api"
 	"ginnel/pkg/domain/identity"
@@ -56,19 +59,34 @@ type Request struct {
 	Body         io.Reader
 }
 
+// to makes a request of "METHOD /path", with a query of names and values in turn. It leaves out those with no value.
+func to(route string, query ...string) Request {
+	r := Request{Query: url.Values{}, Header: http.Header{}}
+	r.Method, r.Path, _ = strings.Cut(route, " ")
+	for pair := range slices.Chunk(query, 2) {
+		if pair[1] != "" {
+			r.Query.Set(pair[0], pair[1])
+		}
+	}
+	return r
+}
+
+// with adds a header, unless it has no value.
+func (r Request) with(header, value string) Request {
+	if value != "" {
+		r.Header.Set(header, value)
+	}
+	return r
+}
+
 // Open sends a request and returns a successful answer unread, for the caller to close.
 func (c *Client) Open(ctx context.Context, r Request) (*http.Response, error) {
-	address := c.server + api.Prefix + r.Path
-	if len(r.Query) > 0 {
-		address += "?" + r.Query.Encode()
-	}
-	request, err := http.NewRequestWithContext(ctx, r.Method, address, r.Body)
+	request, err := http.NewRequestWithContext(ctx, r.Method, c.server+api.Prefix+r.Path, r.Body)
 	if err != nil {
 		return nil, err
 	}
-	for name, values := range r.Header {
-		request.Header[name] = values
-	}
+	request.URL.RawQuery = r.Query.Encode()
+	maps.Copy(request.Header, r.Header)
 	request.Header.Set("Authorization", "Bearer "+string(c.key))
 	response, err := c.http.Do(request)
 	if failed, ok := errors.AsType[*url.Error](err); ok {
@@ -97,8 +115,8 @@ func Status(err error) int {
 	return 0
 }
 
-// none is the answer of a request that has no body to return.
-type none struct{}
+// failure is for a call whose answer has no body.
+func failure(_ struct{}, err error) error { return err }
 
 func call[Answer any](ctx context.Context, c *Client, r Request) (answer Answer, err error) {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
@@ -125,21 +143,6 @@ func send[Answer, Body any](ctx context.Context, c *Client, r Request, body Body
 	if err := encoder.Encode(body); err != nil {
 		return answer, err
 	}
-	if r.Header == nil {
-		r.Header = http.Header{}
-	}
-	r.Header.Set("Content-Type", "application/json")
 	r.Body = &encoded
-	return call[Answer](ctx, c, r)
-}
-
-// query makes a query from names and values in turn, and leaves out those with no value.
-func query(pairs ...string) url.Values {
-	values := url.Values{}
-	for i := 0; i < len(pairs); i += 2 {
-		if pairs[i+1] != "" {
-			values.Set(pairs[i], pairs[i+1])
-		}
-	}
-	return values
+	return call[Answer](ctx, c, r.with("Content-Type", "application/json"))
 }

@@ -2,12 +2,12 @@ package client
 
 import (
 	"context"
-	"net/http"
 	"net/url"
 	"strconv"
 
 	"ginnel/pkg/api"
 	"ginnel/pkg/domain/link"
+	"ginnel/pkg/domain/stats"
 )
 
 // Name names a link. Domain is a host, or empty for the default one.
@@ -19,32 +19,24 @@ type Name struct {
 // NameOf returns the name of a link that the server returned.
 func NameOf(l api.Link) Name { return Name{Key: l.Key, Domain: l.Domain} }
 
-func (n Name) request(method, suffix string) Request {
-	return Request{Method: method, Path: "/links/" + url.PathEscape(string(n.Key)) + suffix, Query: query("domain", n.Domain)}
-}
-
-func idempotent(path, key string) Request {
-	r := Request{Method: http.MethodPost, Path: path}
-	if key != "" {
-		r.Header = http.Header{api.IdempotencyKeyHeader: {key}}
-	}
-	return r
+func (n Name) to(method, suffix string, query ...string) Request {
+	return to(method+" /links/"+url.PathEscape(string(n.Key))+suffix, append(query, "domain", n.Domain)...)
 }
 
 // Create makes a link. idempotencyKey may be empty.
 func (c *Client) Create(ctx context.Context, body api.CreateLink, idempotencyKey string) (api.Link, error) {
-	return send[api.Link](ctx, c, idempotent("/links", idempotencyKey), body)
+	return send[api.Link](ctx, c, to("POST /links").with(api.IdempotencyKeyHeader, idempotencyKey), body)
 }
 
 // CreateBatch makes up to api.MaxBatch links. idempotencyKey may be empty.
 func (c *Client) CreateBatch(ctx context.Context, links []api.CreateLink, idempotencyKey string) ([]api.BatchResult, error) {
-	answer, err := send[api.BatchResults](ctx, c, idempotent("/batch", idempotencyKey), api.Batch{Links: links})
+	answer, err := send[api.BatchResults](ctx, c, to("POST /batch").with(api.IdempotencyKeyHeader, idempotencyKey), api.Batch{Links: links})
 	return answer.Results, err
 }
 
 // Get returns a link.
 func (c *Client) Get(ctx context.Context, name Name) (api.Link, error) {
-	return call[api.Link](ctx, c, name.request(http.MethodGet, ""))
+	return call[api.Link](ctx, c, name.to("GET", ""))
 }
 
 // ListQuery asks for a page of links. Zero fields are left to the server.
@@ -56,49 +48,80 @@ type ListQuery struct {
 
 // List returns a page of links.
 func (c *Client) List(ctx context.Context, q ListQuery) (api.LinkPage, error) {
-	values := query("account", q.Account, "tag", q.Tag, "status", q.Status, "q", q.Text, "cursor", string(q.Cursor))
+	r := to("GET /links", "account", q.Account, "tag", q.Tag, "status", q.Status, "q", q.Text, "cursor", string(q.Cursor))
 	if q.Limit > 0 {
-		values.Set("limit", strconv.Itoa(q.Limit))
+		r.Query.Set("limit", strconv.Itoa(q.Limit))
 	}
-	return call[api.LinkPage](ctx, c, Request{Method: http.MethodGet, Path: "/links", Query: values})
+	return call[api.LinkPage](ctx, c, r)
 }
 
 // Update edits a link: whatever its version if ifVersion is 0.
 func (c *Client) Update(ctx context.Context, name Name, patch api.PatchLink, ifVersion link.Version) (api.Link, error) {
-	r := name.request(http.MethodPatch, "")
+	r := name.to("PATCH", "")
 	if ifVersion != 0 {
-		r.Header = http.Header{"If-Match": {`"` + strconv.FormatInt(int64(ifVersion), 10) + `"`}}
+		r.Header.Set("If-Match", api.ETag(ifVersion))
 	}
 	return send[api.Link](ctx, c, r, patch)
 }
 
 // Delete deletes a link.
 func (c *Client) Delete(ctx context.Context, name Name) error {
-	_, err := call[none](ctx, c, name.request(http.MethodDelete, ""))
-	return err
+	return failure(call[struct{}](ctx, c, name.to("DELETE", "")))
 }
 
 // Restore brings a link back during its grace.
 func (c *Client) Restore(ctx context.Context, name Name, lifetime api.Lifetime) (api.Link, error) {
-	return send[api.Link](ctx, c, name.request(http.MethodPost, "/restore"), lifetime)
-}
-
-// TakeDown blocks a link's key.
-func (c *Client) TakeDown(ctx context.Context, name Name, reason string) (api.Link, error) {
-	return send[api.Link](ctx, c, name.request(http.MethodPost, "/takedown"), api.Takedown{Reason: reason})
-}
-
-// LiftTakedown reverses TakeDown.
-func (c *Client) LiftTakedown(ctx context.Context, name Name) (api.Link, error) {
-	return call[api.Link](ctx, c, name.request(http.MethodDelete, "/takedown"))
+	return send[api.Link](ctx, c, name.to("POST", "/restore"), lifetime)
 }
 
 // BulkDelete does one step of deleting the selected links.
 func (c *Client) BulkDelete(ctx context.Context, body api.Selection) (api.BulkResult, error) {
-	return send[api.BulkResult](ctx, c, Request{Method: http.MethodPost, Path: "/bulk/delete"}, body)
+	return send[api.BulkResult](ctx, c, to("POST /bulk/delete"), body)
 }
 
 // BulkExtend does one step of extending the selected links.
 func (c *Client) BulkExtend(ctx context.Context, body api.BulkExtend) (api.BulkResult, error) {
-	return send[api.BulkResult](ctx, c, Request{Method: http.MethodPost, Path: "/bulk/extend"}, body)
+	return send[api.BulkResult](ctx, c, to("POST /bulk/extend"), body)
+}
+
+// Archived returns a link of the archive.
+func (c *Client) Archived(ctx context.Context, id link.ID) (api.Link, error) {
+	return call[api.Link](ctx, c, to("GET /archive/"+id.String()))
+}
+
+// EraseArchived erases a link of the archive, with its statistics.
+func (c *Client) EraseArchived(ctx context.Context, id link.ID) error {
+	return failure(call[struct{}](ctx, c, to("DELETE /archive/"+id.String())))
+}
+
+func period(q stats.Query) []string {
+	return []string{"from", q.From, "to", q.To, "interval", q.Interval, "tz", q.Zone}
+}
+
+// ReportRequest asks for a link's statistics.
+func ReportRequest(name Name, q stats.Query) Request { return name.to("GET", "/stats", period(q)...) }
+
+// ArchivedReportRequest asks for the statistics of a link of the archive.
+func ArchivedReportRequest(id link.ID, q stats.Query) Request {
+	return to("GET /archive/"+id.String()+"/stats", period(q)...)
+}
+
+// OverviewRequest asks for an account's statistics: the caller's own if account is empty.
+func OverviewRequest(account string, q stats.Query) Request {
+	return to("GET /stats", append(period(q), "account", account)...)
+}
+
+// Report returns a link's statistics.
+func (c *Client) Report(ctx context.Context, name Name, q stats.Query) (stats.Report, error) {
+	return call[stats.Report](ctx, c, ReportRequest(name, q))
+}
+
+// ArchivedReport returns the statistics of a link of the archive.
+func (c *Client) ArchivedReport(ctx context.Context, id link.ID, q stats.Query) (stats.Report, error) {
+	return call[stats.Report](ctx, c, ArchivedReportRequest(id, q))
+}
+
+// Overview returns an account's statistics.
+func (c *Client) Overview(ctx context.Context, account string, q stats.Query) (api.Overview, error) {
+	return call[api.Overview](ctx, c, OverviewRequest(account, q))
 }

@@ -2,13 +2,14 @@ package client
 
 import (
 	"bufio"
+	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"net/http"
 	"strconv"
+
+	json "github.com/go-json-experiment/json/v1"
 
 	"ginnel/pkg/api"
 	"ginnel/pkg/api/linkfile"
@@ -31,13 +32,11 @@ type ImportReport struct {
 func (c *Client) Import(
 	ctx context.Context, file io.Reader, options api.ImportOptions, report ImportReport,
 ) (summary api.ImportSummary, err error) {
-	response, err := c.Open(ctx, Request{
-		Method: http.MethodPost, Path: "/import", Body: file,
-		Header: http.Header{"Content-Type": {"application/octet-stream"}},
-		Query: query("dry_run", strconv.FormatBool(options.DryRun), "date_order", options.DateOrder,
-			"timezone", options.Timezone, "domain", options.Domain, "account", options.Account,
-			"all_rows", strconv.FormatBool(report.AllRows), "rejects", strconv.FormatBool(report.Rejects != nil)),
-	})
+	r := to("POST /import", "dry_run", strconv.FormatBool(options.DryRun), "date_order", options.DateOrder,
+		"timezone", options.Timezone, "domain", options.Domain, "account", options.Account,
+		"all_rows", strconv.FormatBool(report.AllRows), "rejects", strconv.FormatBool(report.Rejects != nil))
+	r.Body = file
+	response, err := c.Open(ctx, r.with("Content-Type", "application/octet-stream"))
 	if err != nil {
 		return summary, err
 	}
@@ -64,24 +63,15 @@ func (c *Client) Import(
 		}
 	}
 	if err == nil {
-		err = fmt.Errorf("the report from %s was cut off: %w", c.server, orUnexpectedEOF(lines.Err()))
+		err = fmt.Errorf("the report from %s was cut off: %w", c.server, cmp.Or(lines.Err(), io.ErrUnexpectedEOF))
 	}
 	return summary, err
-}
-
-func orUnexpectedEOF(err error) error {
-	if err == nil {
-		return io.ErrUnexpectedEOF
-	}
-	return err
 }
 
 // Export copies an export to out, and returns how many links it has. It reads the export as it passes, and
 // fails unless that is whole: a proxy can make a broken download look finished.
 func (c *Client) Export(ctx context.Context, options api.ExportOptions, out io.Writer) (links int64, err error) {
-	response, err := c.Open(ctx, Request{
-		Method: http.MethodGet, Path: "/export", Query: query("format", options.Format, "account", options.Account),
-	})
+	response, err := c.Open(ctx, to("GET /export", "format", options.Format, "account", options.Account))
 	if err != nil {
 		return 0, err
 	}
