@@ -4,7 +4,8 @@ info:
   version: "1"
   description: >-
     Make and manage short links. Times are RFC 3339 and come back in UTC. Unknown fields and query parameters
-    are errors. Another account's link is 404. Every error is an RFC 9457 problem document.
+    are errors. Another account's link is 404. Every error is an RFC 9457 problem document. Every GET
+    answers HEAD too.
   license: {name: MIT}
 servers:
   - url: /api/v1
@@ -195,8 +196,10 @@ paths:
         "200":
           description: The picture.
           content:
-            image/png: {}
-            image/svg+xml: {}
+            image/png: &bytes {schema: {type: string, format: binary}}
+            image/svg+xml: *bytes
+            # Some generators hand over the bytes of an answer only if it lists this type too.
+            application/octet-stream: *bytes
         "403": {$ref: "#/components/responses/Forbidden"}
         "404": {$ref: "#/components/responses/NotFound"}
         default: {$ref: "#/components/responses/Problem"}
@@ -225,6 +228,24 @@ paths:
             text/csv:
               schema: {type: string}
         "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /links/{key}/stats.csv:
+    get:
+      operationId: getReportCSV
+      tags: [Statistics]
+      summary: Report on a link's clicks, as CSV
+      description: Needs the read scope.
+      parameters:
+        - $ref: "#/components/parameters/Key"
+        - $ref: "#/components/parameters/Domain"
+        - $ref: "#/components/parameters/From"
+        - $ref: "#/components/parameters/To"
+        - $ref: "#/components/parameters/Interval"
+        - $ref: "#/components/parameters/Zone"
+      responses:
+        "200": {$ref: "#/components/responses/ReportCSV"}
         "404": {$ref: "#/components/responses/NotFound"}
         default: {$ref: "#/components/responses/Problem"}
 
@@ -275,6 +296,23 @@ paths:
         "404": {$ref: "#/components/responses/NotFound"}
         default: {$ref: "#/components/responses/Problem"}
 
+  /archive/{id}/stats.csv:
+    get:
+      operationId: getArchivedReportCSV
+      tags: [Statistics]
+      summary: Report on an archived link's clicks, as CSV
+      description: Needs the read scope.
+      parameters:
+        - *archivedID
+        - $ref: "#/components/parameters/From"
+        - $ref: "#/components/parameters/To"
+        - $ref: "#/components/parameters/Interval"
+        - $ref: "#/components/parameters/Zone"
+      responses:
+        "200": {$ref: "#/components/responses/ReportCSV"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        default: {$ref: "#/components/responses/Problem"}
+
   /stats:
     get:
       operationId: getOverview
@@ -297,6 +335,23 @@ paths:
             text/csv:
               schema: {type: string}
         "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /stats.csv:
+    get:
+      operationId: getOverviewCSV
+      tags: [Statistics]
+      summary: Report on an account's clicks, as CSV
+      description: Needs the read scope.
+      parameters:
+        - $ref: "#/components/parameters/Account"
+        - $ref: "#/components/parameters/From"
+        - $ref: "#/components/parameters/To"
+        - $ref: "#/components/parameters/Interval"
+        - $ref: "#/components/parameters/Zone"
+      responses:
+        "200": {$ref: "#/components/responses/ReportCSV"}
         "404": {$ref: "#/components/responses/NotFound"}
         default: {$ref: "#/components/responses/Problem"}
 
@@ -388,9 +443,9 @@ paths:
       tags: [Many links]
       summary: Import a file of links
       description: >-
-        Needs the write scope. The body is the file itself, up to 16 GiB: CSV, TSV, JSON, JSON Lines, a list of
-        URLs or an export. Nothing is stored until all of it has arrived. Sending it again changes nothing, and
-        finishes an import that was interrupted.
+        Needs the write scope. The body is the file itself, whatever its Content-Type, up to 16 GiB: CSV, TSV, JSON,
+        JSON Lines, a list of URLs or an export. Nothing is stored until all of it has arrived. Sending it again
+        changes nothing, and finishes an import that was interrupted.
       parameters:
         - {name: dry_run, in: query, description: Report what would happen and write nothing., schema: {type: boolean}}
         - {name: date_order, in: query, description: How to read 01/02/2024., schema: {type: string, enum: [dmy, mdy]}}
@@ -405,14 +460,15 @@ paths:
       requestBody:
         required: true
         content:
-          "*/*": {}
+          application/octet-stream: *bytes
       responses:
         "200":
           description: >-
             The report as it is made, in JSON Lines with one ImportEvent a line. The last line has summary or
             error. A report that ends without either was cut off.
           content:
-            application/x-ndjson: {}
+            application/x-ndjson: *bytes
+            application/octet-stream: *bytes
         default: {$ref: "#/components/responses/Problem"}
 
   /export:
@@ -433,8 +489,9 @@ paths:
         "200":
           description: A file that /import reads. It ends with a count of its records, and is incomplete without that.
           content:
-            application/x-ndjson: {}
-            text/csv: {}
+            application/x-ndjson: *bytes
+            application/octet-stream: *bytes
+            text/csv: *bytes
         default: {$ref: "#/components/responses/Problem"}
 
   /webhooks:
@@ -831,7 +888,9 @@ paths:
       operationId: revokeKey
       tags: [Accounts]
       summary: Revoke an API key
-      description: Needs the manage scope, and every scope of that key. Any key may revoke itself, but the last admin key gets 409. Safe to repeat.
+      description: >-
+        Any key may revoke itself, but the last admin key gets 409. Needs the manage scope for another key, and every
+        scope of that key. Safe to repeat.
       responses:
         "204": {description: The key is revoked.}
         "403": {$ref: "#/components/responses/Forbidden"}
@@ -923,7 +982,11 @@ components:
     To: {name: to, in: query, description: "A date, which is included, or a time, which isn't. By default now.", schema: {type: string}}
     Interval: {name: interval, in: query, schema: {type: string, enum: [hour, day, month], default: day}}
     Zone: {name: tz, in: query, description: An IANA time zone., schema: {type: string, default: UTC}}
-    ReportFormat: {name: format, in: query, schema: {type: string, enum: [json, csv], default: json}}
+    ReportFormat:
+      name: format
+      in: query
+      description: A generated client expects JSON here, and gets CSV from the path that ends in .csv.
+      schema: {type: string, enum: [json, csv], default: json}
     IdempotencyKey:
       name: Idempotency-Key
       in: header
@@ -950,6 +1013,11 @@ components:
       content:
         application/json:
           schema: {$ref: "#/components/schemas/Account"}
+    ReportCSV:
+      description: The report, in the columns section, name and count.
+      content:
+        text/csv:
+          schema: {type: string}
     Bulk:
       description: One step of the change.
       content:

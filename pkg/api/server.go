@@ -1,6 +1,14 @@
 package api
 
-import "ginnel/pkg/domain/keypool"
+import (
+	"fmt"
+
+	"ginnel/pkg/domain/keypool"
+	"ginnel/pkg/domain/link"
+)
+
+// ETag is a link's version as the headers ETag and If-Match hold it.
+func ETag(version link.Version) string { return fmt.Sprintf(`"%d"`, version) }
 
 // DomainList is the answer to GET /domains: those that the caller may make links on.
 type DomainList struct {

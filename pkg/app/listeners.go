@@ -29,6 +29,8 @@ func (s *Server) serveAdmin(listener net.Listener, b *backend, running *services
 	if s.settings.Profiling {
 		routes.HandleFunc("GET /debug/pprof/", pprof.Index)
 		routes.HandleFunc("GET /debug/pprof/profile", pprof.Profile)
+		// HEAD must not start the profiler.
+		routes.HandleFunc("HEAD /debug/pprof/profile", func(http.ResponseWriter, *http.Request) {})
 	}
 	if running.keygen != nil {
 		routes.Handle("POST "+keygen.LeasePath, keygen.Handler(running.keygen, derive[keygen.Token](b.secrets, useKeygen)))

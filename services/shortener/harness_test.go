@@ -43,6 +43,9 @@ const (
 )
 
 var document = sync.OnceValue(func() *openapi3.T {
+	for _, media := range []string{"image/png", "image/svg+xml", api.LinesContentType, "text/csv"} {
+		openapi3filter.RegisterBodyDecoder(media, openapi3filter.FileBodyDecoder)
+	}
 	return must(openapi3.NewLoader().LoadFromData(must(api.OpenAPI(""))))
 })
 
@@ -217,6 +220,9 @@ func conforms(ctx context.Context, request *http.Request, a answer) error {
 	}
 	if a.Code < 300 && !bytes.Contains(a.Body.Bytes(), []byte(`"code":"invalid"`)) {
 		request.Header.Set("Content-Type", "application/json")
+		if input.Route.Path == "/import" {
+			request.Header.Set("Content-Type", "application/octet-stream")
+		}
 		if err := openapi3filter.ValidateRequest(ctx, input); err != nil {
 			return err
 		}

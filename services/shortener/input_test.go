@@ -1,6 +1,7 @@
 package shortener
 
 import (
+	"net/http"
 	"regexp"
 	"slices"
 	"strings"
@@ -17,7 +18,7 @@ func TestRoutesAndDocumentAgree(t *testing.T) {
 	}
 	var routes, operations []string
 	for _, route := range c.service.engine.Routes() {
-		if path, ok := strings.CutPrefix(route.Path, api.Prefix); ok {
+		if path, ok := strings.CutPrefix(route.Path, api.Prefix); ok && route.Method != http.MethodHead {
 			routes = append(routes, route.Method+" "+regexp.MustCompile(`:(\w+)`).ReplaceAllString(path, "{$1}"))
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"ginnel/pkg/api"
+	"ginnel/pkg/domain/identity"
 	"ginnel/pkg/domain/link"
 	"ginnel/services/shortener/web"
 )
@@ -18,14 +19,15 @@ const shlinkVersion = "5.1.0"
 type shlink struct{ translator }
 
 func (s shlink) mount(engine *gin.Engine) {
-	engine.GET(api.ShlinkPrefix+"/health", s.health)
+	reads := []string{http.MethodGet, http.MethodHead}
+	engine.Match(reads, api.ShlinkPrefix+"/health", s.health)
 	for _, version := range []string{"/v1", "/v2", "/v3"} {
 		group := engine.Group(api.ShlinkPrefix + version)
-		group.GET("/health", s.health)
-		group.GET("/short-urls", s.handler(s.list))
+		group.Match(reads, "/health", s.health)
+		group.Match(reads, "/short-urls", s.handler(s.list))
 		group.POST("/short-urls", s.handler(s.create))
 		// The official client doesn't escape a slash in a code.
-		group.GET("/short-urls/*code", s.handler(s.get))
+		group.Match(reads, "/short-urls/*code", s.handler(s.get))
 		group.PATCH("/short-urls/*code", s.handler(s.edit))
 		group.DELETE("/short-urls/*code", s.handler(s.remove))
 	}
@@ -43,7 +45,7 @@ func codeOf(g *gin.Context) string { return strings.TrimPrefix(g.Param("code"), 
 
 // isSingleStep reports whether a request is the GET that makes a link, which alone takes its key from the query.
 func isSingleStep(g *gin.Context) bool {
-	return g.Request.Method == http.MethodGet && codeOf(g) == "shorten"
+	return (g.Request.Method == http.MethodGet || g.Request.Method == http.MethodHead) && codeOf(g) == "shorten"
 }
 
 func (s shlink) handler(handle func(call) error) gin.HandlerFunc {
@@ -104,7 +106,11 @@ func (s shlink) get(c call) error {
 	return s.reply(c, l, err)
 }
 
+// createInOneStep makes no link for HEAD, which only says whether the caller may.
 func (s shlink) createInOneStep(c call) error {
+	if c.gin.Request.Method == http.MethodHead {
+		return c.caller.Require(identity.ScopeWrite)
+	}
 	l, err := s.make(c, shlinkFields{LongURL: api.Set(c.gin.Query("longUrl")), FindIfExists: true})
 	if err != nil || c.gin.Query("format") != "txt" {
 		return s.reply(c, l, err)

@@ -13,6 +13,7 @@ import (
 
 	"ginnel/pkg/api"
 	"ginnel/pkg/domain/destination"
+	"ginnel/pkg/domain/identity"
 	"ginnel/pkg/domain/link"
 	"ginnel/services/shortener/web"
 )
@@ -23,29 +24,34 @@ const yourlsVersion = "1.10.0"
 type yourls struct{ translator }
 
 func (y yourls) mount(engine *gin.Engine) {
-	engine.Match([]string{http.MethodGet, http.MethodPost}, api.YOURLSPath, y.serve)
+	engine.Match([]string{http.MethodGet, http.MethodHead, http.MethodPost}, api.YOURLSPath, y.serve)
 }
 
 func (y yourls) serve(g *gin.Context) {
 	var form url.Values
-	var answer yourlsAnswer
 	body, err := web.ReadBody(g.Request, maxBody)
 	if err == nil {
 		form, err = parseForm(g.Request, body)
 	}
 	if err == nil {
-		err = y.as(g, form.Get("signature"), func(c call) (err error) {
-			answer, err = y.act(c, form)
+		err = y.as(g, form.Get("signature"), func(c call) error {
+			// HEAD makes no link, and only says whether the caller may.
+			if g.Request.Method == http.MethodHead && form.Get("action") == "shorturl" {
+				return c.caller.Require(identity.ScopeWrite)
+			}
+			answer, err := y.act(c, form)
+			if err == nil {
+				answer.StatusCode, answer.Message = "200", cmp.Or(answer.Message, "success")
+				answer.write(g, http.StatusOK, form.Get("format"))
+			}
 			return err
 		})
 	}
 	if err == nil {
-		answer.StatusCode, answer.Message = "200", cmp.Or(answer.Message, "success")
-		answer.write(g, http.StatusOK, form.Get("format"))
 		return
 	}
 	problem := web.Refuse(g, err)
-	answer = yourlsAnswer{Status: "fail", Message: problem.Detail, simple: problem.Detail}
+	answer := yourlsAnswer{Status: "fail", Message: problem.Detail, simple: problem.Detail}
 	switch {
 	case problem.Status == http.StatusUnauthorized:
 		problem.Status = http.StatusForbidden

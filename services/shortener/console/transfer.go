@@ -174,10 +174,5 @@ func (c *Console) downloadExport(r *request) error {
 	}
 	defer export.Close()
 	r.download(export.FileName(), export.ContentType())
-	err = export.Stream(r.gin.Request.Context(), r.gin.Writer)
-	if err != nil && r.gin.Writer.Written() {
-		web.BreakOff(r.gin, err)
-		return nil
-	}
-	return err
+	return web.Stream(r.gin, export.Stream)
 }

@@ -55,23 +55,6 @@ func keepPrivate(c *gin.Context) {
 	c.Header("X-Content-Type-Options", "nosniff")
 }
 
-// brokenOff is the context key of an answer that failed after it had begun.
-type brokenOff struct{}
-
-// BreakOff ends an answer that has begun by breaking the connection, so that no client takes the part for the whole.
-func BreakOff(c *gin.Context, err error) {
-	Note(c, err)
-	c.Set(brokenOff{}, true)
-	c.Abort()
-}
-
-// breakIfAsked comes first, so that the request is logged and nothing recovers from its panic.
-func breakIfAsked(c *gin.Context) {
-	if c.Next(); c.GetBool(brokenOff{}) {
-		panic(http.ErrAbortHandler)
-	}
-}
-
 func recoverPanic(c *gin.Context) {
 	defer func() {
 		cause := recover()

@@ -52,6 +52,23 @@ func Decode[T any](body []byte, options ...json.Options) (T, error) {
 	return value, nil
 }
 
+// NoEmptyText makes Decode refuse "" and null for every plain string. It is for a body that selects links.
+func NoEmptyText() json.Options {
+	return json.WithUnmarshalers(json.UnmarshalFromFunc(func(decoder *jsontext.Decoder, text *string) error {
+		value, err := decoder.ReadValue()
+		if err != nil {
+			return err
+		}
+		switch name := fieldName(decoder.StackPointer()); {
+		case json.Unmarshal(value, text) != nil:
+			return link.Invalidf(name, "must be a string")
+		case *text == "":
+			return EmptyValue(name)
+		}
+		return nil
+	}))
+}
+
 // boundLists is there because a decoded item takes many times the three bytes that it may be sent in.
 var boundLists = json.WithUnmarshalers(json.UnmarshalFromFunc(func(decoder *jsontext.Decoder, target any) error {
 	list := reflect.ValueOf(target).Elem()

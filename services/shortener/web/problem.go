@@ -2,6 +2,7 @@
 package web
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math"
@@ -24,38 +25,25 @@ const (
 // defaultRetryAfter is for an error that doesn't know how long it will last.
 const defaultRetryAfter = time.Second
 
-// answer is the one table from a kind of error to a status, a code and the detail of an error that has none.
-func answer(kind link.ErrorKind) (status int, code, detail string) {
-	switch kind {
-	case link.ErrInvalid:
-		return http.StatusBadRequest, "invalid", "the request is not valid"
-	case link.ErrUnauthenticated:
-		return http.StatusUnauthorized, "unauthenticated", "a valid API key is needed"
-	case link.ErrForbidden:
-		return http.StatusForbidden, "forbidden", "this API key may not do that"
-	case link.ErrNotFound:
-		return http.StatusNotFound, "not_found", "there is nothing here"
-	case errMethod:
-		return http.StatusMethodNotAllowed, "method_not_allowed", "this path takes only the methods in the Allow header"
-	case errSlowBody:
-		return http.StatusRequestTimeout, "timeout", "body: arrived too slowly"
-	case link.ErrConflict:
-		return http.StatusConflict, "conflict", "the request conflicts with what is stored"
-	case link.ErrStale:
-		return http.StatusPreconditionFailed, "stale", "there is a newer version"
-	case link.ErrTooLarge:
-		return http.StatusRequestEntityTooLarge, "too_large", "the request is too large"
-	case api.ErrKeyReused:
-		return http.StatusUnprocessableEntity, "idempotency_key_reused", "the key was used for another request"
-	case link.ErrRateLimited:
-		return http.StatusTooManyRequests, "rate_limited", "too many requests"
-	case link.ErrUnavailable:
-		return http.StatusServiceUnavailable, "unavailable", "the server can't do this now; try again"
-	case link.ErrUncertain:
-		return http.StatusServiceUnavailable, "outcome_unknown", "the change may or may not have been made"
-	default:
-		return http.StatusInternalServerError, "internal", "the server has a fault, which is in its log"
-	}
+// answers is the one table from a kind of error to a status, a code and the detail of an error that has none.
+var answers = map[link.ErrorKind]struct {
+	status       int
+	code, detail string
+}{
+	link.ErrInvalid:         {http.StatusBadRequest, "invalid", "the request is not valid"},
+	link.ErrUnauthenticated: {http.StatusUnauthorized, "unauthenticated", "a valid API key is needed"},
+	link.ErrForbidden:       {http.StatusForbidden, "forbidden", "this API key may not do that"},
+	link.ErrNotFound:        {http.StatusNotFound, "not_found", "there is nothing here"},
+	errMethod:               {http.StatusMethodNotAllowed, "method_not_allowed", "this path takes only the methods in the Allow header"},
+	errSlowBody:             {http.StatusRequestTimeout, "timeout", "body: arrived too slowly"},
+	link.ErrConflict:        {http.StatusConflict, "conflict", "the request conflicts with what is stored"},
+	link.ErrStale:           {http.StatusPreconditionFailed, "stale", "there is a newer version"},
+	link.ErrTooLarge:        {http.StatusRequestEntityTooLarge, "too_large", "the request is too large"},
+	api.ErrKeyReused:        {http.StatusUnprocessableEntity, "idempotency_key_reused", "the key was used for another request"},
+	link.ErrRateLimited:     {http.StatusTooManyRequests, "rate_limited", "too many requests"},
+	link.ErrUnavailable:     {http.StatusServiceUnavailable, "unavailable", "the server can't do this now; try again"},
+	link.ErrUncertain:       {http.StatusServiceUnavailable, "outcome_unknown", "the change may or may not have been made"},
+	"":                      {http.StatusInternalServerError, "internal", "the server has a fault, which is in its log"},
 }
 
 // Problem returns what a client may see of an error.
@@ -64,8 +52,8 @@ func Problem(err error) api.Problem {
 	if kind == "" && (errors.Is(err, context.DeadlineExceeded) || errors.Is(err, context.Canceled)) {
 		kind = link.ErrUnavailable
 	}
-	status, code, detail := answer(kind)
-	problem := api.Problem{Type: "about:blank", Title: http.StatusText(status), Status: status, Detail: detail, Code: code}
+	answer := cmp.Or(answers[kind], answers[""])
+	problem := api.Problem{Type: "about:blank", Title: http.StatusText(answer.status), Status: answer.status, Detail: answer.detail, Code: answer.code}
 	if known, ok := errors.AsType[*link.Error](err); ok && known.Message != "" {
 		problem.Detail, problem.Field = known.Detail(), known.Field
 	}
@@ -80,7 +68,7 @@ func Fail(c *gin.Context, err error) {
 
 // Refuse is Fail for a handler that writes the body in a form of its own.
 func Refuse(c *gin.Context, err error) api.Problem {
-	problem := Problem(err)
+	problem := Note(c, err)
 	switch problem.Status {
 	case http.StatusUnauthorized:
 		c.Header("WWW-Authenticate", "Bearer")
@@ -91,14 +79,16 @@ func Refuse(c *gin.Context, err error) api.Problem {
 		}
 		c.Header("Retry-After", strconv.Itoa(int(math.Ceil(wait.Seconds()))))
 	}
-	Note(c, err)
 	c.Abort()
 	return problem
 }
 
-// Note adds an error to the request's line in the log if it is the server's. Only the last one is shown.
-func Note(c *gin.Context, err error) {
-	if Problem(err).Status >= http.StatusInternalServerError {
+// Note returns an error's Problem, and adds the error to the request's line in the log if it is the server's.
+// Only the last one is shown.
+func Note(c *gin.Context, err error) api.Problem {
+	problem := Problem(err)
+	if problem.Status >= http.StatusInternalServerError {
 		_ = c.Error(err)
 	}
+	return problem
 }

@@ -75,6 +75,12 @@ func ReadQuery(request *http.Request, known ...string) (url.Values, error) {
 	return query, nil
 }
 
+// EmptyValue refuses a value that is given but empty. Taking it as left out would let an unset variable in a
+// script select more than was meant.
+func EmptyValue(name string) error {
+	return link.Invalidf(name, "is empty; give it a value, or leave it out")
+}
+
 // ClientAddress returns the address in RemoteAddr, with or without a port. It believes no header.
 func ClientAddress(request *http.Request) netip.Addr {
 	if withPort, err := netip.ParseAddrPort(request.RemoteAddr); err == nil {

@@ -1,0 +1,61 @@
+package rest
+
+import (
+	"cmp"
+	"strconv"
+
+	"ginnel/pkg/api"
+	"ginnel/pkg/domain/link"
+	"ginnel/services/shortener/qr"
+	"ginnel/services/shortener/web"
+)
+
+// These are the routes that don't just pass their inputs to a use case.
+
+func (s *server) eraseArchived(r *request, id string) (any, error) {
+	return nil, s.Links.EraseArchived(r.ctx, r.caller, id)
+}
+
+func (s *server) bulkDelete(r *request, asked api.Selection) (any, error) {
+	result, err := s.Links.BulkDelete(r.ctx, r.caller, asked)
+	return describeBulk(r.gin, result, asked.DryRun), err
+}
+
+func (s *server) bulkExtend(r *request, asked api.BulkExtend) (any, error) {
+	result, err := s.Links.BulkExtend(r.ctx, r.caller, asked)
+	return describeBulk(r.gin, result, asked.DryRun), err
+}
+
+func (s *server) fileReport(r *request, report api.FileReport) (any, error) {
+	return nil, s.Abuse.FileReport(r.ctx, web.ClientAddress(r.gin.Request), report)
+}
+
+func (s *server) takeDown(r *request, ref link.Ref) (any, error) {
+	takedown, err := optionalBody[api.Takedown](r)
+	if err != nil {
+		return nil, err
+	}
+	return s.Abuse.SetTakedown(r.ctx, r.caller, ref, true, takedown.Reason)
+}
+
+func (s *server) liftTakedown(r *request, ref link.Ref) (any, error) {
+	return s.Abuse.SetTakedown(r.ctx, r.caller, ref, false, "")
+}
+
+func (s *server) drawQRCode(r *request, ref link.Ref) (any, error) {
+	shortURL, err := s.Links.ShortURL(r.ctx, r.caller, ref)
+	if err != nil {
+		return nil, err
+	}
+	// Text that isn't a number gives a size that is refused with the limits.
+	size, _ := strconv.Atoi(cmp.Or(r.query.Get("size"), strconv.Itoa(qr.DefaultSize)))
+	switch r.query.Get("format") {
+	case "", "png":
+		picture, err := qr.PNG(shortURL, size)
+		return file{"image/png", picture}, err
+	case "svg":
+		picture, err := qr.SVG(shortURL, size)
+		return file{"image/svg+xml", picture}, err
+	}
+	return nil, link.Invalidf("format", "must be png or svg")
+}

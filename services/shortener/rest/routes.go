@@ -1,0 +1,100 @@
+package rest
+
+import (
+	"slices"
+
+	"ginnel/pkg/api"
+	"ginnel/pkg/domain/identity"
+)
+
+// route declares one operation. Tests hold the OpenAPI document and the use case to it, and write the manual's
+// table from it. A GET answers HEAD too.
+type route struct {
+	// on is the method and the path.
+	on string
+	// scope is checked before the body is read. The use case checks it too, since it has other ways in.
+	scope identity.Scope
+	// query names the parameters that it takes, with spaces between. Any other is refused.
+	query string
+	// body is the limit in bytes. With 0 the body is left unread.
+	body int64
+	// heavy marks an operation on many links. Few run at once, each for longer.
+	heavy  bool
+	handle handler
+}
+
+const (
+	read, write, manage, admin = identity.ScopeRead, identity.ScopeWrite, identity.ScopeManage, identity.ScopeAdmin
+
+	noKey, anyKey identity.Scope = "no key", "any"
+
+	// These hold the largest link, and the longest report, with every character escaped.
+	maxBody, maxReportBody = 128 << 10, 32 << 10
+	// maxBatchBody holds a full batch of the longest URLs with the largest metadata and titles.
+	maxBatchBody = 16 << 20
+)
+
+func (s *server) routes() []route {
+	return slices.Concat([]route{
+		{on: "POST /links", scope: write, body: maxBody, handle: call2(s.Links.Create, body, idempotencyKey)},
+		{on: "GET /links", scope: read, query: "limit cursor tag status q account", handle: call2(s.Links.List, filter, page)},
+		{on: "GET /links/:key", scope: read, query: "domain", handle: call1(s.Links.Get, s.ref)},
+		{on: "PATCH /links/:key", scope: write, query: "domain", body: maxBody, handle: call3(s.Links.Patch, s.ref, linkPatch, ifMatch)},
+		{on: "DELETE /links/:key", scope: write, query: "domain", handle: do2(s.Links.Delete, s.ref, ifMatch)},
+		{on: "POST /links/:key/restore", scope: write, query: "domain", body: maxBody,
+			handle: call3(s.Links.Restore, s.ref, optionalBody, ifMatch)},
+		{on: "GET /links/:key/qr", scope: read, query: "domain format size", handle: with(s.ref, s.drawQRCode)},
+		{on: "GET /archive/:id", scope: read, handle: call1(s.Links.Archived, pathText)},
+		{on: "DELETE /archive/:id", scope: write, handle: with(pathText, s.eraseArchived)},
+
+		{on: "POST /batch", scope: write, body: maxBatchBody, heavy: true, handle: call2(s.Links.CreateBatch, batchBody, idempotencyKey)},
+		{on: "POST /bulk/delete", scope: write, body: maxBody, heavy: true, handle: with(selection, s.bulkDelete)},
+		{on: "POST /bulk/extend", scope: write, body: maxBody, heavy: true, handle: with(selection, s.bulkExtend)},
+		{on: "POST /import", scope: write, query: "dry_run date_order timezone domain account all_rows rejects", handle: s.importFile},
+		{on: "GET /export", scope: read, query: "format account", handle: s.export},
+
+		{on: "POST /webhooks", scope: manage, body: maxBody, handle: call1(s.Hooks.CreateWebhook, body)},
+		{on: "GET /webhooks", scope: read, query: "account", handle: call1(s.Hooks.ListWebhooks, account)},
+		{on: "DELETE /webhooks/:id", scope: manage, query: "account", handle: do2(s.Hooks.DeleteWebhook, account, pathID)},
+
+		{on: "POST /reports", scope: noKey, body: maxReportBody, handle: with(body, s.fileReport)},
+		{on: "GET /reports", scope: admin, query: "status limit cursor", handle: call2(s.Abuse.Reports, query[string]("status"), page)},
+		{on: "POST /reports/:id/resolve", scope: admin, body: maxBody, handle: call2(s.Abuse.Resolve, pathID, body)},
+		{on: "POST /links/:key/takedown", scope: admin, query: "domain", body: maxBody, handle: with(s.ref, s.takeDown)},
+		{on: "DELETE /links/:key/takedown", scope: admin, query: "domain", handle: with(s.ref, s.liftTakedown)},
+		{on: "POST /accounts/:id/takedown", scope: admin, body: maxBody, heavy: true,
+			handle: call2(s.Abuse.TakeDownAccount, pathID, optionalBody)},
+		{on: "DELETE /accounts/:id/takedown", scope: admin, query: "cursor", heavy: true,
+			handle: call2(s.Abuse.ReinstateAccount, pathID, query[api.Cursor]("cursor"))},
+		{on: "GET /audit", scope: admin, query: "limit cursor", handle: call1(s.Access.Audit, page)},
+		{on: "GET /links/:key/audit", scope: read, query: "domain limit cursor", handle: call2(s.Links.History, s.ref, page)},
+
+		{on: "GET /me", scope: anyKey, handle: func(r *request) (any, error) { return s.Access.Me(r.caller), nil }},
+		{on: "POST /accounts", scope: admin, body: maxBody, handle: call1(s.Access.CreateAccount, body)},
+		{on: "GET /accounts", scope: admin, query: "limit cursor", handle: call1(s.Access.ListAccounts, page)},
+		{on: "GET /accounts/:id", scope: read, handle: call1(s.Access.Account, pathID)},
+		{on: "PATCH /accounts/:id", scope: admin, body: maxBody, handle: call2(s.Access.PatchAccount, pathID, body)},
+		{on: "POST /accounts/:id/keys", scope: manage, body: maxBody, handle: call2(s.Access.CreateKey, pathID, optionalBody)},
+		{on: "GET /accounts/:id/keys", scope: read, handle: call1(s.Access.ListKeys, pathID)},
+		// Any key may revoke itself.
+		{on: "DELETE /accounts/:id/keys/:key_id", scope: anyKey, handle: do2(s.Access.RevokeKey, pathID, keyID)},
+
+		{on: "GET /domains", scope: anyKey, handle: func(r *request) (any, error) { return s.Access.Domains(r.caller), nil }},
+		{on: "GET /pool", scope: admin, handle: call0(s.Links.Pool)},
+		{on: "POST /pool/resume", scope: admin, handle: call0(s.Links.ResumePool)},
+		{on: "GET /openapi.json", scope: noKey, handle: func(*request) (any, error) { return file{"application/json", s.document}, nil }},
+	},
+		reportRoutes("GET /links/:key/stats", "domain", call2(s.Links.Report, s.ref, period)),
+		reportRoutes("GET /archive/:id/stats", "", call2(s.Links.ArchivedReport, pathText, period)),
+		reportRoutes("GET /stats", "account", call2(s.Links.Overview, account, period)),
+	)
+}
+
+// reportRoutes gives a report's CSV a path of its own too, since a generated client expects one type from each.
+func reportRoutes(on, query string, report handler) []route {
+	query += " from to interval tz"
+	return []route{
+		{on: on, scope: read, query: query + " format", handle: with(report, asAsked)},
+		{on: on + ".csv", scope: read, query: query, handle: with(report, asCSV)},
+	}
+}
