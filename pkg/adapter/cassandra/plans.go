@@ -3,9 +3,10 @@ package cassandra
 import (
 	"context"
 	"crypto/sha256"
-	"encoding/json"
 	"fmt"
 	"time"
+
+	json "github.com/go-json-experiment/json/v1"
 
 	"ginnel/pkg/domain/link"
 )

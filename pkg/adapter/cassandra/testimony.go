@@ -2,7 +2,8 @@ package cassandra
 
 import (
 	"context"
-	"encoding/json"
+
+	json "github.com/go-json-experiment/json/v1"
 
 	"ginnel/pkg/platform/clock"
 )

@@ -2,11 +2,12 @@ package kafka
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
 	"time"
+
+	json "github.com/go-json-experiment/json/v1"
 
 	"ginnel/pkg/domain/destination"
 	"ginnel/pkg/domain/link"

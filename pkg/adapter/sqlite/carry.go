@@ -2,10 +2,11 @@ package sqlite
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
+
+	json "github.com/go-json-experiment/json/v1"
 
 	"ginnel/pkg/domain/audit"
 	"ginnel/pkg/domain/link"

@@ -2,8 +2,9 @@ package sqlite
 
 import (
 	"context"
-	"encoding/json"
 	"sync"
+
+	json "github.com/go-json-experiment/json/v1"
 
 	"ginnel/pkg/domain/link"
 	"ginnel/pkg/platform/gather"

@@ -3,8 +3,9 @@ package sqlite
 import (
 	"context"
 	"database/sql"
-	"encoding/json"
 	"errors"
+
+	json "github.com/go-json-experiment/json/v1"
 
 	"ginnel/pkg/domain/link"
 )

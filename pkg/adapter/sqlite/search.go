@@ -1,11 +1,12 @@
 package sqlite
 
 import (
-	"encoding/json"
 	"errors"
 	"math"
 	"slices"
 	"strings"
+
+	json "github.com/go-json-experiment/json/v1"
 )
 
 const minPrefixWindow = 2048

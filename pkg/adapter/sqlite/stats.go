@@ -3,7 +3,8 @@ package sqlite
 import (
 	"context"
 	"database/sql"
-	"encoding/json"
+
+	json "github.com/go-json-experiment/json/v1"
 
 	"ginnel/pkg/domain/click"
 	"ginnel/pkg/domain/link"

@@ -1,11 +1,11 @@
 package front
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
 
+	json "github.com/go-json-experiment/json/v1"
 	"github.com/valyala/fasthttp"
 
 	"ginnel/pkg/part/cdn"

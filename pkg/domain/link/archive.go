@@ -2,9 +2,10 @@ package link
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"time"
+
+	json "github.com/go-json-experiment/json/v1"
 
 	"ginnel/pkg/domain/destination"
 )

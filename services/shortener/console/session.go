@@ -6,7 +6,6 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/base64"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -15,6 +14,7 @@ import (
 	"time"
 
 	"github.com/gin-gonic/gin"
+	json "github.com/go-json-experiment/json/v1"
 
 	"ginnel/pkg/domain/identity"
 	"ginnel/pkg/domain/link"

@@ -3,10 +3,11 @@ package links
 import (
 	"context"
 	"crypto/sha256"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
+
+	json "github.com/go-json-experiment/json/v1"
 
 	"ginnel/pkg/api"
 	"ginnel/pkg/domain/link"
