@@ -14,14 +14,20 @@ import (
 	"pgregory.net/rapid"
 
 	"ginnel/pkg/api/linkfile"
+	"ginnel/pkg/domain/destination"
+	"ginnel/pkg/domain/link"
 )
 
 const someID = "0190a5c2-7b1e-7c3d-8e4f-123456789abc"
 
+var someUUID = [16]byte{1, 0x90, 15: 0xbc}
+
 var exportFormats = []linkfile.Format{linkfile.JSONLines, linkfile.CSV}
 
 func plainLink(key string) linkfile.Record {
-	return linkfile.Record{Link: &linkfile.Link{ID: someID, Key: key, Kind: linkfile.Alias, URL: site, Clicks: 120}}
+	return linkfile.Record{Link: &linkfile.Link{Link: link.Link{
+		ID: someUUID, Ref: link.Ref{Key: link.Key(key)}, Kind: link.KindAlias, URL: site, ImportedClicks: 120,
+	}}}
 }
 
 func export(t rapid.TB, format linkfile.Format, records ...linkfile.Record) string {
@@ -63,19 +69,20 @@ func drawRecords(t *rapid.T) []linkfile.Record {
 		}},
 	}
 	for range rapid.IntRange(0, 4).Draw(t, "links") {
-		link := &linkfile.Link{
-			ID: someID, Domain: text(), Key: text() + "1", Kind: linkfile.Alias, OwnerID: someID, ShortURL: text(),
-			URL: site + text(), Title: text(), Tags: list(), Status: text(), Version: count(), Clicks: count(),
+		l := link.Link{
+			ID: someUUID, Ref: link.Ref{Domain: link.Domain(text()), Key: link.Key(text() + "1")}, Kind: link.KindAlias, Owner: someUUID,
+			URL: destination.URL(site + text()), Title: text(), Tags: link.FromTexts[link.Tag](list()),
+			Status: link.Status(text()), Version: link.Version(count()), ImportedClicks: count(),
 			CreatedAt: moment(), UpdatedAt: moment(), ExpiresAt: moment(), DeletedAt: moment(),
-			Takedown: linkfile.Takedown{Active: flip(), At: moment(), Reason: text()},
+			Takedown: link.Takedown{Active: flip(), At: moment(), Reason: text()},
 		}
 		if flip() {
 			value, _ := json.Marshal(text())
-			link.Metadata = json.RawMessage(`{"z":"<&>","big":12345678901234567890,"a":` + string(value) + `}`)
+			l.Metadata = link.Metadata(`{"z":"<&>","big":12345678901234567890,"a":` + string(value) + `}`)
 		} else if flip() {
-			link.Kind, link.URL, link.ErasedAt = linkfile.Generated, "", noon
+			l.Kind, l.URL, l.ErasedAt = link.KindGenerated, "", noon
 		}
-		records = append(records, linkfile.Record{Link: link})
+		records = append(records, linkfile.Record{Link: &linkfile.Link{Link: l, ShortURL: text()}})
 	}
 	return records
 }
@@ -138,9 +145,9 @@ func TestWriterRefusesWhatCouldNotBeRead(t *testing.T) {
 		for reason, spoil := range map[string]func(*linkfile.Link){
 			"KiB":      func(l *linkfile.Link) { l.Title = strings.Repeat("x", linkfile.MaxRecordBytes) },
 			"UTF-8":    func(l *linkfile.Link) { l.Title = "\xff" },
-			"metadata": func(l *linkfile.Link) { l.Metadata = json.RawMessage("[]") },
+			"metadata": func(l *linkfile.Link) { l.Metadata = "[]" },
 			"no url":   func(l *linkfile.Link) { l.URL = "" },
-			"UUID":     func(l *linkfile.Link) { l.OwnerID = "7" },
+			"UUID":     func(l *linkfile.Link) { l.ID = link.ID{} },
 		} {
 			link := plainLink("a").Link
 			spoil(link)
@@ -168,7 +175,7 @@ func TestAnExportOfVersion1IsRead(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if record, err := reader.Next(); err != nil || record.Link == nil || record.Link.Clicks != 7 || record.Link.Controls != (linkfile.Controls{}) {
+	if record, err := reader.Next(); err != nil || record.Link == nil || record.Link.ImportedClicks != 7 || record.Link.Controls != (link.Controls{}) {
 		t.Errorf("read %+v, %v", record, err)
 	}
 }

@@ -2,11 +2,12 @@ package linkfile
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"strings"
+
+	json "github.com/go-json-experiment/json/v1"
 )
 
 // lineType tells the lines of a JSON Lines export apart. They come in this order.
@@ -33,10 +34,6 @@ type (
 	apiKeyLine struct {
 		Type lineType `json:"type"`
 		*APIKey
-	}
-	linkLine struct {
-		Type lineType `json:"type"`
-		*Link
 	}
 	endLine struct {
 		Type    lineType `json:"type"`
@@ -124,7 +121,7 @@ func decodeLine(rec *Record, kind lineType, line string) error {
 		return cmp.Or(json.Unmarshal([]byte(line), rec.APIKey), rec.APIKey.settle())
 	case linkType:
 		rec.Link = new(Link)
-		return cmp.Or(json.Unmarshal([]byte(line), rec.Link), rec.Link.settle())
+		return cmp.Or(decodeLink(line, rec.Link), rec.Link.settle())
 	}
 	return errors.New("the line is not a JSON object whose type is account, api_key or link")
 }

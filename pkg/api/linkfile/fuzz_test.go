@@ -61,7 +61,7 @@ func FuzzExport(f *testing.F) {
 				continue
 			}
 			if _, again := read(t, export(t, linkfile.CSV, rec), linkfile.Options{}); again[0].Link == nil ||
-				!cmp.Equal([]string{rec.Link.Key, rec.Link.URL, rec.Link.Title}, []string{again[0].Link.Key, again[0].Link.URL, again[0].Link.Title}) {
+				!cmp.Equal([]any{rec.Link.Key, rec.Link.URL, rec.Link.Title}, []any{again[0].Link.Key, again[0].Link.URL, again[0].Link.Title}) {
 				t.Fatalf("%+v came back as %+v", rec.Link, again[0])
 			}
 		}

@@ -3,11 +3,12 @@ package linkfile
 import (
 	"bufio"
 	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"strconv"
+
+	json "github.com/go-json-experiment/json/v1"
 )
 
 // maxWrittenBytes leaves room in a record for the end mark, or for the reason that it was rejected.
@@ -36,7 +37,7 @@ func NewWriter(out io.Writer, format Format) (*Writer, error) {
 	case JSONLines:
 		return w, newEncoder(w.out).Encode(headerLine{Type: headerType, Version: json.Number(strconv.Itoa(ExportVersion))})
 	case CSV:
-		w.columns = linkColumns(ExportVersion)
+		w.columns = linkCells
 		header := byteOrderMark // or Excel assumes the local code page
 		for _, column := range w.columns {
 			header += column.name + ","
@@ -88,10 +89,10 @@ func (w *Writer) WriteLink(link Link) error {
 	if err == nil && w.columns != nil {
 		err = w.writeCells(&link)
 	} else if err == nil {
-		err = w.writeJSON(linkLine{linkType, &link})
+		err = w.writeMembers(&link)
 	}
 	if err != nil {
-		return fmt.Errorf("export link %s: %w", quoted(link.Key), err)
+		return fmt.Errorf("export link %s: %w", quoted(string(link.Key)), err)
 	}
 	return nil
 }
@@ -101,6 +102,21 @@ func (w *Writer) writeJSON(line any) error {
 	if err := w.encoder.Encode(line); err != nil {
 		return err
 	}
+	return w.writeLine()
+}
+
+func (w *Writer) writeMembers(link *Link) error {
+	w.line.Reset()
+	w.line.WriteString(`{"type":"link"`)
+	for _, member := range linkMembers {
+		if member.isWritten(link) {
+			w.line.WriteString(`,"` + member.name + `":`)
+			if err := member.writeJSON(&w.line, link); err != nil {
+				return err
+			}
+		}
+	}
+	w.line.WriteString("}\n")
 	return w.writeLine()
 }
 

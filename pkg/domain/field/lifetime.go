@@ -31,7 +31,7 @@ func readExpiry(l *link.Link, e *Edit) (err error) {
 
 // Expiry returns when a link that ends at current will end after the patch, or zero for never.
 // Naming current is always allowed, so that a client can send back what it read.
-func (p *Patch) Expiry(now, current time.Time) (time.Time, error) {
+func (p Patch) Expiry(now, current time.Time) (time.Time, error) {
 	if p.TTL.Null || p.ExpiresAt.Null {
 		current = time.Time{}
 	}

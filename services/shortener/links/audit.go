@@ -2,10 +2,10 @@ package links
 
 import (
 	"context"
-	"slices"
 
 	"ginnel/pkg/api"
 	"ginnel/pkg/domain/audit"
+	"ginnel/pkg/domain/field"
 	"ginnel/pkg/domain/identity"
 	"ginnel/pkg/domain/link"
 	"ginnel/services/shortener/paging"
@@ -23,23 +23,9 @@ func (s *Service) auditEdit(ctx context.Context, caller identity.Caller, before,
 	case !before.DeletedAt.IsZero():
 		record.Action = audit.LinkRestored
 	default:
-		record.Fields = changedFields(before, after)
+		record.Fields = field.Changed(before, after)
 	}
 	s.options.Audit.Record(ctx, record)
-}
-
-// changedFields names, as the API does, all that an edit can change and did.
-func changedFields(a, b link.Link) []string {
-	return audit.Changed(map[string]bool{
-		"url": a.URL != b.URL, "title": a.Title != b.Title, "tags": !slices.Equal(a.Tags, b.Tags), "metadata": a.Metadata != b.Metadata,
-		"expires_at": !a.ExpiresAt.Equal(b.ExpiresAt), "deleted_at": !a.DeletedAt.Equal(b.DeletedAt),
-		"not_before":      !a.Controls.NotBefore.Equal(b.Controls.NotBefore),
-		"max_clicks":      a.Controls.MaxClicks != b.Controls.MaxClicks,
-		"password":        a.Controls.Password != b.Controls.Password,
-		"redirect_status": a.Controls.RedirectStatus != b.Controls.RedirectStatus,
-		"forward_query":   a.Controls.ForwardQuery != b.Controls.ForwardQuery,
-		"expired_url":     a.Controls.ExpiredURL != b.Controls.ExpiredURL,
-	})
 }
 
 // History returns a page of the changes to a link since it was made. Its owner isn't told which admin made one.

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"ginnel/pkg/api"
+	"ginnel/pkg/domain/field"
 	"ginnel/pkg/domain/identity"
 	"ginnel/pkg/domain/link"
 	"ginnel/pkg/part/change"
@@ -46,7 +47,7 @@ func (s *Service) BulkExtend(ctx context.Context, caller identity.Caller, reques
 	if request.Lifetime == (api.Lifetime{}) {
 		return BulkResult{}, link.Invalidf("ttl", "give ttl or expires_at")
 	}
-	until, err := expiry(request.Lifetime, s.now(), time.Time{})
+	until, err := request.Patch().Expiry(s.now(), time.Time{})
 	if err != nil {
 		return BulkResult{}, err
 	}
@@ -62,7 +63,7 @@ func (s *Service) BulkExtend(ctx context.Context, caller identity.Caller, reques
 		}
 		next := current
 		next.ExpiresAt = until
-		return updated(current, next, now)
+		return s.updated(current, next, field.Edit{Now: now})
 	})
 }
 

@@ -1,11 +1,11 @@
 package links
 
 import (
-	"cmp"
 	"context"
 	"time"
 
 	"ginnel/pkg/api"
+	"ginnel/pkg/domain/field"
 	"ginnel/pkg/domain/identity"
 	"ginnel/pkg/domain/link"
 	"ginnel/pkg/part/change"
@@ -40,11 +40,7 @@ func (s *Service) Patch(ctx context.Context, caller identity.Caller, ref link.Re
 		if !current.DeletedAt.IsZero() {
 			return current, link.Errorf(link.ErrConflict, "the link is deleted; restore it first")
 		}
-		next, err := s.patched(current, patch, hash, now)
-		if err != nil {
-			return current, err
-		}
-		return updated(current, next, now)
+		return s.updated(current, current, field.Edit{Patch: patch, Hash: hash, Now: now})
 	})
 	return s.ViewOrError(ctx, l, err)
 }
@@ -52,19 +48,16 @@ func (s *Service) Patch(ctx context.Context, caller identity.Caller, ref link.Re
 // Restore brings back a deleted or expired link. One whose expiry has passed gets the default lifetime,
 // unless another is given. It is safe to repeat.
 func (s *Service) Restore(ctx context.Context, caller identity.Caller, ref link.Ref, lifetime api.Lifetime, allows Precondition) (api.Link, error) {
-	l, err := s.editOne(ctx, caller, ref, func(current link.Link, now time.Time) (next link.Link, err error) {
+	l, err := s.editOne(ctx, caller, ref, func(current link.Link, now time.Time) (link.Link, error) {
 		if err := checkEditable(caller, current, allows); err != nil {
 			return current, err
 		}
-		next = current
+		next := current
 		next.DeletedAt = time.Time{}
 		if HasExpired(next, now) {
 			next.ExpiresAt = s.options.DefaultTTL.From(now)
 		}
-		if next.ExpiresAt, err = expiry(lifetime, now, next.ExpiresAt); err != nil {
-			return current, err
-		}
-		return updated(current, next, now)
+		return s.updated(current, next, field.Edit{Patch: lifetime.Patch(), Now: now})
 	})
 	return s.ViewOrError(ctx, l, err)
 }
@@ -97,13 +90,16 @@ func HasExpired(l link.Link, now time.Time) bool {
 	return !l.ExpiresAt.IsZero() && !now.Before(l.ExpiresAt)
 }
 
-// updated makes next, which isn't deleted, ready to be written after current.
-func updated(current, next link.Link, now time.Time) (link.Link, error) {
-	if len(changedFields(current, next)) == 0 {
+// updated edits next, which isn't deleted, and makes it ready to be written after current.
+func (s *Service) updated(current, next link.Link, edit field.Edit) (link.Link, error) {
+	if err := s.Validator().Apply(current, &next, edit); err != nil {
+		return current, err
+	}
+	if len(field.Changed(current, next)) == 0 {
 		return current, change.ErrUnchanged
 	}
 	next.Change = link.EventUpdated
-	if !HasExpired(next, now) {
+	if !HasExpired(next, edit.Now) {
 		next.Status = link.StatusActive
 	}
 	return next, nil
@@ -133,10 +129,7 @@ func (s *Service) update(ctx context.Context, caller identity.Caller, ref link.R
 			return current, link.ErrNotFound
 		}
 		next, err := apply(current, now)
-		if before = current; err == nil && next.LiveAt(now) && !current.LiveAt(now) {
-			err = cmp.Or(s.checkBlocklist("url", next.URL), s.checkBlocklist("expired_url", next.Controls.ExpiredURL))
-		}
-		if err != nil {
+		if before = current; err != nil {
 			before = link.Link{}
 		}
 		// The stored status decides here, because that is what the store counts.
@@ -168,6 +161,3 @@ func (s *Service) reserveOne(ctx context.Context, caller identity.Caller, owner 
 	}
 	return release, err
 }
-
-// EarliestTime is the first that every store tells from none.
-func EarliestTime() time.Time { return time.Unix(1, 0).UTC() }

@@ -211,29 +211,18 @@ func (e *Export) writeLinks(ctx context.Context, file *linkfile.Writer, links []
 
 // exported names no owner in one account's export, so that its links go to whoever imports it.
 func (e *Export) exported(l link.Link, clicks int64) linkfile.Link {
-	out := linkfile.Link{
-		ID: l.ID.String(), Domain: string(l.Domain), Key: string(l.Key), Kind: linkfile.Kind(l.Kind),
-		ShortURL: e.service.options.Sites.ShortURL(l.Ref), URL: string(l.URL), Title: l.Title, Tags: link.Texts(l.Tags),
-		Metadata: []byte(l.Metadata), Status: string(l.Status), Version: int64(l.Version),
-		CreatedAt: l.CreatedAt, UpdatedAt: l.UpdatedAt, ExpiresAt: l.ExpiresAt, DeletedAt: l.DeletedAt, ErasedAt: l.ErasedAt,
+	out := linkfile.Link{Link: l, ShortURL: e.service.options.Sites.ShortURL(l.Ref)}
+	out.Controls.ImportedSpent += l.SpentClicks
+	if out.ImportedClicks += clicks; l.IsTombstone() {
+		out.ImportedClicks = 0
 	}
-	controls := l.Controls
-	out.Controls = linkfile.Controls{
-		NotBefore: controls.NotBefore, MaxClicks: controls.MaxClicks, SpentClicks: controls.ImportedSpent + l.SpentClicks,
-		PasswordHash: string(controls.Password), RedirectStatus: int64(controls.RedirectStatus),
-		ForwardQuery: controls.ForwardQuery, ExpiredURL: string(controls.ExpiredURL),
+	if l.Controls.Password != "" && !e.withHashes {
+		out.Controls.Password = linkfile.WithheldPassword
 	}
-	if controls.Password != "" && !e.withHashes {
-		out.PasswordHash = linkfile.WithheldPassword
-	}
-	if e.account.IsZero() {
-		out.OwnerID = l.Owner.String()
-	}
-	if e.account.IsZero() || l.Takedown.Active {
-		out.Takedown = linkfile.Takedown(l.Takedown)
-	}
-	if !l.IsTombstone() {
-		out.Clicks = l.ImportedClicks + clicks
+	if !e.account.IsZero() {
+		if out.Owner = (link.AccountID{}); !l.Takedown.Active {
+			out.Takedown = link.Takedown{}
+		}
 	}
 	return out
 }

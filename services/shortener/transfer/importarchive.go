@@ -13,20 +13,19 @@ import (
 const statusInPrint = "in_print"
 
 func isArchived(from *linkfile.Link) bool {
-	return link.Status(from.Status) == link.StatusArchived && from.ErasedAt.IsZero()
+	return from.Status == link.StatusArchived && from.ErasedAt.IsZero()
 }
 
 // restoreArchived settles an entry for the archive. It takes no key, since another link may have that by now.
 func (im *importer) restoreArchived(ctx context.Context, e *entry) error {
 	from, l, archive := e.record.Link, &e.link, im.options.Store.Archive()
-	if l.ID.String() != from.ID {
+	if l.ID != from.ID {
 		// No key tells the next run that the link is here, so its ID must come out the same.
-		sum := hashOf("archived", string(l.Owner[:]), from.ID)
+		sum := hashOf("archived", string(l.Owner[:]), from.ID.String())
 		l.ID = link.ID(sum[:len(l.ID)])
 		l.ID[6], l.ID[8] = l.ID[6]&0x0f|0x80, l.ID[8]&0x3f|0x80 // A UUID of version 8.
 	}
-	original, _ := link.ParseUUID[link.Link](from.ID) // The reader has checked it.
-	for _, id := range []link.ID{original, l.ID} {
+	for _, id := range []link.ID{from.ID, l.ID} {
 		switch there, err := archive.Get(ctx, id); {
 		case err == nil && (there.Owner == l.Owner || id == l.ID):
 			e.outcome, e.warnings = api.ImportUnchanged, nil

@@ -10,8 +10,10 @@ import (
 
 	"ginnel/pkg/api"
 	"ginnel/pkg/api/linkfile"
+	"ginnel/pkg/domain/destination"
+	"ginnel/pkg/domain/field"
 	"ginnel/pkg/domain/link"
-	"ginnel/services/shortener/links"
+	"ginnel/pkg/part/password"
 )
 
 // entry is one link, account or API key of a file, on its way to an outcome.
@@ -84,18 +86,16 @@ func (im *importer) appendEntries(ctx context.Context, entries []*entry, record 
 }
 
 // appendRow makes a link for each code of another shortener's row, or one for a row with none.
-func (im *importer) appendRow(entries []*entry, e *entry) (_ []*entry, err error) {
+func (im *importer) appendRow(entries []*entry, e *entry) ([]*entry, error) {
 	row := e.record.Row
 	e.link = link.Link{
 		Owner: im.account.ID, Kind: link.KindAlias, Version: 1,
-		CreatedAt: row.CreatedAt, ExpiresAt: row.ExpiresAt, ImportedClicks: row.Clicks,
+		URL: destination.URL(row.Destination), CreatedAt: row.CreatedAt, ExpiresAt: row.ExpiresAt, ImportedClicks: row.Clicks,
 	}
-	if e.link.URL, err = im.links.CheckDestination("url", row.Destination); err != nil {
+	if err := im.validate(e, im.links.Validator(), row.Title, row.Tags); err != nil {
 		e.refuse(err)
 		return append(entries, e), nil
 	}
-	e.mendText(row.Title, row.Tags)
-	e.mendClicks()
 	im.mendTimes(e)
 	if len(row.Codes) == 0 {
 		e.link.Domain, _ = im.domainOf(row.Host)
@@ -116,6 +116,15 @@ func (im *importer) appendRow(entries []*entry, e *entry) (_ []*entry, err error
 		return entries, nil
 	}
 	return append(entries, &second), nil
+}
+
+// validate mends what describes the entry's link, and checks the rest. A destination or a control is never mended.
+func (im *importer) validate(e *entry, validator field.Validator, title string, tags []string) error {
+	// The times aren't new: a link that expires before it opens may have been stored, and must not be lost.
+	before := link.Link{ExpiresAt: e.link.ExpiresAt, Controls: link.Controls{NotBefore: e.link.Controls.NotBefore}}
+	e.mendText(title, tags)
+	e.mendClicks()
+	return validator.Apply(before, &e.link, field.Edit{Now: im.now()})
 }
 
 // domainOf returns the domain that a host in a file means, and whether the host is one of ours.
@@ -153,36 +162,28 @@ func (im *importer) setKey(e *entry, domain link.Domain, text string) error {
 }
 
 // checkExported makes a link of Ginnel's own export. Only a rebuild believes more of it than its owner could set.
-func (im *importer) checkExported(ctx context.Context, e *entry) (err error) {
+func (im *importer) checkExported(ctx context.Context, e *entry) error {
 	from := e.record.Link
-	e.link = link.Link{
-		Owner: im.account.ID, Kind: link.KindAlias, Version: 1, ImportedClicks: from.Clicks,
-		CreatedAt: from.CreatedAt, ExpiresAt: from.ExpiresAt, DeletedAt: from.DeletedAt,
+	e.link = link.Link{Owner: im.account.ID, Kind: link.KindAlias, Version: 1, CreatedAt: from.CreatedAt, ErasedAt: from.ErasedAt}
+	if e.exempt = im.rebuilds && !from.Owner.IsZero(); e.exempt {
+		e.link.Owner = from.Owner
 	}
-	if e.exempt = im.rebuilds && from.OwnerID != ""; e.exempt {
-		if e.link.Owner, err = parseID[link.Owner]("owner_id", from.OwnerID); err != nil {
+	if !from.IsTombstone() {
+		if err := im.takeFields(e, &from.Link); err != nil {
 			return err
 		}
 	}
-	if !from.ErasedAt.IsZero() {
-		e.link = link.Link{Owner: e.link.Owner, Kind: link.KindAlias, Version: 1, CreatedAt: from.CreatedAt, ErasedAt: from.ErasedAt}
-	} else if err = im.checkBehaviour(e); err != nil {
-		return err
-	} else if e.link.Metadata, err = link.ParseMetadata(from.Metadata); err != nil {
-		return err
-	} else {
-		e.mendText(from.Title, from.Tags)
-		e.mendClicks()
-	}
-	domain, ours := im.domainOf(from.Domain)
-	if err := im.setKey(e, domain, from.Key); err != nil {
+	domain, ours := im.domainOf(string(from.Domain))
+	if err := im.setKey(e, domain, string(from.Key)); err != nil {
 		return err
 	}
 	if im.rebuilds {
 		im.keepHistory(e, ours && im.domain == link.DefaultDomain)
 	}
 	im.mendTimes(e)
-	e.checkPassword()
+	if e.link.Controls.Password == linkfile.WithheldPassword {
+		e.refusal = link.Errorf(link.ErrForbidden, "the link has a password, which only an admin's export carries, so it is not imported as an open link")
+	}
 	im.checkClosed(e)
 	if isArchived(from) {
 		return im.restoreArchived(ctx, e)
@@ -201,36 +202,49 @@ func (im *importer) checkExported(ctx context.Context, e *entry) (err error) {
 	return nil
 }
 
+func (im *importer) takeFields(e *entry, from *link.Link) error {
+	field.CopySettable(&e.link, from)
+	e.link.DeletedAt, e.link.ImportedClicks, e.link.Controls.ImportedSpent = from.DeletedAt, from.ImportedClicks, from.Controls.ImportedSpent
+	validator := im.links.Validator()
+	if from.Takedown.Active {
+		// It leads nowhere, and refusing it would free its key.
+		validator.Blocklist = nil
+	}
+	err := im.validate(e, validator, from.Title, link.Texts(from.Tags))
+	if hash := from.Controls.Password; err == nil && hash != "" && hash != linkfile.WithheldPassword {
+		return password.CheckHash(hash)
+	}
+	return err
+}
+
 // keepHistory keeps the link's ID only under the name that it had, since statistics go by ID and a copy
 // under another name would share them.
 func (im *importer) keepHistory(e *entry, sameDomain bool) {
 	from := e.record.Link
-	if from.Kind == linkfile.Generated && e.link.Key.HasGeneratedForm() {
+	if from.Kind == link.KindGenerated && e.link.Key.HasGeneratedForm() {
 		e.link.Kind = link.KindGenerated
 	}
-	e.link.Version, e.link.UpdatedAt = link.Version(min(max(from.Version, 1), math.MaxInt32)), from.UpdatedAt
-	if status := link.Status(from.Status); e.link.IsTombstone() && (status == link.StatusReclaimed || status == link.StatusArchived) {
-		e.link.Status = status
+	e.link.Version, e.link.UpdatedAt = min(max(from.Version, 1), math.MaxInt32), from.UpdatedAt
+	if e.link.IsTombstone() && (from.Status == link.StatusReclaimed || from.Status == link.StatusArchived) {
+		e.link.Status = from.Status
 	}
 	short, err := url.Parse(from.ShortURL)
-	if err != nil || !sameDomain || !strings.HasSuffix(short.Path, "/"+from.Key) {
-		return
-	}
-	if id, err := parseID[link.Link]("id", from.ID); err == nil && (from.Domain == "" || short.Hostname() == from.Domain) {
-		e.link.ID = id
+	if err == nil && sameDomain && !from.ID.IsZero() && strings.HasSuffix(short.Path, "/"+string(from.Key)) &&
+		(from.Domain == "" || short.Hostname() == string(from.Domain)) {
+		e.link.ID = from.ID
 	}
 }
 
 // checkClosed deals with tombstones and takedowns, which hold a key against others, so only an admin may make them.
 func (im *importer) checkClosed(e *entry) {
-	takedown := link.Takedown(e.record.Link.Takedown)
+	takedown := e.record.Link.Takedown
 	switch {
 	case !im.caller.IsAdmin() && e.link.IsTombstone():
 		e.refusal = link.Errorf(link.ErrForbidden, "the link has been erased, and only an admin can import the hold on its key")
 	case !im.caller.IsAdmin() && takedown.Active:
 		e.refusal = link.Errorf(link.ErrForbidden, "the link has been taken down, so only an admin can import it")
 	case im.caller.IsAdmin() && takedown != (link.Takedown{}):
-		if now := im.now(); takedown.At.Before(links.EarliestTime()) || takedown.At.After(now) {
+		if now := im.now(); takedown.At.Before(link.EarliestTime()) || takedown.At.After(now) {
 			takedown.At = now
 		}
 		takedown.Reason = oneLine(takedown.Reason, link.MaxTitleLength)
@@ -241,10 +255,10 @@ func (im *importer) checkClosed(e *entry) {
 // findOnFormerDomain keeps a link that is stored under a domain that is no longer configured from being copied.
 func (im *importer) findOnFormerDomain(ctx context.Context, e *entry) error {
 	from := e.record.Link
-	ref := link.Ref{Domain: link.Domain(from.Domain), Key: e.link.Key}
+	ref := link.Ref{Domain: from.Domain, Key: e.link.Key}
 	holder, err := im.options.Store.Get(ctx, ref, link.AtHome)
 	switch {
-	case err == nil && holder.Owner == e.link.Owner && holder.ID.String() == from.ID:
+	case err == nil && holder.Owner == e.link.Owner && holder.ID == from.ID:
 		e.link.Ref, e.outcome, e.warnings = ref, api.ImportUnchanged, nil
 	case err == nil || link.KindOf(err) == link.ErrNotFound:
 		e.warn("%.80q is not one of this server's domains, so the link is on %s", from.Domain, im.options.Sites.Site(e.link.Domain).Host)

@@ -141,7 +141,7 @@ func (im *importer) lookAt(ctx context.Context, e *entry) error {
 func (e *entry) isAlready(holder link.Link) bool {
 	same := holder.ID == e.link.ID || e.origin.marks(holder.ID)
 	if e.record.Link != nil {
-		same = same || holder.ID.String() == e.record.Link.ID
+		same = same || holder.ID == e.record.Link.ID
 	}
 	switch {
 	case e.link.IsTombstone() && holder.IsTombstone():

@@ -18,6 +18,7 @@ func (e *entry) mendText(title string, tags []string) {
 		e.warn("the title was made one line of at most %d characters", link.MaxTitleLength)
 	}
 	mended := false
+	e.link.Tags = nil
 	for _, text := range tags {
 		tag := link.Tag(strings.TrimSpace(oneLine(text, link.MaxTagLength)))
 		mended = mended || string(tag) != text
@@ -48,7 +49,7 @@ func oneLine(text string, maxLength int) string {
 func (im *importer) mendTimes(e *entry) {
 	l, now := &e.link, im.now()
 	// A time in an unnamed zone may be up to a day ahead.
-	if !l.CreatedAt.IsZero() && (l.CreatedAt.Before(links.EarliestTime()) || l.CreatedAt.After(now.Add(link.Day))) {
+	if !l.CreatedAt.IsZero() && (l.CreatedAt.Before(link.EarliestTime()) || l.CreatedAt.After(now.Add(link.Day))) {
 		e.warn("the creation date %s can't be right, so it is the time of the import", l.CreatedAt.Format(time.DateOnly))
 		l.CreatedAt = now
 	}
@@ -67,8 +68,8 @@ func (im *importer) mendTimes(e *entry) {
 		}
 	}
 	for _, t := range []*time.Time{&l.UpdatedAt, &l.ExpiresAt, &l.DeletedAt, &l.ErasedAt} {
-		if !t.IsZero() && t.Before(links.EarliestTime()) {
-			*t = links.EarliestTime()
+		if !t.IsZero() && t.Before(link.EarliestTime()) {
+			*t = link.EarliestTime()
 		}
 	}
 	switch {
