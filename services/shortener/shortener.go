@@ -119,7 +119,7 @@ func New(o Options) (*Service, error) {
 		DefaultQuota: o.DefaultQuota, ScratchDir: o.ScratchDir, Clock: o.Clock,
 	}, s.Access, s.Links)
 
-	compat.Mount(engine, s.Access, s.Links, o.Compat)
+	compat.Mount(engine, s.Access, s.Links, o.Sites, o.Compat)
 	return s, rest.Mount(engine, rest.Options{
 		Access: s.Access, Links: s.Links, Abuse: s.Abuse, Hooks: s.Hooks, Transfer: s.Transfer,
 		Heavy: s.heavy, Path: o.Sites.Default().Path,

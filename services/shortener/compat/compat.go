@@ -18,30 +18,27 @@ import (
 	"ginnel/pkg/domain/identity"
 	"ginnel/pkg/domain/link"
 	"ginnel/services/shortener/access"
-	"ginnel/services/shortener/gate"
 	"ginnel/services/shortener/links"
 	"ginnel/services/shortener/web"
 )
 
 const (
 	maxBody = 128 << 10
-	// requestTimeout leaves time for a scan.
+	// requestTimeout leaves time for a survey.
 	requestTimeout = 30 * time.Second
-	// maxScans bounds the scans in progress, and so their memory.
-	maxScans     = 4
-	scanPatience = 2 * time.Second
 )
 
 // translator is what both APIs share.
 type translator struct {
 	Access *access.Service
 	Links  *links.Service
-	scans  *gate.Gate
+	// defaultHost is the domain that Shlink calls null.
+	defaultHost string
 }
 
 // Mount adds the products' routes.
-func Mount(engine *gin.Engine, access *access.Service, links *links.Service, products []api.Product) {
-	shared := translator{Access: access, Links: links, scans: gate.New(maxScans, scanPatience)}
+func Mount(engine *gin.Engine, access *access.Service, links *links.Service, sites *link.Sites, products []api.Product) {
+	shared := translator{Access: access, Links: links, defaultHost: sites.Default().Host}
 	if slices.Contains(products, api.YOURLS) {
 		yourls{shared}.mount(engine)
 	}

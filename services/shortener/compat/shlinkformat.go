@@ -116,7 +116,7 @@ func (s shlink) describe(l api.Link) shlinkLink {
 	}
 	out.Visits.Total, out.Visits.NonBots = l.Clicks, l.Clicks
 	out.Meta.ValidSince, out.Meta.ValidUntil, out.Meta.MaxVisits = shlinkTime(l.NotBefore), shlinkTime(l.ExpiresAt), l.MaxClicks
-	if ref, err := s.Links.Ref(l.Domain, string(l.Key)); err != nil || ref.Domain != link.DefaultDomain {
+	if l.Domain != s.defaultHost {
 		out.Domain = &l.Domain
 	}
 	if l.Title != "" {

@@ -1,7 +1,6 @@
 package compat
 
 import (
-	"bytes"
 	"cmp"
 	"math"
 	"net/http"
@@ -48,44 +47,25 @@ func (s shlink) list(c call) error {
 	if page < 1 || size < 1 {
 		return link.Invalidf("page", "and itemsPerPage must be 1 or more")
 	}
-	wanted.start, wanted.count = (page-1)*size, size
-	wanted.filter, wanted.keeps = shlinkFilter(query)
-	found, err := s.scan(c, wanted)
+	wanted.Start, wanted.Count = (page-1)*size, size
+	wanted.Text, wanted.Tags, wanted.AllTags = query.Get("searchTerm"), query["tags[]"], query.Get("tagsMode") == "all"
+	found, err := s.Links.Survey(c.ctx, c.caller, wanted)
 	if err != nil {
 		return err
 	}
 	var list shlinkList
-	for _, l := range found.links {
+	for _, l := range found.Links {
 		list.ShortURLs.Data = append(list.ShortURLs.Data, s.describe(l))
 	}
 	if wantsAll {
-		size = max(found.total, 1)
+		size = max(found.Total, 1)
 	}
 	list.ShortURLs.Pagination = shlinkPagination{
-		CurrentPage: page, PagesCount: max(found.total-1, 0)/size + 1, ItemsPerPage: size,
-		ItemsInCurrentPage: len(found.links), TotalItems: found.total, Estimated: !found.complete,
+		CurrentPage: page, PagesCount: max(found.Total-1, 0)/size + 1, ItemsPerPage: size,
+		ItemsInCurrentPage: len(found.Links), TotalItems: found.Total, Estimated: !found.Complete,
 	}
 	web.JSON(c.gin, http.StatusOK, list)
 	return nil
-}
-
-// shlinkFilter returns what the store can select by and, for several tags, a test of what it returns.
-func shlinkFilter(query url.Values) (filter links.Filter, keeps func(link.Link) bool) {
-	filter.Text = query.Get("searchTerm")
-	tags, needsAll := query["tags[]"], query.Get("tagsMode") == "all"
-	if len(tags) == 1 || (len(tags) > 1 && needsAll) {
-		filter.Tag = tags[0]
-	}
-	if len(tags) <= 1 {
-		return filter, nil
-	}
-	return filter, func(l link.Link) bool {
-		has := func(tag string) bool { return slices.Contains(l.Tags, link.Tag(tag)) }
-		if needsAll {
-			return !slices.ContainsFunc(tags, func(tag string) bool { return !has(tag) })
-		}
-		return slices.ContainsFunc(tags, has)
-	}
 }
 
 // checkFilters refuses those that would otherwise be ignored in silence.
@@ -103,25 +83,17 @@ func checkFilters(query url.Values) error {
 	return nil
 }
 
-func shlinkOrder(text string) (listing, error) {
-	if text == "" || text == "dateCreated-DESC" {
-		return listing{}, nil
-	}
+func shlinkOrder(text string) (links.Listing, error) {
 	field, direction, _ := strings.Cut(text, "-")
-	wanted := listing{withClicks: field == "visits" || field == "nonBotVisits", order: map[string]order{
-		"dateCreated": func(a, b *scanned) int {
-			return cmp.Or(a.CreatedAt.Compare(b.CreatedAt), bytes.Compare(a.ID[:], b.ID[:]))
-		},
-		"shortCode": func(a, b *scanned) int { return cmp.Compare(a.Key, b.Key) },
-		"longUrl":   func(a, b *scanned) int { return cmp.Compare(a.URL, b.URL) },
-		"title":     func(a, b *scanned) int { return cmp.Compare(a.Title, b.Title) },
-		"visits":    byClicks, "nonBotVisits": byClicks,
-	}[field]}
-	if wanted.order == nil {
-		return wanted, link.Invalidf("orderBy", "must be dateCreated, shortCode, longUrl, title, visits or nonBotVisits, with -ASC or -DESC")
+	order, known := map[string]links.Order{
+		"dateCreated": links.ByCreation, "shortCode": links.ByKey, "longUrl": links.ByURL, "title": links.ByTitle,
+		"visits": links.ByClicks, "nonBotVisits": links.ByClicks,
+	}[field]
+	switch {
+	case text == "" || text == "dateCreated-DESC":
+		return links.Listing{}, nil
+	case !known:
+		return links.Listing{}, link.Invalidf("orderBy", "must be dateCreated, shortCode, longUrl, title, visits or nonBotVisits, with -ASC or -DESC")
 	}
-	if direction == "DESC" {
-		wanted.order = wanted.order.reversed()
-	}
-	return wanted, nil
+	return links.Listing{Order: order, Descending: direction == "DESC"}, nil
 }

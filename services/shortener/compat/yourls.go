@@ -15,6 +15,7 @@ import (
 	"ginnel/pkg/domain/destination"
 	"ginnel/pkg/domain/identity"
 	"ginnel/pkg/domain/link"
+	"ginnel/services/shortener/links"
 	"ginnel/services/shortener/web"
 )
 
@@ -79,7 +80,7 @@ func (y yourls) act(c call, form url.Values) (yourlsAnswer, error) {
 	case "stats":
 		return y.stats(c, form)
 	case "db-stats":
-		answer, totals, err := y.survey(c, listing{})
+		answer, totals, err := y.survey(c, links.Listing{})
 		answer.DBStats = &totals
 		return answer, err
 	case "version":
@@ -111,17 +112,17 @@ func (y yourls) find(c call, form url.Values) (api.Link, error) {
 }
 
 // survey says in the answer's message when its totals leave links out.
-func (y yourls) survey(c call, wanted listing) (answer yourlsAnswer, totals yourlsTotals, err error) {
-	wanted.withClicks = true
-	found, err := y.scan(c, wanted)
+func (y yourls) survey(c call, wanted links.Listing) (answer yourlsAnswer, totals yourlsTotals, err error) {
+	wanted.CountClicks = true
+	found, err := y.Links.Survey(c.ctx, c.caller, wanted)
 	answer.simple = needsStructure
-	for _, l := range found.links {
+	for _, l := range found.Links {
 		answer.Links = append(answer.Links, yourlsLinkOf(l))
 	}
-	if !found.complete {
-		answer.Message = fmt.Sprintf("total_links is an estimate, and total_clicks covers only the newest %d links", found.seen)
+	if !found.Complete {
+		answer.Message = fmt.Sprintf("total_links is an estimate, and total_clicks covers only the newest %d links", found.Seen)
 	}
-	return answer, yourlsTotals{Links: int64(found.total), Clicks: found.clicks}, err
+	return answer, yourlsTotals{Links: int64(found.Total), Clicks: found.Clicks}, err
 }
 
 func (y yourls) stats(c call, form url.Values) (yourlsAnswer, error) {
@@ -130,18 +131,18 @@ func (y yourls) stats(c call, form url.Values) (yourlsAnswer, error) {
 	if err := cmp.Or(limitErr, startErr); err != nil {
 		return yourlsAnswer{}, err
 	}
-	wanted := listing{start: max(start, 0), count: max(limit, 0)}
+	wanted := links.Listing{Start: max(start, 0), Count: max(limit, 0)}
 	switch form.Get("filter") {
 	case "last":
 	case "top", "":
-		wanted.order = order(byClicks).reversed()
+		wanted.Order, wanted.Descending = links.ByClicks, true
 	case "bottom":
-		wanted.order = byClicks
+		wanted.Order = links.ByClicks
 	default:
 		return yourlsAnswer{}, link.Invalidf("filter", "must be last, top or bottom")
 	}
-	if wanted.count == 0 {
-		wanted = listing{}
+	if wanted.Count == 0 {
+		wanted = links.Listing{}
 	}
 	answer, totals, err := y.survey(c, wanted)
 	answer.Stats = &totals

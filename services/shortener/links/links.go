@@ -48,13 +48,14 @@ type Service struct {
 	options Options
 	access  *access.Service
 	quotas  quotas
+	surveys *gate.Gate
 	// reuses makes racing creates with reuse agree on one link.
 	reuses gate.Turns[string]
 }
 
 // New returns the service.
 func New(options Options, access *access.Service) *Service {
-	return &Service{options: options, access: access, quotas: quotas{flights: map[link.AccountID]*flight{}}}
+	return &Service{options: options, access: access, surveys: gate.New(maxSurveys, surveyPatience), quotas: quotas{flights: map[link.AccountID]*flight{}}}
 }
 
 func (s *Service) now() time.Time { return link.Instant(s.options.Clock.Now()) }

@@ -170,11 +170,3 @@ func parseStatuses(text string) ([]link.Status, error) {
 		return nil, link.Invalidf("status", "must be active, expired, deleted or all; a list also takes archived")
 	}
 }
-
-// ActiveLinks counts the caller's: exactly, or in a cluster roughly.
-func (s *Service) ActiveLinks(ctx context.Context, caller identity.Caller) (int64, error) {
-	if err := caller.Require(identity.ScopeRead); err != nil {
-		return 0, err
-	}
-	return s.options.Store.CountActive(ctx, caller.Account.ID)
-}
