@@ -68,11 +68,9 @@ func (s *Service) flush(ctx context.Context, w *window, checkpoint stats.Checkpo
 
 func (f *flush) runsOf(ids []link.ID) []run {
 	var runs []run
-	var trails []int32
 	for _, id := range ids {
-		c, start := f.window.links[id], len(trails)
-		trails = f.window.trail(trails, c)
-		for at, places := range f.window.runs(trails[start:]) {
+		c := f.window.links[id]
+		for at, places := range f.window.runs(c) {
 			runs = append(runs, run{link: stats.Subject(id), owner: stats.Subject(c.owner), at: at, places: places})
 		}
 	}

@@ -16,11 +16,6 @@ type unstored struct {
 	chain  chain
 }
 
-// Totals implements link.ClickTotals.
-func (s *Service) Totals(ctx context.Context, ids []link.ID) ([]int64, error) {
-	return stats.Totals(ctx, s, ids)
-}
-
 // Read implements stats.Reader. It adds what is still in memory to the stored rows of links, so their reports
 // are current however long a flush is put off. The rows of accounts are as stored.
 func (s *Service) Read(ctx context.Context, spans []stats.Span) ([]stats.Row, error) {
@@ -39,7 +34,7 @@ func (s *Service) Read(ctx context.Context, spans []stats.Span) ([]stats.Row, er
 		places[rowName{rows[i].Key, rows[i].Stream}] = i
 	}
 	for _, u := range recent {
-		for at, run := range u.ledger.runs(u.ledger.trail(nil, u.chain)) {
+		for at, run := range u.ledger.runs(u.chain) {
 			name := rowName{u.span.Kind.Key(u.span.Subject, at), u.stream}
 			if !u.span.Holds(name.key) {
 				continue

@@ -105,9 +105,9 @@ func (s *sender) batch(clicks ...click.Click) click.Batch {
 	return click.Batch{Source: s.source, Number: s.number, Clicks: clicks}
 }
 
-func totalOf(t testing.TB, from link.ClickTotals, ids ...link.ID) (sum int64) {
+func totalOf(t testing.TB, from stats.Reader, ids ...link.ID) (sum int64) {
 	t.Helper()
-	for _, total := range must(from.Totals(t.Context(), ids))(t) {
+	for _, total := range must(stats.Totals(t.Context(), from, ids))(t) {
 		sum += total
 	}
 	return sum

@@ -51,7 +51,7 @@ type Options struct {
 	Registry prometheus.Registerer
 }
 
-// Service counts clicks. It is also a stats.Reader and a link.ClickTotals that includes what isn't stored yet.
+// Service counts clicks. It is also a stats.Reader that includes what isn't stored yet.
 type Service struct {
 	options    Options
 	limits     limits

@@ -105,25 +105,14 @@ func (l *ledger) record(place int32) *record {
 	return &l.pages[place/recordsPerPage][place%recordsPerPage]
 }
 
-// trail appends the places of a link's records to buffer, oldest first.
-func (l *ledger) trail(buffer []int32, c chain) []int32 {
-	start := len(buffer)
-	for i := c.last; i != noRecord; i = l.record(i).previous {
-		buffer = append(buffer, i)
-	}
-	slices.Reverse(buffer[start:])
-	return buffer
-}
-
-func (l *ledger) hit(place int32) stats.Hit {
-	r := l.record(place)
-	return stats.Hit{Offset: l.offsets[r.batch], At: r.at, Visitor: r.visitor, Traits: l.traits[r.traits]}
-}
-
-// runs yields the parts of a trail whose clicks share a quarter, and so share their rows.
-func (l *ledger) runs(trail []int32) iter.Seq2[stats.Quarter, []int32] {
+// runs yields the places of a link's records, oldest first, in parts that share a quarter and so share their rows.
+func (l *ledger) runs(c chain) iter.Seq2[stats.Quarter, []int32] {
 	return func(yield func(stats.Quarter, []int32) bool) {
-		for len(trail) > 0 {
+		var trail []int32
+		for i := c.last; i != noRecord; i = l.record(i).previous {
+			trail = append(trail, i)
+		}
+		for slices.Reverse(trail); len(trail) > 0; {
 			at, length := l.record(trail[0]).at, 1
 			for length < len(trail) && l.record(trail[length]).at == at {
 				length++
@@ -139,8 +128,8 @@ func (l *ledger) runs(trail []int32) iter.Seq2[stats.Quarter, []int32] {
 // apply adds to a row the clicks that are past its offset, and reports whether there were any.
 func (l *ledger) apply(row *stats.Row, run []int32) (changed bool) {
 	for _, place := range run {
-		if hit := l.hit(place); hit.Offset > row.Through {
-			row.Tally.Add(row.Kind, hit)
+		if r := l.record(place); l.offsets[r.batch] > row.Through {
+			row.Tally.Add(row.Kind, stats.Hit{At: r.at, Visitor: r.visitor, Traits: l.traits[r.traits]})
 			changed = true
 		}
 	}

@@ -35,24 +35,11 @@ func sendPage(request *fasthttp.RequestCtx, status int, page string) {
 	request.SetBodyString(page)
 }
 
-func (s *Service) root(request *fasthttp.RequestCtx, site *link.Site) outcome {
-	if !s.fallBack(request, site, site.RootTarget) {
-		sendPage(request, fasthttp.StatusOK, rootPage)
-	}
-	return outcomeOther
-}
-
 func (s *Service) unknown(request *fasthttp.RequestCtx, site *link.Site) outcome {
 	if !s.fallBack(request, site, site.UnknownTarget) {
 		sendPage(request, fasthttp.StatusNotFound, notFoundPage)
 	}
 	return outcomeNotFound
-}
-
-// misdirected answers for a host that is none of the sites.
-func misdirected(request *fasthttp.RequestCtx) outcome {
-	sendPage(request, fasthttp.StatusMisdirectedRequest, misdirectedPage)
-	return outcomeOther
 }
 
 func gone(request *fasthttp.RequestCtx) outcome {

@@ -5,7 +5,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"ginnel/pkg/domain/identity"
 	"ginnel/pkg/domain/link"
 )
 
@@ -43,7 +42,7 @@ func (s *search) family(stem link.Ref, reach link.Reach) (link.Family, error) {
 		lane := s.service.nearby
 		if reach != link.Nearby {
 			lane = s.service.home
-			if err := s.limit("family", identity.Rate{PerSecond: homeMissesPerSecond, Burst: homeMissBurst}); err != nil {
+			if err := s.limitAtHome("family"); err != nil {
 				return link.Family{}, err
 			}
 		}

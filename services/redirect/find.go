@@ -1,13 +1,12 @@
 package redirect
 
 import (
-	"context"
+	"cmp"
 	"strings"
 	"time"
 
 	"ginnel/pkg/domain/identity"
 	"ginnel/pkg/domain/link"
-	"ginnel/services/redirect/linkcache"
 )
 
 const (
@@ -59,7 +58,7 @@ func (s *search) read(ref link.Ref, held *link.Target) answer {
 	}
 	// This region has just answered, so no change that has reached it is missing from what is held.
 	held = newest(held, answer.target)
-	if answer.err = s.limit("miss", identity.Rate{PerSecond: homeMissesPerSecond, Burst: homeMissBurst}); answer.err == nil {
+	if answer.err = s.limitAtHome("miss"); answer.err == nil {
 		answer = s.service.home.await(ref, held != nil)
 	}
 	if answer.err != nil {
@@ -70,15 +69,15 @@ func (s *search) read(ref link.Ref, held *link.Target) answer {
 	return answer
 }
 
+func (s *search) limitAtHome(purpose string) error {
+	return s.limit(purpose, identity.Rate{PerSecond: homeMissesPerSecond, Burst: homeMissBurst})
+}
+
 func newest(a, b *link.Target) *link.Target {
-	switch {
-	case a == nil:
-		return b
-	case b == nil:
-		return a
-	default:
-		return new(a.Merge(*b))
+	if a == nil || b == nil {
+		return cmp.Or(a, b)
 	}
+	return new(a.Merge(*b))
 }
 
 // readShared needs no lane: its wait is short, and the cache itself joins reads together.
@@ -90,42 +89,5 @@ func (s *Service) readShared(ref link.Ref, now time.Time) (read answer, cached b
 	if read = (answer{target: s.shared.get(ref), tier: tierShared}); read.target == nil {
 		return read, false
 	}
-	return s.settleNearby(ref, read, fetch), true
-}
-
-func (s *Service) readNearby(ctx context.Context, ref link.Ref, fetch linkcache.Fetch) answer {
-	read := s.nearby.readStore(ctx, ref)
-	if read.err != nil {
-		return read
-	}
-	s.shared.offer(read.target)
-	return s.settleNearby(ref, read, fetch)
-}
-
-func (s *Service) settleNearby(ref link.Ref, read answer, fetch linkcache.Fetch) answer {
-	if (read.target == nil || s.options.Lifecycle.MayBeSucceeded(*read.target, s.options.Clock.Now())) && !s.options.Store.IsHome(ref.Key) {
-		// The home may have a link that hasn't reached this region yet.
-		read.askHome = true
-		return read
-	}
-	return settle(read, fetch)
-}
-
-func (s *Service) readAtHome(ctx context.Context, ref link.Ref, fetch linkcache.Fetch) answer {
-	read := s.home.readStore(ctx, ref)
-	if read.err != nil {
-		return read
-	}
-	s.shared.offer(read.target)
-	return settle(read, fetch)
-}
-
-// settle gives a final answer to the process cache, which may know a newer one.
-func settle(read answer, fetch linkcache.Fetch) answer {
-	if read.target == nil {
-		read.target = fetch.Missing()
-	} else {
-		*read.target = fetch.Found(*read.target)
-	}
-	return read
+	return s.nearby.conclude(ref, read, fetch), true
 }

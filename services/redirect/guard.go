@@ -18,15 +18,19 @@ func (s *search) admit(target *link.Target, sent form) outcome {
 		// A button's page may have been shown before the link got its password.
 		return s.holdBack(target, passwordPage)
 	case controls.Password != "":
-		if result, right := s.checkPassword(target, sent.password); !right {
-			return result
+		purpose := "password:" + target.ID.String()
+		if right, err := s.service.guesses.check(s.bucket(purpose), identity.Bucket(purpose), controls.Password, sent.password); err != nil {
+			return fail(request, err)
+		} else if !right {
+			sendPage(request, fasthttp.StatusForbidden, withTicket(wrongPasswordPage))
+			return outcomeHeld
 		}
 	case request.IsPost():
 	case request.IsHead() || isUnattended(&request.Request.Header):
 		return s.holdBack(target, confirmPage)
 	}
 	if controls.MaxClicks > 0 {
-		switch result, repeated, err := s.spend(target, sent); {
+		switch result, repeated, err := s.service.spendOnce(target, sent.ticket); {
 		case err != nil:
 			return fail(request, err)
 		case repeated:
@@ -40,14 +44,6 @@ func (s *search) admit(target *link.Target, sent form) outcome {
 		return s.redirectForm(target)
 	}
 	return s.redirect(target, "")
-}
-
-func (s *search) spend(target *link.Target, sent form) (result link.Spending, repeated bool, err error) {
-	if sent.ticket != "" {
-		return s.service.spendOnce(target, sent.ticket)
-	}
-	result, err = s.service.spender.spend(target, 1)
-	return result, false, err
 }
 
 // isUnattended reports whether no person has asked for the link yet. One who is taken for a robot gets a button.
@@ -71,17 +67,4 @@ func (s *search) holdBack(target *link.Target, page string) outcome {
 	}
 	sendPage(s.request, fasthttp.StatusOK, withTicket(page))
 	return outcomeHeld
-}
-
-// checkPassword answers the request unless the password is right.
-func (s *search) checkPassword(target *link.Target, guess string) (result outcome, right bool) {
-	purpose := "password:" + target.ID.String()
-	right, err := s.service.guesses.check(s.bucket(purpose), identity.Bucket(purpose), target.Controls.Password, guess)
-	if err != nil {
-		return fail(s.request, err), false
-	}
-	if !right {
-		sendPage(s.request, fasthttp.StatusForbidden, withTicket(wrongPasswordPage))
-	}
-	return outcomeHeld, right
 }

@@ -38,13 +38,11 @@ type flight struct {
 	answer answer
 }
 
-type readFunc func(context.Context, link.Ref, linkcache.Fetch) answer
-
 // lane runs the reads of one reach. Each has its own bounds, so a lost region can't hold up local reads.
 type lane struct {
 	options             Options
 	reach               link.Reach
-	read                readFunc
+	shared              *sharedCache
 	turns               chan struct{}
 	reads, stalledWaits clock.Timeouts
 	// answers counts the store's answers, which tell a slow store from a silent one.
@@ -58,9 +56,9 @@ type lane struct {
 	flying  int
 }
 
-func newLane(options Options, reach link.Reach, turns int, read readFunc) *lane {
+func newLane(options Options, reach link.Reach, turns int, shared *sharedCache) *lane {
 	return &lane{
-		options: options, reach: reach, read: read,
+		options: options, reach: reach, shared: shared,
 		turns: make(chan struct{}, turns), flights: map[link.Ref]*flight{},
 		reads: clock.Timeouts{Length: readTimeout}, stalledWaits: clock.Timeouts{Length: stalledWait},
 	}
@@ -108,8 +106,11 @@ func (l *lane) join(ref link.Ref) *flight {
 }
 
 func (l *lane) fly(ref link.Ref, f *flight) {
-	if f.answer = l.read(l.reads.Next(), ref, f.fetch); f.answer.err != nil {
+	if f.answer = l.readStore(l.reads.Next(), ref); f.answer.err != nil {
 		l.options.Logger.Warn("a look-up failed", "error", f.answer.err)
+	} else {
+		l.shared.offer(f.answer.target)
+		f.answer = l.conclude(ref, f.answer, f.fetch)
 	}
 	l.mu.Lock()
 	if l.flying--; l.flights[ref] == f {
@@ -117,6 +118,21 @@ func (l *lane) fly(ref link.Ref, f *flight) {
 	}
 	l.mu.Unlock()
 	close(f.done)
+}
+
+// conclude gives a final answer to the process cache, which may know a newer one.
+func (l *lane) conclude(ref link.Ref, read answer, fetch linkcache.Fetch) answer {
+	mayBeBehind := read.target == nil || l.options.Lifecycle.MayBeSucceeded(*read.target, l.options.Clock.Now())
+	switch {
+	case mayBeBehind && l.reach == link.Nearby && !l.options.Store.IsHome(ref.Key):
+		// The home may have a link that hasn't reached this region yet.
+		read.askHome = true
+	case read.target == nil:
+		read.target = fetch.Missing()
+	default:
+		*read.target = fetch.Found(*read.target)
+	}
+	return read
 }
 
 // takeTurn waits, unless the store has stalled: a queue for it would only keep visitors waiting.

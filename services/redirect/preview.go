@@ -11,13 +11,13 @@ import (
 	"ginnel/pkg/domain/link"
 )
 
-const previewTemplate = pageStart + "Where this link leads" + pageHeading + "Where this link leads" + pageText +
+var previewPage = template.Must(template.New("preview").Parse(pageStart + "Where this link leads" + pageHeading + "Where this link leads" + pageText +
 	`{{if .Hidden}}Its owner has given it a password or a click limit, so its destination is not shown.</p>
 {{else}}{{with .Domain}}It leads to a page on <strong>{{.}}</strong>:</p>
 <p>{{end}}<code>{{.URL}}</code></p>
 {{end}}{{with .Ticket}}<form method="post" action="{{$.Short}}">{{.}}<button>Open the link</button></form>
 {{else}}<p><a class="button" href="{{.Short}}" rel="nofollow">Open the link</a></p>
-{{end}}<p><a href="{{.Base}}/-/report?url={{.Short}}" rel="nofollow">Report it as harmful</a>` + pageEnd
+{{end}}<p><a href="{{.Base}}/-/report?url={{.Short}}" rel="nofollow">Report it as harmful</a>` + pageEnd))
 
 type previewData struct {
 	Hidden bool
@@ -38,7 +38,7 @@ func (s *search) preview(target *link.Target) outcome {
 		data.Ticket = ticketField
 	}
 	var page strings.Builder
-	if err := s.service.previewPage.Execute(&page, data); err != nil {
+	if err := previewPage.Execute(&page, data); err != nil {
 		return fail(s.request, err)
 	}
 	if data.Hidden {
@@ -54,8 +54,4 @@ func registeredDomain(host string) string {
 		return domain
 	}
 	return host
-}
-
-func newPreviewPage() *template.Template {
-	return template.Must(template.New("preview").Parse(previewTemplate))
 }

@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"context"
 	"hash/maphash"
-	"html/template"
 	"log/slog"
 	"sync"
 	"sync/atomic"
@@ -62,8 +61,7 @@ type Service struct {
 	families families
 	guesses  *guesses
 	// paused counts the scanners' requests that are being held back.
-	paused      atomic.Int64
-	previewPage *template.Template
+	paused atomic.Int64
 	// buffers hold paths while they are decoded.
 	buffers sync.Pool
 }
@@ -72,15 +70,15 @@ type Service struct {
 func New(options Options) *Service {
 	options.Clock = cmp.Or[clock.Clock](options.Clock, clock.System{})
 	options.Logger = cmp.Or(options.Logger, slog.New(slog.DiscardHandler))
-	s := &Service{options: options, metrics: newMetrics(options.Registry), spender: newSpender(options.Spender), previewPage: newPreviewPage()}
+	s := &Service{options: options, metrics: newMetrics(options.Registry), spender: newSpender(options.Spender)}
 	s.guesses = newGuesses(options.Limiter, options.Passwords)
 	s.families.seed = maphash.MakeSeed()
 	s.buffers.New = func() any { return new([maxPathBytes]byte) }
-	s.nearby = newLane(options, link.Nearby, nearbyReads, s.readNearby)
-	s.home = newLane(options, link.AtHome, homeReads, s.readAtHome)
 	if options.Shared != nil {
 		s.shared = newSharedCache(options, s.metrics.warmed)
 	}
+	s.nearby = newLane(options, link.Nearby, nearbyReads, s.shared)
+	s.home = newLane(options, link.AtHome, homeReads, s.shared)
 	return s
 }
 
@@ -106,7 +104,8 @@ func (s *Service) Handle(request *fasthttp.RequestCtx) {
 func (s *Service) route(request *fasthttp.RequestCtx) outcome {
 	site := s.options.Sites.ForHost(withoutPort(s.options.Clients.Host(request)))
 	if site == nil {
-		return misdirected(request)
+		sendPage(request, fasthttp.StatusMisdirectedRequest, misdirectedPage)
+		return outcomeOther
 	}
 	path := pathOf(request.URI())
 	if len(path) > maxPathBytes {
@@ -121,7 +120,10 @@ func (s *Service) route(request *fasthttp.RequestCtx) outcome {
 	case (typed == "" || link.IsReservedPath(typed)) && !request.IsGet() && !request.IsHead():
 		return refuseMethod(request)
 	case typed == "":
-		return s.root(request, site)
+		if !s.fallBack(request, site, site.RootTarget) {
+			sendPage(request, fasthttp.StatusOK, rootPage)
+		}
+		return outcomeOther
 	case link.IsReservedPath(typed):
 		return reserved(request, typed)
 	default:

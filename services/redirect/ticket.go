@@ -29,18 +29,19 @@ type ticket struct {
 	first, result memo.Name
 }
 
-func (s *Service) newTicket(target *link.Target, sent string) ticket {
-	// With the destination in its names, a ticket never reveals more than it has already.
-	about := []string{target.ID.String(), string(target.URL.Escaped()), sent}
-	return ticket{s.options.Memos, memo.NewName("first tap", about...), memo.NewName("tap's result", about...)}
-}
-
-// spendOnce spends a click for a form, unless an earlier tap on the same one has. Without its memos it only spends.
+// spendOnce spends a click for a form, unless an earlier tap on the same one has. Without a ticket, or its
+// memos, it only spends.
 func (s *Service) spendOnce(target *link.Target, sent string) (result link.Spending, repeated bool, err error) {
+	if sent == "" {
+		result, err = s.spender.spend(target, 1)
+		return result, false, err
+	}
 	if result, err = s.spender.spend(target, 0); err != nil {
 		return result, false, err
 	}
-	ticket := s.newTicket(target, sent)
+	// With the destination in its names, a ticket never reveals more than it has already.
+	about := []string{target.ID.String(), string(target.URL.Escaped()), sent}
+	ticket := ticket{s.options.Memos, memo.NewName("first tap", about...), memo.NewName("tap's result", about...)}
 	if ticket.wasUsed(result.UsedUp) && ticket.opened() {
 		return result, true, nil
 	}
@@ -48,7 +49,7 @@ func (s *Service) spendOnce(target *link.Target, sent string) (result link.Spend
 		return result, false, nil
 	}
 	result, err = s.spender.spend(target, 1)
-	if err := ticket.settle(err == nil && result.Granted > 0); err != nil {
+	if err := ticket.noteResult(err == nil && result.Granted > 0); err != nil {
 		s.options.Logger.Warn("a form's click could not be noted, so a second tap may be refused", "error", err)
 	}
 	return result, false, err
@@ -86,7 +87,7 @@ func (t ticket) opened() bool {
 	}
 }
 
-func (t ticket) settle(opened bool) error {
+func (t ticket) noteResult(opened bool) error {
 	ctx, cancel := context.WithTimeout(context.Background(), readTimeout)
 	defer cancel()
 	result := tapRefused

@@ -7,6 +7,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/time/rate"
+
 	"ginnel/pkg/part/cdn"
 	"ginnel/pkg/platform/clock"
 )
@@ -16,8 +18,6 @@ const (
 	maxRefusing = 256
 	// acceptPause follows a failed accept, which usually means that file descriptors have run out.
 	acceptPause = 100 * time.Millisecond
-	// warningInterval keeps an overload from flooding the log.
-	warningInterval = time.Minute
 
 	overloadedAnswer = "HTTP/1.1 503 Service Unavailable\r\n" +
 		"Retry-After: 2\r\nCache-Control: " + cdn.NoStore + "\r\nConnection: close\r\nContent-Type: text/plain; charset=utf-8\r\n" +
@@ -27,13 +27,14 @@ const (
 // listener bounds the connections, and gives each its deadlines.
 type listener struct {
 	net.Listener
-	server      *Server
-	close       func() error
-	lastWarning time.Time
+	server *Server
+	close  func() error
+	// warnings keep an overload from flooding the log.
+	warnings rate.Sometimes
 }
 
 func newListener(server *Server, ln net.Listener) *listener {
-	return &listener{Listener: ln, server: server, close: sync.OnceValue(ln.Close)}
+	return &listener{Listener: ln, server: server, close: sync.OnceValue(ln.Close), warnings: rate.Sometimes{Interval: time.Minute}}
 }
 
 func (l *listener) Close() error { return l.close() }
@@ -69,8 +70,5 @@ func turnAway(c *conn) {
 }
 
 func (l *listener) warn(message string, attributes ...any) {
-	if time.Since(l.lastWarning) > warningInterval {
-		l.lastWarning = time.Now()
-		l.server.options.Logger.Warn(message, attributes...)
-	}
+	l.warnings.Do(func() { l.server.options.Logger.Warn(message, attributes...) })
 }

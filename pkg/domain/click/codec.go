@@ -3,6 +3,7 @@ package click
 import (
 	"encoding/binary"
 	"fmt"
+	"strings"
 	"time"
 
 	"ginnel/pkg/domain/link"
@@ -77,7 +78,9 @@ func DecodeBatch(data []byte) (Batch, error) {
 	if len(data) > 0 && data[0] != codecVersion {
 		return Batch{}, fmt.Errorf("the click batch has format %d, and this version reads %d", data[0], codecVersion)
 	}
-	d := decoder{Reader: unpack.Reader{Rest: data}, owners: make([]link.AccountID, 1), texts: make([]string, 1)}
+	d, owners, texts := &unpack.Reader{Rest: data}, make([]link.AccountID, 1), make([]string, 1)
+	owner := func() link.AccountID { return d.ID() }
+	text := func() string { return strings.ToValidUTF8(string(d.Take(d.Length(1))), "") }
 	d.Take(1)
 	batch := Batch{Source: d.ID(), Number: d.Uvarint()}
 	if count := d.Length(minClickBytes); count > 0 {
@@ -89,8 +92,8 @@ func DecodeBatch(data []byte) (Batch, error) {
 		c.InGrace = d.Take(1)[0]&flagInGrace != 0
 		c.Link, c.Visitor = d.ID(), binary.LittleEndian.Uint64(d.Take(8))
 		at += d.Varint()
-		c.At, c.Owner = time.UnixMilli(at).UTC(), d.owner()
-		c.Agent, c.ReferrerHost, c.Country = d.text(), d.text(), d.text()
+		c.At, c.Owner = time.UnixMilli(at).UTC(), indexed(d, &owners, owner)
+		c.Agent, c.ReferrerHost, c.Country = indexed(d, &texts, text), indexed(d, &texts, text), indexed(d, &texts, text)
 	}
 	if !d.Whole() {
 		return Batch{}, fmt.Errorf("the click batch is %w", unreadable.ErrMalformed)
@@ -98,31 +101,14 @@ func DecodeBatch(data []byte) (Batch, error) {
 	return batch, nil
 }
 
-// decoder builds a batch's tables as it reads.
-type decoder struct {
-	unpack.Reader
-	owners []link.AccountID
-	texts  []string
-}
-
-func (d *decoder) owner() link.AccountID {
+// indexed reads an index into a table, and the value that follows if it is new to the table.
+func indexed[T any](d *unpack.Reader, table *[]T, read func() T) T {
 	index := d.Uvarint()
-	if index == uint64(len(d.owners)) {
-		d.owners = append(d.owners, d.ID())
+	if index == uint64(len(*table)) {
+		*table = append(*table, read())
 	}
-	if index >= uint64(len(d.owners)) {
+	if index >= uint64(len(*table)) {
 		d.Failed, index = true, 0
 	}
-	return d.owners[index]
-}
-
-func (d *decoder) text() string {
-	index := d.Uvarint()
-	if index == uint64(len(d.texts)) {
-		d.texts = append(d.texts, validText(d.Take(d.Length(1))))
-	}
-	if index >= uint64(len(d.texts)) {
-		d.Failed, index = true, 0
-	}
-	return d.texts[index]
+	return (*table)[index]
 }

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"slices"
 
-	"ginnel/pkg/domain/click"
 	"ginnel/pkg/domain/link"
 )
 
@@ -45,7 +44,6 @@ type Traits struct {
 
 // Hit is a click, ready to be counted.
 type Hit struct {
-	Offset  click.Offset
 	At      Quarter
 	Visitor Visitor
 	Traits  *Traits
