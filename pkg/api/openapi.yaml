@@ -448,6 +448,10 @@ paths:
         changes nothing, and finishes an import that was interrupted.
       parameters:
         - {name: dry_run, in: query, description: Report what would happen and write nothing., schema: {type: boolean}}
+        - name: encoding
+          in: query
+          description: The WHATWG label of the file's encoding, such as windows-1252. The default is UTF-8, and a byte-order mark overrides both. A file with bytes that don't fit is refused whole.
+          schema: {type: string}
         - {name: date_order, in: query, description: How to read 01/02/2024., schema: {type: string, enum: [dmy, mdy]}}
         - {name: timezone, in: query, description: The IANA zone of times that name none. UTC when left out., schema: {type: string}}
         - {name: domain, in: query, description: The domain for links that would go on the default one., schema: {type: string}}

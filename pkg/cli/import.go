@@ -37,6 +37,7 @@ func (p *program) importLinks() *cobra.Command {
 	run := &importRun{program: p, asJSON: jsonFlag(command)}
 	flags := command.Flags()
 	flags.BoolVar(&run.options.DryRun, "dry-run", false, "report what would happen, and write nothing")
+	flags.StringVar(&run.options.Encoding, "encoding", "", "encoding of a file with no byte-order mark, such as windows-1252 (default UTF-8)")
 	flags.StringVar(&run.options.DateOrder, "date-order", "", "how to read 01/02/2024: dmy or mdy")
 	flags.StringVar(&run.options.Timezone, "timezone", "", "zone of the times that name none, such as Europe/London (default UTC)")
 	flags.StringVar(&run.options.Domain, "domain", "", "domain for the links that would go on the default one")

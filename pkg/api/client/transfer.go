@@ -33,7 +33,7 @@ func (c *Client) Import(
 	ctx context.Context, file io.Reader, options api.ImportOptions, report ImportReport,
 ) (summary api.ImportSummary, err error) {
 	r := to("POST /import", "dry_run", strconv.FormatBool(options.DryRun), "date_order", options.DateOrder,
-		"timezone", options.Timezone, "domain", options.Domain, "account", options.Account,
+		"encoding", options.Encoding, "timezone", options.Timezone, "domain", options.Domain, "account", options.Account,
 		"all_rows", strconv.FormatBool(report.AllRows), "rejects", strconv.FormatBool(report.Rejects != nil))
 	r.Body = file
 	response, err := c.Open(ctx, r.with("Content-Type", "application/octet-stream"))

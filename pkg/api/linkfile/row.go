@@ -79,7 +79,7 @@ func (p *rowParser) parse(d *draft) (*Row, error) {
 	if row.Codes, err = d.codes(row.Host); err != nil {
 		return nil, err
 	}
-	if row.Clicks, err = parseCount(d.text[FieldClicks], p.decimalComma); err != nil {
+	if row.Clicks, err = parseCount(d.text[FieldClicks], p.decimalComma); err != nil && !isUnknown(d.text[FieldClicks]) {
 		return nil, fmt.Errorf("the click count %s %w", quoted(d.text[FieldClicks]), err)
 	}
 	if row.CreatedAt, _, err = p.dates.parse(d.text[FieldCreatedAt]); err != nil {
@@ -99,6 +99,9 @@ func (p *rowParser) parse(d *draft) (*Row, error) {
 	}
 	return row, nil
 }
+
+// isUnknown reports whether a count is a word for "not known", which is no reason to lose a link.
+func isUnknown(count string) bool { return count == "-" || fold(count) == "na" }
 
 // cleanText undoes what the saving system did to a title or tag: its line ends and split accents.
 func cleanText(text string) string {

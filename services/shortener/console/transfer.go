@@ -147,7 +147,7 @@ func (c *Console) importFile(r *request) error {
 	}
 	options := api.ImportOptions{
 		DryRun: r.query.Get("run") != "import", DateOrder: r.posted.Get("date_order"),
-		Timezone: r.posted.Get("timezone"), Domain: r.posted.Get("domain"),
+		Encoding: r.posted.Get("encoding"), Timezone: r.posted.Get("timezone"), Domain: r.posted.Get("domain"),
 	}
 	result, upload := &importResult{}, transfer.Upload{Body: r.file, Size: r.gin.Request.ContentLength}
 	// An import has no deadline but the browser's patience.

@@ -50,7 +50,7 @@ func (s *server) routes() []route {
 		{on: "POST /batch", scope: write, body: maxBatchBody, heavy: true, handle: call2(s.Links.CreateBatch, batchBody, idempotencyKey)},
 		{on: "POST /bulk/delete", scope: write, body: maxBody, heavy: true, handle: with(selection, s.bulkDelete)},
 		{on: "POST /bulk/extend", scope: write, body: maxBody, heavy: true, handle: with(selection, s.bulkExtend)},
-		{on: "POST /import", scope: write, query: "dry_run date_order timezone domain account all_rows rejects", handle: s.importFile},
+		{on: "POST /import", scope: write, query: "dry_run encoding date_order timezone domain account all_rows rejects", handle: s.importFile},
 		{on: "GET /export", scope: read, query: "format account", handle: s.export},
 
 		{on: "POST /webhooks", scope: manage, body: maxBody, handle: call1(s.Hooks.CreateWebhook, body)},

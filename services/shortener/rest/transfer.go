@@ -17,7 +17,7 @@ import (
 // importFile, like an export, takes no deadline from the request: it lasts as long as its bytes keep moving.
 func (s *server) importFile(r *request) (any, error) {
 	options := api.ImportOptions{
-		DateOrder: r.query.Get("date_order"), Timezone: r.query.Get("timezone"),
+		Encoding: r.query.Get("encoding"), DateOrder: r.query.Get("date_order"), Timezone: r.query.Get("timezone"),
 		Domain: r.query.Get("domain"), Account: r.query.Get("account"),
 	}
 	report := &importStream{gin: r.gin, out: bufio.NewWriter(r.gin.Writer)}
