@@ -17,22 +17,20 @@ import (
 )
 
 func (p *program) takeDownAccount() *cobra.Command {
-	command := &cobra.Command{Use: "takedown ID", Short: "Block all of an account's links and stop it writing, or lift that", Args: cobra.ExactArgs(1)}
+	command := &cobra.Command{Use: "takedown ID", Short: "Block all of an account's links and stop it writing, or lift that"}
 	reason := command.Flags().String("reason", "", "why; the account's owner sees it")
 	lift := command.Flags().Bool("lift", false, "lift the block; links that were taken down one by one stay so")
 	allowEmpty(command, "reason")
 	command.MarkFlagsMutuallyExclusive("reason", "lift")
-	return p.remote(command, func(ctx context.Context, c *client.Client, args []string) error {
-		id, err := parseID[link.Owner]("the account's ID", args[0])
-		if err != nil {
-			return err
-		}
+	return onID(p, command, "the account's ID", func(ctx context.Context, c *client.Client, id link.AccountID) error {
+		done := "taken down"
 		if *lift {
-			return p.repeatStep(ctx, c, api.Selection{}, "reinstated", func(ctx context.Context, c *client.Client, at api.Selection) (api.BulkResult, error) {
-				return c.ReinstateAccount(ctx, id, at.Cursor)
-			})
+			done = "reinstated"
 		}
-		return p.repeatStep(ctx, c, api.Selection{}, "taken down", func(ctx context.Context, c *client.Client, at api.Selection) (api.BulkResult, error) {
+		return p.repeatStep(ctx, c, api.Selection{}, done, func(ctx context.Context, c *client.Client, at api.Selection) (api.BulkResult, error) {
+			if *lift {
+				return c.ReinstateAccount(ctx, id, at.Cursor)
+			}
 			return c.TakeDownAccount(ctx, id, api.AccountTakedown{Reason: *reason, Cursor: at.Cursor})
 		})
 	})
@@ -77,26 +75,16 @@ func (p *program) listReports() *cobra.Command {
 	status := command.Flags().String("status", "", "open, dismissed, taken_down or all (default: open)")
 	asJSON := jsonFlag(command)
 	return p.remote(command, func(ctx context.Context, c *client.Client, _ []string) error {
-		for cursor, header := api.Cursor(""), reportHeader(); ; header = nil {
+		return printPages(p.Out, *asJSON, reportHeader(), reportRow, func(cursor api.Cursor) ([]api.Report, api.Cursor, error) {
 			page, err := c.Reports(ctx, *status, cursor)
-			if err == nil {
-				err = printList(p.Out, *asJSON, page.Reports, header, reportRow)
-			}
-			if cursor = page.NextCursor; err != nil || cursor == "" {
-				return err
-			}
-		}
+			return page.Reports, page.NextCursor, err
+		})
 	})
 }
 
 func (p *program) resolveReport(command *cobra.Command, status review.Status, reason *string) *cobra.Command {
-	command.Args = cobra.ExactArgs(1)
 	asJSON := jsonFlag(command)
-	return p.remote(command, func(ctx context.Context, c *client.Client, args []string) error {
-		id, err := parseID[journal.Entry]("the report's ID", args[0])
-		if err != nil {
-			return err
-		}
+	return onID(p, command, "the report's ID", func(ctx context.Context, c *client.Client, id journal.EntryID) error {
 		report, err := c.Resolve(ctx, id, api.Verdict{Status: status, Reason: *reason})
 		if err != nil {
 			return err
@@ -117,15 +105,14 @@ func (p *program) audit() *cobra.Command {
 			}
 		}
 		left := int(min(cmp.Or(*limit, math.MaxInt), math.MaxInt))
-		for cursor, header := api.Cursor(""), []string{"TIME", "WHO", "ACTION", "WHAT", "DETAILS"}; ; header = nil {
+		header := []string{"TIME", "WHO", "ACTION", "WHAT", "DETAILS"}
+		return printPages(p.Out, *asJSON, header, auditRow, func(cursor api.Cursor) ([]audit.Record, api.Cursor, error) {
 			page, err := c.Audit(ctx, about, min(left, api.MaxPageSize), cursor)
-			if err == nil {
-				err = printList(p.Out, *asJSON, page.Entries, header, auditRow)
+			if left -= len(page.Entries); left == 0 {
+				page.NextCursor = ""
 			}
-			if cursor, left = page.NextCursor, left-len(page.Entries); err != nil || cursor == "" || left == 0 {
-				return err
-			}
-		}
+			return page.Entries, page.NextCursor, err
+		})
 	})
 }
 

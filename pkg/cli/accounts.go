@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"strconv"
 
 	"github.com/spf13/cobra"
@@ -35,11 +34,7 @@ func (p *program) createAccount() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if *asJSON {
-			return printJSON(p.Out, created)
-		}
-		fmt.Fprintln(p.Err, shownOnce)
-		return printTable(p.Out, []string{"id", created.ID.String()}, []string{"api key", string(created.APIKey)})
+		return printSecret(p, *asJSON, created, shownOnce, []string{"id", created.ID.String()}, []string{"api key", string(created.APIKey)})
 	})
 }
 
@@ -47,20 +42,15 @@ func (p *program) listAccounts() *cobra.Command {
 	command := &cobra.Command{Use: "list", Short: "List accounts", Args: cobra.NoArgs}
 	asJSON := jsonFlag(command)
 	return p.remote(command, func(ctx context.Context, c *client.Client, _ []string) error {
-		for cursor, header := api.Cursor(""), accountHeader(); ; header = nil {
+		return printPages(p.Out, *asJSON, accountHeader(), accountRow, func(cursor api.Cursor) ([]api.Account, api.Cursor, error) {
 			page, err := c.ListAccounts(ctx, cursor)
-			if err == nil {
-				err = printList(p.Out, *asJSON, page.Accounts, header, accountRow)
-			}
-			if cursor = page.NextCursor; err != nil || cursor == "" {
-				return err
-			}
-		}
+			return page.Accounts, page.NextCursor, err
+		})
 	})
 }
 
 func (p *program) updateAccount() *cobra.Command {
-	command := &cobra.Command{Use: "update ID", Short: "Edit an account", Args: cobra.ExactArgs(1)}
+	command := &cobra.Command{Use: "update ID", Short: "Edit an account"}
 	flags := command.Flags()
 	name := flags.String("name", "", "new name")
 	quota, domains := accountLimitFlags(command)
@@ -68,11 +58,7 @@ func (p *program) updateAccount() *cobra.Command {
 	allDomains := flags.Bool("all-domains", false, "let it use every domain")
 	command.MarkFlagsOneRequired("name", "quota", "domains", "all-domains")
 	command.MarkFlagsMutuallyExclusive("domains", "all-domains")
-	return p.remote(command, func(ctx context.Context, c *client.Client, args []string) error {
-		id, err := parseID[link.Owner]("the account's ID", args[0])
-		if err != nil {
-			return err
-		}
+	return onID(p, command, "the account's ID", func(ctx context.Context, c *client.Client, id link.AccountID) error {
 		account, err := c.UpdateAccount(ctx, id, api.PatchAccount{
 			Name:    setIf(flags.Changed("name"), *name),
 			Quota:   setIf(flags.Changed("quota"), *quota),
@@ -97,6 +83,18 @@ func accountRow(account api.Account) []string {
 		quota = strconv.FormatInt(account.Quota, 10)
 	}
 	return []string{account.ID.String(), account.Name, quota, cmp.Or(joined(account.Domains), "all"), timeOr(&account.TakenDownAt, "no")}
+}
+
+// onID makes a command whose one argument is an ID.
+func onID[T any](p *program, command *cobra.Command, what string, run func(context.Context, *client.Client, link.UUID[T]) error) *cobra.Command {
+	command.Args = cobra.ExactArgs(1)
+	return p.remote(command, func(ctx context.Context, c *client.Client, args []string) error {
+		id, err := parseID[T](what, args[0])
+		if err != nil {
+			return err
+		}
+		return run(ctx, c, id)
+	})
 }
 
 func parseID[T any](what, text string) (link.UUID[T], error) {

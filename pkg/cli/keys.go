@@ -22,12 +22,7 @@ func (p *program) keys() *cobra.Command {
 
 func scopesFlag(command *cobra.Command, otherwise string) func() []identity.Scope {
 	names := command.Flags().StringSlice("scopes", nil, "any of read, write, manage and admin (default: "+otherwise+")")
-	return func() (scopes []identity.Scope) {
-		for _, name := range *names {
-			scopes = append(scopes, identity.Scope(name))
-		}
-		return scopes
-	}
+	return func() []identity.Scope { return link.FromTexts[identity.Scope](*names) }
 }
 
 // onAccount makes a command on the caller's account, or on the one that --account names.
@@ -58,11 +53,7 @@ func (p *program) createKey() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if *asJSON {
-			return printJSON(p.Out, created)
-		}
-		fmt.Fprintln(p.Err, shownOnce)
-		return p.println(string(created.APIKey))
+		return printSecret(p, *asJSON, created, shownOnce, []string{string(created.APIKey)})
 	})
 }
 

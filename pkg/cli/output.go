@@ -9,6 +9,9 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+
+	"ginnel/pkg/api"
+	"ginnel/pkg/domain/link"
 )
 
 func (p *program) println(words ...string) error {
@@ -59,13 +62,29 @@ func printList[T any](out io.Writer, asJSON bool, values []T, header []string, r
 	return printTable(out, rows...)
 }
 
-func joined[T ~string](values []T) string {
-	texts := make([]string, len(values))
-	for i, value := range values {
-		texts[i] = string(value)
+// printPages prints every page of a list, under one header.
+func printPages[T any](out io.Writer, asJSON bool, header []string, row func(T) []string, page func(api.Cursor) ([]T, api.Cursor, error)) error {
+	for cursor := api.Cursor(""); ; header = nil {
+		values, next, err := page(cursor)
+		if err == nil {
+			err = printList(out, asJSON, values, header, row)
+		}
+		if cursor = next; err != nil || cursor == "" {
+			return err
+		}
 	}
-	return strings.Join(texts, ", ")
 }
+
+// printSecret prints something new that holds a secret: as JSON, or as rows after a warning.
+func printSecret[T any](p *program, asJSON bool, created T, warning string, rows ...[]string) error {
+	if asJSON {
+		return printJSON(p.Out, created)
+	}
+	fmt.Fprintln(p.Err, warning)
+	return printTable(p.Out, rows...)
+}
+
+func joined[T ~string](values []T) string { return strings.Join(link.Texts(values), ", ") }
 
 func timeOr(t *time.Time, unset string) string {
 	if t == nil || t.IsZero() {

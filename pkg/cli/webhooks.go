@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"fmt"
 
 	"github.com/spf13/cobra"
 
@@ -23,19 +22,13 @@ func (p *program) createWebhook() *cobra.Command {
 	allAccounts := command.Flags().Bool("all-accounts", false, "follow every account's links (admin)")
 	asJSON := jsonFlag(command)
 	return p.remote(command, func(ctx context.Context, c *client.Client, args []string) error {
-		request := api.CreateWebhook{URL: args[0], AllAccounts: *allAccounts}
-		for _, event := range *events {
-			request.Events = append(request.Events, link.EventType(event))
-		}
+		request := api.CreateWebhook{URL: args[0], Events: link.FromTexts[link.EventType](*events), AllAccounts: *allAccounts}
 		created, err := c.CreateWebhook(ctx, request)
 		if err != nil {
 			return err
 		}
-		if *asJSON {
-			return printJSON(p.Out, created)
-		}
-		fmt.Fprintln(p.Err, "Keep the secret now: it is not shown again.")
-		return printTable(p.Out, []string{"id", created.ID.String()}, []string{"secret", string(created.Secret)})
+		return printSecret(p, *asJSON, created, "Keep the secret now: it is not shown again.",
+			[]string{"id", created.ID.String()}, []string{"secret", string(created.Secret)})
 	})
 }
 
@@ -58,13 +51,9 @@ func (p *program) listWebhooks() *cobra.Command {
 }
 
 func (p *program) deleteWebhook() *cobra.Command {
-	command := &cobra.Command{Use: "delete ID", Short: "Delete a webhook", Args: cobra.ExactArgs(1)}
+	command := &cobra.Command{Use: "delete ID", Short: "Delete a webhook"}
 	account := command.Flags().String("account", "", "ID of another account (admin)")
-	return p.remote(command, func(ctx context.Context, c *client.Client, args []string) error {
-		id, err := parseID[webhook.Webhook]("the webhook's ID", args[0])
-		if err != nil {
-			return err
-		}
+	return onID(p, command, "the webhook's ID", func(ctx context.Context, c *client.Client, id webhook.ID) error {
 		return c.DeleteWebhook(ctx, *account, id)
 	})
 }

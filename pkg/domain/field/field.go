@@ -43,13 +43,13 @@ func All() []Field { return slices.Clone(table) }
 func (f *Field) in(l *link.Link) reflect.Value { return reflect.ValueOf(f.At(l)).Elem() }
 
 func (f *Field) differs(a, b *link.Link) bool {
-	switch first := f.At(a).(type) {
-	case *time.Time:
-		return !first.Equal(*f.At(b).(*time.Time))
-	case *[]link.Tag:
-		return !slices.Equal(*first, *f.At(b).(*[]link.Tag))
+	first, second := f.in(a), f.in(b)
+	if at, isTime := f.At(a).(*time.Time); isTime {
+		return !at.Equal(*f.At(b).(*time.Time))
+	} else if first.Kind() == reflect.Slice {
+		return first.Len()+second.Len() > 0 && !reflect.DeepEqual(f.At(a), f.At(b))
 	}
-	return !reflect.DeepEqual(f.At(a), f.At(b))
+	return !first.Equal(second)
 }
 
 // Changed names the fields that differ, in alphabetical order.

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"ginnel/pkg/api"
+	linkfield "ginnel/pkg/domain/field"
 	"ginnel/pkg/domain/link"
 	"ginnel/services/shortener/web"
 )
@@ -65,6 +66,11 @@ func (f form) Value(name string) string { return f.values.Get(name) }
 // Uses reports whether any of the fields is filled in or at fault.
 func (f form) Uses(names ...string) bool {
 	return slices.ContainsFunc(names, func(name string) bool { return strings.Join(f.values[name], "") != "" || f.faulty == name })
+}
+
+// UsesControls is Uses for a link's controls. The redirect's status is always filled in, and doesn't count.
+func (f form) UsesControls() bool {
+	return slices.ContainsFunc(linkfield.All(), func(c linkfield.Field) bool { return c.Control && c.Name != "redirect_status" && f.Uses(c.Name) })
 }
 
 // field is one labelled control. Templates adjust it with the functions in fieldFuncs.
