@@ -32,7 +32,7 @@ test:
 test-browser:
 	go test -count=1 -tags browser -run '^TestConsole' $(TESTFLAGS) $(call tagged,browser)
 
-# Needs Node.js 18 or later, and installs Shlink's official client from npm.
+# Needs Node.js 18, Python 3.11 with pip, and Java, or later ones. It installs Shlink's client and two OpenAPI generators.
 test-clients:
 	go test -count=1 -tags clients -run '^TestClient' $(TESTFLAGS) $(call tagged,clients)
 

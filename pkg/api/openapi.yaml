@@ -1140,7 +1140,7 @@ components:
       description: An RFC 3339 time with a zone, or a date alone, which lasts through that day in UTC. Null in a patch means never.
     Title: {type: string, nullable: true, maxLength: 512}
     Tags: {type: array, nullable: true, maxItems: 20, items: {type: string, minLength: 1, maxLength: 64}}
-    Metadata: {type: object, nullable: true, description: "Any JSON object of up to 4,096 bytes and 8 levels."}
+    Metadata: {type: object, additionalProperties: true, nullable: true, description: "Any JSON object of up to 4,096 bytes and 8 levels."}
     Scopes:
       type: array
       minItems: 1
@@ -1197,7 +1197,7 @@ components:
         url: {type: string}
         title: {type: string}
         tags: {type: array, items: {type: string}}
-        metadata: {type: object}
+        metadata: {type: object, additionalProperties: true}
         account: {$ref: "#/components/schemas/ID"}
         status: {type: string, enum: [active, expired, deleted, archived]}
         taken_down: {type: boolean, description: "If true, the link doesn't redirect, whatever its status."}
