@@ -69,13 +69,12 @@ func (w *window) isEmpty() bool { return w.through == stats.NoOffset }
 // add takes a batch, with the traits of each of its clicks.
 func (w *window) add(entry click.Entry, traits []stats.Traits) {
 	w.offsets = append(w.offsets, entry.Offset)
-	next := record{batch: uint32(len(w.offsets) - 1)}
 	for i := range entry.Batch.Clicks {
 		c := &entry.Batch.Clicks[i]
-		if i == 0 || traits[i] != traits[i-1] {
-			next.traits = w.intern(traits[i])
+		next := record{
+			at: stats.QuarterOf(c.At), visitor: stats.VisitorOf(c.Visitor),
+			batch: uint32(len(w.offsets) - 1), traits: w.intern(traits[i]), previous: noRecord,
 		}
-		next.at, next.visitor, next.previous = stats.QuarterOf(c.At), stats.VisitorOf(c.Visitor), noRecord
 		if traits[i].InPrint {
 			w.inPrint[c.Link] = true
 		}

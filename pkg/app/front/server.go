@@ -91,7 +91,6 @@ func New(options Options) *Server {
 		NoDefaultServerHeader:        true,
 		NoDefaultContentType:         true,
 		SecureErrorLogMessage:        true,
-		LazyRequestTime:              true,
 	}
 	return s
 }

@@ -70,14 +70,9 @@ func DecodeTally(data []byte) (Tally, error) {
 			return Tally{}, fmt.Errorf("reading stored visitors: %w", err)
 		}
 	}
-	// Names are cut from one copy of the rest, which costs one allocation for them all.
-	text := string(d.Rest)
 	for dimension := range t.Breakdowns {
 		t.Breakdowns[dimension] = decodeList(&d, func() NameClicks {
-			length := d.Length(1)
-			name := text[len(text)-len(d.Rest):][:length]
-			d.Take(length)
-			return NameClicks{Name: name, Clicks: d.count()}
+			return NameClicks{Name: string(d.Take(d.Length(1))), Clicks: d.count()}
 		})
 	}
 	t.Top = decodeList(&d, func() LinkClicks { return LinkClicks{ID: d.ID(), Clicks: d.count()} })

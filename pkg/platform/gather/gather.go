@@ -42,14 +42,8 @@ func (q *Queue[Question, Answer]) Ask(ctx context.Context, question Question) (n
 		return none, err
 	}
 	call := &Call[Question, Answer]{Question: question, done: make(chan struct{})}
-	// The queue is offered the call until it takes it. It nearly always has room, and a bare send is the cheaper.
-	queue := q.calls
-	select {
-	case queue <- call:
-		queue = nil
-	default:
-	}
-	for {
+	// The queue is offered the call until it takes it.
+	for queue := q.calls; ; {
 		select {
 		case queue <- call:
 			queue = nil

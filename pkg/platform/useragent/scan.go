@@ -13,8 +13,6 @@ const (
 	// alphabet is what words are written in. '?' is any character that it lacks, and '^' and '$' are the agent's ends.
 	alphabet = "?^$" + letters + "0123456789_ ./;:,()[-"
 	symbols  = 64
-	// maxWordBytes is as far back as a state depends on the text.
-	maxWordBytes = 32
 )
 
 // findings are the rules whose words an agent has.
@@ -93,19 +91,9 @@ func (f findings) with(other findings) findings {
 
 func (a *automaton) read(at state, text string) (state, findings) {
 	var all findings
-	next, found := a.next, a.found
-	// Each step waits for the one before it, so a long text is read in two halves at once.
-	if half := len(text) / 2; half >= 2*maxWordBytes {
-		second, _ := a.read(0, text[half-maxWordBytes:half])
-		for i := range half {
-			at, second = next[at][a.symbolOf[text[i]]%symbols], next[second][a.symbolOf[text[half+i]]%symbols]
-			all = all.with(found[at]).with(found[second])
-		}
-		at, text = second, text[2*half:]
-	}
 	for i := range len(text) {
-		at = next[at][a.symbolOf[text[i]]%symbols]
-		all = all.with(found[at])
+		at = a.next[at][a.symbolOf[text[i]]]
+		all = all.with(a.found[at])
 	}
 	return at, all
 }

@@ -108,9 +108,6 @@ func TestTheAutomatonFindsWhatASearchForEachWordDoes(t *testing.T) {
 		words = append(words, list...)
 	}
 	slices.Sort(words)
-	if i := slices.IndexFunc(words, func(word string) bool { return len(word) > maxWordBytes }); i >= 0 {
-		t.Errorf("%q is too long", words[i])
-	}
 	for range 2000 {
 		text := "x"
 		for range 6 {

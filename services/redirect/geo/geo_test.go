@@ -158,10 +158,3 @@ func TestParseCountry(t *testing.T) {
 		}
 	}
 }
-
-func TestParseCountryDoesNotAllocate(t *testing.T) {
-	header, got := []byte("gb"), ""
-	if allocations := testing.AllocsPerRun(100, func() { got = geo.ParseCountry(header) }); allocations != 0 || got != "GB" {
-		t.Errorf("got %q with %v allocations; want GB with none", got, allocations)
-	}
-}

@@ -4,7 +4,6 @@ import (
 	"net/netip"
 	"strings"
 	"time"
-	"unicode/utf8"
 
 	"github.com/cespare/xxhash/v2"
 
@@ -32,7 +31,8 @@ func (r *refiner) refine(c *chunk) []click.Click {
 		visit := &c.visits[i]
 		agent, referrer := &texts[visit.agent], &texts[visit.referrer]
 		if !agent.hasAgent {
-			agent.agent = validText(c.text(visit.agent))
+			// Bad bytes are left out, since replacing them could take the text past its bound.
+			agent.agent = strings.ToValidUTF8(string(c.text(visit.agent)), "")
 			agent.agentHash, agent.hasAgent = xxhash.Sum64String(agent.agent), true
 		}
 		if !referrer.hasHost {
@@ -53,12 +53,4 @@ func (r *refiner) country(visit *rawVisit) string {
 		return country
 	}
 	return r.countries.Country(netip.AddrFrom16(visit.client).Unmap())
-}
-
-// validText leaves out bad bytes, where replacing them could take a text past its bound.
-func validText(raw []byte) string {
-	if utf8.Valid(raw) { // Several times faster on ASCII.
-		return string(raw)
-	}
-	return strings.ToValidUTF8(string(raw), "")
 }
