@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/cenkalti/backoff/v7"
 	"github.com/prometheus/client_golang/prometheus"
 
 	"ginnel/pkg/adapter/cassandra"
@@ -52,18 +53,19 @@ func (c connector) cassandraOptions() cassandra.Options {
 	}
 }
 
-func (c connector) cassandra(ctx context.Context) (*cassandra.DB, error) {
-	for deadline := time.Now().Add(storePatience); ; {
-		db, err := cassandra.Open(ctx, c.cassandraOptions())
-		if err == nil {
-			c.parts.onStop(db.Close)
-			return db, nil
+func (c connector) cassandra(ctx context.Context) (db *cassandra.DB, err error) {
+	err = clock.Retry{Pause: time.Second, Patience: storePatience}.Do(ctx, func(int) (err error) {
+		if db, err = cassandra.Open(ctx, c.cassandraOptions()); link.KindOf(err) != link.ErrUnavailable {
+			return backoff.Permanent(err)
 		}
-		if link.KindOf(err) != link.ErrUnavailable || time.Now().After(deadline) || !clock.Sleep(ctx, time.Second) {
-			return nil, fmt.Errorf("opening Cassandra (GINNEL_CASSANDRA_HOSTS): %w", err)
-		}
-		c.logger.Warn("waiting for Cassandra", "error", err)
+		c.logger.WarnContext(ctx, "waiting for Cassandra", "error", err)
+		return err
+	})
+	if err != nil {
+		return nil, fmt.Errorf("opening Cassandra (GINNEL_CASSANDRA_HOSTS): %w", err)
 	}
+	c.parts.onStop(db.Close)
+	return db, nil
 }
 
 func (c connector) redis() (*redis.Redis, error) {

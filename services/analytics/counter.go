@@ -208,7 +208,7 @@ func (c *counter) startFlush(ctx context.Context) {
 // flushUntilDone fails only when the context ends, so no later window is ever stored over a gap.
 func (s *Service) flushUntilDone(ctx context.Context, w *window, checkpoint stats.Checkpoint) error {
 	defer s.forget(w)
-	for pause := minRetryPause; ; pause = min(2*pause, maxRetryPause) {
+	return clock.Retry{Pause: minRetryPause, MaxPause: maxRetryPause}.Do(ctx, func(try int) error {
 		started := time.Now()
 		err := s.flush(ctx, w, checkpoint)
 		if err == nil {
@@ -216,13 +216,11 @@ func (s *Service) flushUntilDone(ctx context.Context, w *window, checkpoint stat
 			return nil
 		}
 		s.metrics.flushFailures.Inc()
-		if pause == minRetryPause || ctx.Err() != nil {
+		if try == 1 || ctx.Err() != nil {
 			s.options.Logger.WarnContext(ctx, "click counts can't be stored yet, and wait in the log", "error", err)
 		}
-		if !clock.Sleep(ctx, pause) {
-			return ctx.Err()
-		}
-	}
+		return err
+	})
 }
 
 // commit ends a flush, given its result.

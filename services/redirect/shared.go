@@ -3,10 +3,10 @@ package redirect
 import (
 	"context"
 	"slices"
-	"sync/atomic"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
+	"github.com/sony/gobreaker/v2"
 
 	"ginnel/pkg/domain/link"
 	"ginnel/pkg/platform/clock"
@@ -33,36 +33,31 @@ type sharedCache struct {
 	warmed   prometheus.Counter
 	fills    chan link.Target
 	timeouts clock.Timeouts
-	// failures counts the reads that have failed in a row, up to failuresToBypass or a little over.
-	failures atomic.Int64
+	// breaker opens on what is too slow for a visitor, which the cache itself may still take for an answer.
+	breaker *gobreaker.CircuitBreaker[link.Target]
 }
 
 func newSharedCache(options Options, warmed prometheus.Counter) *sharedCache {
-	return &sharedCache{options: options, warmed: warmed, fills: make(chan link.Target, maxFills), timeouts: clock.Timeouts{Length: sharedTimeout}}
+	breaker := gobreaker.NewCircuitBreaker[link.Target](gobreaker.Settings{
+		Timeout:      probeInterval / 2,
+		ReadyToTrip:  func(counts gobreaker.Counts) bool { return counts.ConsecutiveFailures >= failuresToBypass },
+		IsSuccessful: func(err error) bool { return err == nil || link.KindOf(err) == link.ErrNotFound },
+	})
+	return &sharedCache{
+		options: options, warmed: warmed, fills: make(chan link.Target, maxFills), timeouts: clock.Timeouts{Length: sharedTimeout}, breaker: breaker,
+	}
 }
 
-func (c *sharedCache) usable() bool { return c != nil && c.failures.Load() < failuresToBypass }
+// usable leaves the tries of a cache that has failed to watch, so that no visitor waits for one.
+func (c *sharedCache) usable() bool { return c != nil && c.breaker.State() == gobreaker.StateClosed }
 
 // get returns nil for a miss and for a failure: either way the store is next.
 func (c *sharedCache) get(ref link.Ref) *link.Target {
-	if !c.usable() {
+	target, err := c.breaker.Execute(func() (link.Target, error) { return c.options.Shared.Get(c.timeouts.Next(), ref) })
+	if err != nil {
 		return nil
 	}
-	target, failed := c.ask(ref)
-	if failed {
-		c.failures.Add(1)
-	} else if failures := c.failures.Load(); failures > 0 && failures < failuresToBypass {
-		c.failures.CompareAndSwap(failures, 0)
-	}
-	return target
-}
-
-func (c *sharedCache) ask(ref link.Ref) (found *link.Target, failed bool) {
-	target, err := c.options.Shared.Get(c.timeouts.Next(), ref)
-	if err != nil {
-		return nil, link.KindOf(err) != link.ErrNotFound
-	}
-	return &target, false
+	return &target
 }
 
 // offer queues what the store gave, if anything, and never waits.
@@ -104,13 +99,11 @@ func (c *sharedCache) put(ctx context.Context, batch []link.Target) error {
 func (c *sharedCache) watch(ctx context.Context) {
 	probe := link.Ref{Key: "-"} // A reserved path, so never a link.
 	for clock.Sleep(ctx, probeInterval) {
-		if c.failures.Load() == 0 {
-			continue
-		}
-		if c.usable() {
+		bypassed := !c.usable()
+		if bypassed || c.breaker.Counts().ConsecutiveFailures > 0 {
 			c.get(probe)
-		} else if _, failed := c.ask(probe); !failed {
-			c.failures.Store(0)
+		}
+		if bypassed && c.usable() {
 			if err := c.warm(ctx); err != nil && ctx.Err() == nil {
 				c.options.Logger.WarnContext(ctx, "the shared cache's warm-up stopped early", "error", err)
 			}

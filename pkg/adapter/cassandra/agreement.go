@@ -65,15 +65,11 @@ func awaitEveryNode(ctx context.Context, session *gocql.Session) error {
 }
 
 func untilAgreed(ctx context.Context, advice string, look func() error) error {
-	for began := time.Now(); ; {
-		err := look()
-		if err == nil {
-			return nil
-		}
-		if time.Since(began) > agreementPatience || !clock.Sleep(ctx, agreementPollInterval) {
-			return fmt.Errorf("%w; %s: %w", errNoAgreement, advice, err)
-		}
+	retry := clock.Retry{Pause: agreementPollInterval, Patience: agreementPatience}
+	if err := retry.Do(ctx, func(int) error { return look() }); err != nil {
+		return fmt.Errorf("%w; %s: %w", errNoAgreement, advice, err)
 	}
+	return nil
 }
 
 // schemaVersions asks each node itself, because one that has dropped out of gossip reports old versions for the others.

@@ -5,10 +5,10 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"iter"
-	"sync"
 	"time"
 
 	"github.com/cespare/xxhash/v2"
+	lru "github.com/hashicorp/golang-lru/v2"
 
 	"ginnel/pkg/domain/link"
 )
@@ -70,13 +70,13 @@ type filing struct {
 // directory records which parts of each series have rows, so that a reader skips years of nothing in a query or two.
 type directory struct {
 	local *datacenter
-
-	mu    sync.Mutex
-	known map[place]bool
+	// known has the entries that needn't be written again.
+	known *lru.Cache[place, struct{}]
 }
 
 func newDirectory(local *datacenter) *directory {
-	return &directory{local: local, known: map[place]bool{}}
+	known, _ := lru.New[place, struct{}](maxKnownParts) // Only a size under 1 fails.
+	return &directory{local: local, known: known}
 }
 
 // file writes rows and their directory entries. Nothing depends on such rows until it has returned,
@@ -84,40 +84,25 @@ func newDirectory(local *datacenter) *directory {
 func (d *directory) file(ctx context.Context, operation string, filings ...filing) error {
 	var statements []statement
 	fresh := map[place]bool{}
-	d.mu.Lock()
 	for _, f := range filings {
 		statements = append(statements, f.insert)
 		if f.lane == soleLane {
 			continue
 		}
 		for _, listed := range [...]place{f.era(), f.place} {
-			if !d.known[listed] && !fresh[listed] {
+			if _, known := d.known.Get(listed); !known && !fresh[listed] {
 				fresh[listed] = true
 				statements = append(statements, listed.entry())
 			}
 		}
 	}
-	d.mu.Unlock()
 	if err := d.local.write(ctx, operation, statements...); err != nil {
 		return harmless(err)
 	}
-
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	if len(d.known) >= maxKnownParts {
-		clear(d.known)
-	}
 	for written := range fresh {
-		d.known[written] = true
+		d.known.Add(written, struct{}{})
 	}
 	return nil
-}
-
-// forget makes the next filings write their entries again.
-func (d *directory) forget() {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	clear(d.known)
 }
 
 // eraLane marks a place that stands for a whole era, whose number is its bucket.

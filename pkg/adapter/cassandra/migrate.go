@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/cenkalti/backoff/v7"
 	"github.com/gocql/gocql"
 	"github.com/google/uuid"
 
@@ -64,11 +65,13 @@ func Migrate(ctx context.Context, options Options, replicas int) error {
 // untilUsable repeats a step that fails. A node lists a keyspace or table that another migration is making a
 // moment before it can be used. A wait for agreement has had its time already.
 func untilUsable(ctx context.Context, step func() error) error {
-	err := step()
-	for tries := 1; err != nil && !errors.Is(err, errNoAgreement) && tries < maxMigrationTries && clock.Sleep(ctx, time.Second); tries++ {
-		err = step()
-	}
-	return err
+	return clock.Retry{Pause: time.Second, Tries: maxMigrationTries}.Do(ctx, func(int) error {
+		err := step()
+		if errors.Is(err, errNoAgreement) {
+			return backoff.Permanent(err)
+		}
+		return err
+	})
 }
 
 // AddRegion extends the keyspace's replication to a region whose nodes have joined the cluster (0 replicas for

@@ -84,7 +84,7 @@ func (s *sweep) mend(ctx context.Context, links []link.Link) error {
 		return err
 	}
 	filings, wakeups := slices.Concat(entries...), slices.DeleteFunc(wakeups, link.Wakeup.IsZero)
-	s.directory.forget() // What it remembers writing may be what was lost.
+	s.directory.known.Purge() // What it remembers writing may be what was lost.
 	if err := s.directory.file(ctx, "sweep", filings...); err != nil {
 		return err
 	}

@@ -181,19 +181,17 @@ func (k *Kafka) create(ctx context.Context, name string, detail *sarama.TopicDet
 func (k *Kafka) awaitTopics(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, topicWait)
 	defer cancel()
-	for {
-		err := k.withClient(ctx, func(client sarama.Client) error {
+	err := clock.Retry{Pause: retryPause}.Do(ctx, func(int) error {
+		return k.withClient(ctx, func(client sarama.Client) error {
 			_, eventsErr := k.events.topic.spans(client)
 			_, clicksErr := k.clicks.topic.spans(client)
 			return errors.Join(eventsErr, clicksErr)
 		})
-		if err == nil {
-			return nil
-		}
-		if !clock.Sleep(ctx, retryPause) {
-			return fmt.Errorf("waiting for the topics: %w", explain(err))
-		}
+	})
+	if err != nil {
+		return fmt.Errorf("waiting for the topics: %w", explain(err))
 	}
+	return nil
 }
 
 // span is the offsets that a partition holds, from first up to but not including end.

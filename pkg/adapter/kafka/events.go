@@ -57,17 +57,8 @@ func (s *subscription) read(ctx context.Context, partition claim) error {
 		if err != nil {
 			return err
 		}
-		for pause := retryPause; len(got.events) > 0; pause = min(2*pause, maxHandlerPause) {
-			err := s.deliver(ctx, got.events)
-			if err == nil {
-				break
-			}
-			if pause == retryPause && ctx.Err() == nil {
-				s.topic.options.Logger.WarnContext(ctx, "link events wait for their subscriber", "error", err)
-			}
-			if !clock.Sleep(ctx, pause) {
-				return ctx.Err()
-			}
+		if err := s.deliver(ctx, got.events); err != nil {
+			return err
 		}
 		if got.last != nil {
 			partition.commit(got.last.Offset, fingerprint(got.last))
@@ -102,11 +93,18 @@ func (s *subscription) gather(ctx context.Context, partition claim) (got gathere
 	return got, nil
 }
 
+// deliver fails only when the context ends.
 func (s *subscription) deliver(ctx context.Context, events []link.Event) error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if err := ctx.Err(); err != nil {
+	return clock.Retry{Pause: retryPause, MaxPause: maxHandlerPause}.Do(ctx, func(try int) error {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		if len(events) == 0 || ctx.Err() != nil {
+			return ctx.Err()
+		}
+		err := s.handle(ctx, events)
+		if err != nil && try == 1 && ctx.Err() == nil {
+			s.topic.options.Logger.WarnContext(ctx, "link events wait for their subscriber", "error", err)
+		}
 		return err
-	}
-	return s.handle(ctx, events)
+	})
 }

@@ -9,6 +9,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/cenkalti/backoff/v7"
+
 	"ginnel/pkg/domain/link"
 	"ginnel/pkg/platform/clock"
 )
@@ -82,25 +84,23 @@ func (e *Events) deliver(ctx context.Context, g *group, events []link.Event) err
 	e.mu.Lock()
 	deserted := g.deserted
 	e.mu.Unlock()
-	for pause := firstRetryPause; ; pause = min(2*pause, maxRetryPause) {
+	return clock.Retry{Pause: firstRetryPause, MaxPause: maxRetryPause}.Do(ctx, func(int) error {
 		// The handler gets a copy, since it may outlast Publish.
 		next := delivery{events: slices.Clone(events), handled: make(chan error, 1)}
 		select {
 		case g.deliveries <- next:
 		case <-deserted:
-			return errors.New("it has stopped")
+			return backoff.Permanent(errors.New("it has stopped"))
 		case <-ctx.Done():
 			return ctx.Err()
 		}
 		select {
 		case err := <-next.handled:
-			if err == nil || !clock.Sleep(ctx, pause) {
-				return err
-			}
+			return err
 		case <-ctx.Done():
 			return ctx.Err()
 		}
-	}
+	})
 }
 
 // Subscribe calls handle with each batch that is published, until the context ends.

@@ -1,12 +1,12 @@
 package memory
 
 import (
-	"container/list"
 	"context"
 	"math"
 	"sync"
 	"time"
 
+	"github.com/hashicorp/golang-lru/v2/simplelru"
 	"golang.org/x/time/rate"
 
 	"ginnel/pkg/domain/identity"
@@ -24,20 +24,15 @@ const (
 type Limiter struct {
 	clock clock.Clock
 
-	mu     sync.Mutex
-	byName map[identity.Bucket]*list.Element
-	// byUse holds each *bucket, the latest used first.
-	byUse list.List
-}
-
-type bucket struct {
-	name   identity.Bucket
-	tokens *rate.Limiter
+	mu      sync.Mutex
+	buckets *simplelru.LRU[identity.Bucket, *rate.Limiter]
 }
 
 // NewLimiter returns a limiter whose buckets all start full.
 func NewLimiter(clock clock.Clock) *Limiter {
-	return &Limiter{clock: clock, byName: map[identity.Bucket]*list.Element{}}
+	// A cache that admits by frequency could, when full, soon forget the bucket of a slow guesser.
+	buckets, _ := simplelru.NewLRU[identity.Bucket, *rate.Limiter](maxBuckets, nil) // Only a size under 1 fails.
+	return &Limiter{clock: clock, buckets: buckets}
 }
 
 // Take spends one token and returns 0, or spends none and returns how long until there is one.
@@ -64,14 +59,10 @@ func (l *Limiter) Refund(_ context.Context, name identity.Bucket, allowed identi
 }
 
 func (l *Limiter) use(name identity.Bucket, allowed identity.Rate) *rate.Limiter {
-	if known := l.byName[name]; known != nil {
-		l.byUse.MoveToFront(known)
-		return known.Value.(*bucket).tokens
+	tokens, known := l.buckets.Get(name)
+	if !known {
+		tokens = rate.NewLimiter(rate.Limit(allowed.PerSecond), allowed.Burst)
+		l.buckets.Add(name, tokens)
 	}
-	if len(l.byName) == maxBuckets {
-		delete(l.byName, l.byUse.Remove(l.byUse.Back()).(*bucket).name)
-	}
-	fresh := &bucket{name: name, tokens: rate.NewLimiter(rate.Limit(allowed.PerSecond), allowed.Burst)}
-	l.byName[name] = l.byUse.PushFront(fresh)
-	return fresh.tokens
+	return tokens
 }

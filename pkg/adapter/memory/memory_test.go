@@ -34,8 +34,8 @@ func TestLimiterForgetsOnlyTheIdlestBuckets(t *testing.T) {
 			t.Fatalf("a bucket in use was forgotten after %d others", i)
 		}
 	}
-	if len(limiter.byName) != maxBuckets || limiter.byUse.Len() != maxBuckets {
-		t.Fatalf("%d names and %d buckets are kept", len(limiter.byName), limiter.byUse.Len())
+	if limiter.buckets.Len() != maxBuckets {
+		t.Fatalf("%d buckets are kept", limiter.buckets.Len())
 	}
 }
 

@@ -44,9 +44,9 @@ func (Purger) Name() string { return "purge" }
 
 // Backoff implements jobs.Kind. It goes on until the edge has forgotten the answer by itself.
 func (p Purger) Backoff() (pauses []time.Duration) {
-	const longest = 5 * time.Minute
-	for pause, total := time.Second, time.Duration(0); total <= p.Edge.MaxAge; pause = min(2*pause, longest) {
-		pauses, total = append(pauses, pause), total+pause
+	doubling := clock.Retry{Pause: time.Second, MaxPause: 5 * time.Minute}.Pauses()
+	for total := time.Duration(0); total <= p.Edge.MaxAge; total += pauses[len(pauses)-1] {
+		pauses = append(pauses, doubling.NextBackOff())
 	}
 	return pauses
 }

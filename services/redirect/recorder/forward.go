@@ -86,18 +86,13 @@ func (f forwarder) waitFor(claim context.Context, stopping bool) (context.Contex
 
 // send fails only when the context ends.
 func (f forwarder) send(ctx context.Context, batch click.Batch) error {
-	for pause := minForwardPause; ; pause = min(2*pause, maxForwardPause) {
+	return clock.Retry{Pause: minForwardPause, MaxPause: maxForwardPause}.Do(ctx, func(try int) error {
 		attempt, cancel := context.WithTimeout(ctx, forwardTimeout)
+		defer cancel()
 		err := f.to.Send(attempt, batch)
-		cancel()
-		if err == nil {
-			return nil
-		}
-		if pause == minForwardPause {
+		if err != nil && try == 1 {
 			f.logger.WarnContext(ctx, "clicks are waiting in the spool", "error", err)
 		}
-		if !clock.Sleep(ctx, pause) {
-			return ctx.Err()
-		}
-	}
+		return err
+	})
 }
