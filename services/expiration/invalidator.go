@@ -49,22 +49,14 @@ func NewInvalidator(options InvalidatorOptions) *Invalidator {
 func (v *Invalidator) Run(ctx context.Context) {
 	var loops sync.WaitGroup
 	for origin, events := range v.options.Events {
-		loops.Go(func() { v.follow(ctx, origin, events) })
+		loops.Go(func() {
+			events.Subscribe(ctx, "invalidator-"+string(v.options.Region), func(ctx context.Context, batch []link.Event) error {
+				return v.apply(ctx, origin != v.options.Region, batch)
+			})
+		})
 	}
 	v.repairs.run(ctx)
 	loops.Wait()
-}
-
-func (v *Invalidator) follow(ctx context.Context, origin topology.Region, events link.Subscriber) {
-	group := "invalidator-" + string(v.options.Region)
-	for ok := true; ok; ok = clock.Sleep(ctx, failurePause) {
-		err := events.Subscribe(ctx, group, func(ctx context.Context, batch []link.Event) error {
-			return v.apply(ctx, origin != v.options.Region, batch)
-		})
-		if err != nil {
-			v.options.Logger.WarnContext(ctx, "link events can't be followed", "origin", origin, "error", err)
-		}
-	}
 }
 
 func (v *Invalidator) apply(ctx context.Context, remote bool, events []link.Event) error {

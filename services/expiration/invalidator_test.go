@@ -21,10 +21,9 @@ type oneBatch struct {
 	handled chan error
 }
 
-func (o oneBatch) Subscribe(ctx context.Context, _ string, handle func(context.Context, []link.Event) error) error {
+func (o oneBatch) Subscribe(ctx context.Context, _ string, handle func(context.Context, []link.Event) error) {
 	o.handled <- handle(ctx, o.events)
 	<-ctx.Done()
-	return nil
 }
 
 // repairWatch reports the reads of every replica.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"strconv"
+	"sync"
 	"time"
 
 	"ginnel/pkg/domain/link"
@@ -29,24 +30,16 @@ const (
 
 // FollowAliases keeps every alias listed in its family until the context ends. Any number of processes may run it.
 func (db *DB) FollowAliases(ctx context.Context, events link.Subscriber) {
-	scanned := make(chan struct{})
-	go func() {
-		defer close(scanned)
-		db.watchAliasScan(ctx)
-	}()
-	for ok := true; ok; ok = clock.Sleep(ctx, time.Second) {
-		err := events.Subscribe(ctx, db.aliasGroup(), func(ctx context.Context, batch []link.Event) error {
-			links := make([]link.Link, len(batch))
-			for i, event := range batch {
-				links[i] = event.Link
-			}
-			return db.local.listAliases(ctx, links)
-		})
-		if err != nil {
-			db.options.Logger.WarnContext(ctx, "link events can't be followed for their aliases", "error", err)
+	var scan sync.WaitGroup
+	defer scan.Wait()
+	scan.Go(func() { db.watchAliasScan(ctx) })
+	events.Subscribe(ctx, db.aliasGroup(), func(ctx context.Context, batch []link.Event) error {
+		links := make([]link.Link, len(batch))
+		for i, event := range batch {
+			links[i] = event.Link
 		}
-	}
-	<-scanned
+		return db.local.listAliases(ctx, links)
+	})
 }
 
 // aliasGroup is a new one, since that release's processes share the others and would take some of the events.

@@ -3,11 +3,9 @@ package kafka
 import (
 	"cmp"
 	"context"
-	"crypto/tls"
 	"errors"
 	"fmt"
 	"math"
-	"net"
 	"slices"
 	"strconv"
 	"time"
@@ -16,6 +14,7 @@ import (
 
 	"ginnel/pkg/domain/link"
 	"ginnel/pkg/platform/clock"
+	"ginnel/pkg/platform/dependency"
 )
 
 // The defaults of Migrate.
@@ -118,18 +117,11 @@ func explain(err error) error {
 		return fmt.Errorf("%w: %w", ErrCredentials, err)
 	case is(sarama.ErrUnknownTopicOrPartition):
 		return fmt.Errorf("%w: %w", ErrNotMigrated, err)
-	case isTLSRefusal(err):
+	case dependency.IsTLSRefusal(err):
 		return fmt.Errorf("%w: %w", ErrCertificate, err)
 	}
 	// A broker hangs up without a word on a client that lacks the TLS or SASL that it wants.
 	return link.Wrap(link.ErrUnavailable, "Kafka doesn't answer, or expects other TLS or SASL settings", err)
-}
-
-func isTLSRefusal(err error) bool {
-	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
-	_, notTLS := errors.AsType[tls.RecordHeaderError](err)
-	alert, ok := errors.AsType[*net.OpError](err)
-	return untrusted || notTLS || (ok && alert.Op == "remote error")
 }
 
 // Migrate creates whichever topics are missing, and returns when they can be used. It leaves an existing

@@ -65,6 +65,22 @@ func (k *Kafka) withClient(ctx context.Context, use func(sarama.Client) error) e
 	return err
 }
 
+// readFrom calls read with one partition from an offset on, outside any group.
+func (t *topic) readFrom(client sarama.Client, partition int32, offset int64, read func(sarama.PartitionConsumer) error) error {
+	consumer, err := sarama.NewConsumerFromClient(client)
+	if err != nil {
+		return err
+	}
+	defer consumer.Close()
+	reader, err := consumer.ConsumePartition(t.name, partition, offset)
+	if err != nil {
+		return explain(err)
+	}
+	// Close waits for the fetch in progress, which ends when the client's connections are cut.
+	defer func() { go reader.Close() }()
+	return read(reader)
+}
+
 type boundDialer struct{ life context.Context }
 
 func (d boundDialer) Dial(network, address string) (net.Conn, error) {

@@ -38,11 +38,10 @@ func (e *Events) Publish(ctx context.Context, events []link.Event) error {
 
 // Subscribe implements link.Subscriber, as a member of the group PREFIX.group. A new group starts from the
 // oldest event. handle is never called twice at once.
-func (e *Events) Subscribe(ctx context.Context, group string, handle func(context.Context, []link.Event) error) error {
+func (e *Events) Subscribe(ctx context.Context, group string, handle func(context.Context, []link.Event) error) {
 	s := subscription{topic: e.topic, handle: handle}
 	m := member{topic: e.topic, group: group, readAhead: maxEventBatch, read: s.read}
 	m.run(ctx)
-	return nil
 }
 
 type subscription struct {

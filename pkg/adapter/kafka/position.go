@@ -30,34 +30,20 @@ func (t *topic) holds(ctx context.Context, partition int32, offset int64, expect
 		if held = offset < stored.end; err != nil || !held || offset < stored.first || expected == nil {
 			return err
 		}
-		message, err := t.fetch(ctx, client, partition, offset)
-		held = err == nil && expected(message)
-		return err
+		return t.readFrom(client, partition, offset, func(reader sarama.PartitionConsumer) error {
+			select {
+			case message, open := <-reader.Messages():
+				if open {
+					held = expected(message)
+					return nil
+				}
+			case <-time.After(requestTimeout):
+			case <-ctx.Done():
+			}
+			return link.Errorf(link.ErrUnavailable, "offset %d of partition %d can't be fetched", offset, partition)
+		})
 	})
-	return held, err
-}
-
-func (t *topic) fetch(ctx context.Context, client sarama.Client, partition int32, offset int64) (*sarama.ConsumerMessage, error) {
-	consumer, err := sarama.NewConsumerFromClient(client)
-	if err != nil {
-		return nil, err
-	}
-	defer consumer.Close()
-	reader, err := consumer.ConsumePartition(t.name, partition, offset)
-	if err != nil {
-		return nil, err
-	}
-	// Close waits for the fetch in progress, which ends when the client's connections are cut.
-	defer func() { go reader.Close() }()
-	select {
-	case message, open := <-reader.Messages():
-		if open {
-			return message, nil
-		}
-	case <-time.After(requestTimeout):
-	case <-ctx.Done():
-	}
-	return nil, link.Errorf(link.ErrUnavailable, "offset %d of partition %d can't be fetched", offset, partition)
+	return held && err == nil, err
 }
 
 // checkStart fails, having moved the group back, if the group's offset is from before a loss.

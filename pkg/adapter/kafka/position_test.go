@@ -33,10 +33,11 @@ func until(t *testing.T, what string, holds func() bool, run func(context.Contex
 
 func countEvents(k *Kafka, count *atomic.Int64) func(context.Context) error {
 	return func(ctx context.Context) error {
-		return k.Events().Subscribe(ctx, "g", func(_ context.Context, events []link.Event) error {
+		k.Events().Subscribe(ctx, "g", func(_ context.Context, events []link.Event) error {
 			count.Add(int64(len(events)))
 			return nil
 		})
+		return nil
 	}
 }
 

@@ -17,8 +17,6 @@ const replayStall = 30 * time.Second
 type Replay struct {
 	// Events were visited. Skipped messages couldn't be decoded.
 	Events, Skipped int
-	// Oldest is the time of the oldest message, or zero if there is none.
-	Oldest time.Time
 	// Truncated says that retention has deleted events. All those from CompleteFrom on are still there.
 	Truncated    bool
 	CompleteFrom time.Time
@@ -61,18 +59,9 @@ func (r *replayer) readPartition(ctx context.Context, span span) error {
 		return nil
 	}
 	return r.topic.withClient(ctx, func(client sarama.Client) error {
-		consumer, err := sarama.NewConsumerFromClient(client)
-		if err != nil {
-			return err
-		}
-		defer consumer.Close()
-		partition, err := consumer.ConsumePartition(r.topic.name, span.partition, span.first)
-		if err != nil {
-			return explain(err)
-		}
-		// Close waits for the fetch in progress, which ends when this client's connections are cut.
-		defer func() { go partition.Close() }()
-		return r.readSpan(ctx, partition, span)
+		return r.topic.readFrom(client, span.partition, span.first, func(partition sarama.PartitionConsumer) error {
+			return r.readSpan(ctx, partition, span)
+		})
 	})
 }
 
@@ -105,9 +94,6 @@ func (r *replayer) readSpan(ctx context.Context, partition sarama.PartitionConsu
 }
 
 func (r *replayer) noteStart(span span, at time.Time) {
-	if span.first < span.end && (r.found.Oldest.IsZero() || at.Before(r.found.Oldest)) {
-		r.found.Oldest = at
-	}
 	if span.first > 0 && at.After(r.found.CompleteFrom) {
 		r.found.Truncated, r.found.CompleteFrom = true, at
 	}

@@ -104,21 +104,21 @@ func (e *Events) deliver(ctx context.Context, g *group, events []link.Event) err
 }
 
 // Subscribe calls handle with each batch that is published, until the context ends.
-func (e *Events) Subscribe(ctx context.Context, name string, handle func(context.Context, []link.Event) error) error {
+func (e *Events) Subscribe(ctx context.Context, name string, handle func(context.Context, []link.Event) error) {
 	g := e.join(name)
 	defer e.leave(g)
 	select {
 	case g.turn <- struct{}{}:
 		defer func() { <-g.turn }()
 	case <-ctx.Done():
-		return nil
+		return
 	}
 	for {
 		select {
 		case next := <-g.deliveries:
 			next.handled <- handle(ctx, next.events)
 		case <-ctx.Done():
-			return nil
+			return
 		}
 	}
 }

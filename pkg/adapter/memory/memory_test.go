@@ -52,7 +52,7 @@ func TestPublishFailsUnlessTheEventsAreHandled(t *testing.T) {
 			if err := events.Publish(t.Context(), batch); err != nil {
 				t.Fatalf("with no subscriber: %v", err)
 			}
-			go func() { _ = events.Subscribe(t.Context(), name, handle) }()
+			go events.Subscribe(t.Context(), name, handle)
 			synctest.Wait()
 			if err := events.Publish(t.Context(), batch); !errors.Is(err, link.ErrUnavailable) {
 				t.Fatalf("with a %s subscriber: %v", name, err)

@@ -2,16 +2,15 @@ package redis
 
 import (
 	"context"
-	"crypto/tls"
 	"errors"
 	"fmt"
-	"net"
 	"strings"
 	"time"
 
 	"github.com/redis/go-redis/v9"
 
 	"ginnel/pkg/domain/link"
+	"ginnel/pkg/platform/dependency"
 )
 
 // Errors of Check that waiting won't cure. A Redis that doesn't answer gives link.ErrUnavailable.
@@ -51,15 +50,12 @@ func (r *Redis) checkPolicy(ctx context.Context, master *redis.Client) {
 }
 
 func explain(err error) error {
-	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
-	_, notTLS := errors.AsType[tls.RecordHeaderError](err)
-	alert, isNetwork := errors.AsType[*net.OpError](err)
 	switch {
 	case err == nil:
 		return nil
 	case redis.IsAuthError(err) || redis.IsPermissionError(err):
 		return fmt.Errorf("%w: %w", ErrCredentials, err)
-	case untrusted || notTLS || (isNetwork && alert.Op == "remote error"):
+	case dependency.IsTLSRefusal(err):
 		return fmt.Errorf("%w: %w", ErrCertificate, err)
 	}
 	return link.Wrap(link.ErrUnavailable, "Redis doesn't answer, or expects other TLS or mode settings", err)

@@ -2,7 +2,10 @@
 package dependency
 
 import (
+	"crypto/tls"
+	"errors"
 	"log/slog"
+	"net"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -111,4 +114,12 @@ func (p *Probe) Observe(operation string, start time.Time, failure error) {
 		p.monitor.up.WithLabelValues(p.name).Set(1)
 		p.monitor.logger.Info("a dependency has recovered", "dependency", p.name)
 	}
+}
+
+// IsTLSRefusal reports whether a handshake failed over the settings of either side, which waiting won't cure.
+func IsTLSRefusal(err error) bool {
+	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
+	_, notTLS := errors.AsType[tls.RecordHeaderError](err)
+	alert, ok := errors.AsType[*net.OpError](err)
+	return untrusted || notTLS || (ok && alert.Op == "remote error")
 }

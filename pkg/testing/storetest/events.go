@@ -48,9 +48,10 @@ func newGroupName() string { return "test-" + string(link.GenerateKey()) }
 
 func (r eventRig) listen(group string) *listener {
 	ctx, cancel := context.WithCancel(r.t.Context())
-	l, ended := &listener{}, make(chan error, 1)
+	l, ended := &listener{}, make(chan struct{})
 	go func() {
-		ended <- r.subscriber.Subscribe(ctx, group, func(_ context.Context, events []link.Event) error {
+		defer close(ended)
+		r.subscriber.Subscribe(ctx, group, func(_ context.Context, events []link.Event) error {
 			l.started.Store(true)
 			ours := slices.DeleteFunc(slices.Clone(events), func(e link.Event) bool { return e.Link.Owner != r.owner })
 			if len(ours) > 0 && l.failures.Add(-1) >= 0 {
@@ -64,9 +65,7 @@ func (r eventRig) listen(group string) *listener {
 	}()
 	l.stop = sync.OnceFunc(func() {
 		cancel()
-		if err := <-ended; err != nil {
-			r.t.Errorf("a subscription whose context ended returned %v", err)
-		}
+		<-ended
 	})
 	r.t.Cleanup(l.stop)
 	return l

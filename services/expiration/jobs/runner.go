@@ -106,13 +106,7 @@ func (r *Runner) lead(ctx context.Context) {
 	t := &term{Runner: r, ctx: ctx, working: map[job.QueueName]chan struct{}{}}
 	defer t.running.Wait()
 	defer end()
-	t.running.Go(func() {
-		for ok := true; ok; ok = clock.Sleep(ctx, leadInterval) {
-			if err := r.options.Events.Subscribe(ctx, Group, t.file); err != nil {
-				r.options.Logger.WarnContext(ctx, "link events can't be followed", "error", err)
-			}
-		}
-	})
+	t.running.Go(func() { r.options.Events.Subscribe(ctx, Group, t.file) })
 	for _, kind := range r.options.Kinds {
 		t.running.Go(func() {
 			for ctx.Err() == nil {
