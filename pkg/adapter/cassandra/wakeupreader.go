@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"ginnel/pkg/domain/link"
+	"ginnel/pkg/domain/topology"
 )
 
 const (
@@ -23,7 +24,7 @@ const (
 // the present, over as many calls as it takes, so wake-ups that keep failing don't hide those behind them.
 type wakeupReader struct {
 	db     *DB
-	region link.Region
+	region topology.Region
 	// checkpoints has, for each of its lanes, the first bucket that may hold an unfinished wake-up.
 	checkpoints map[int]int64
 	// stamp is the latest timestamp of a stored checkpoint.
@@ -64,7 +65,7 @@ func (r wakeupRow) mark() wakeupMark { return wakeupMark{r.At.UnixMilli(), r.ID}
 
 // newWakeupReader starts an adopter where the region's own workers got to. It keeps checkpoints of its own, so that
 // if the region returns with wake-ups that it had never replicated, those workers still find them.
-func newWakeupReader(ctx context.Context, db *DB, region link.Region, lanes []int) (*wakeupReader, error) {
+func newWakeupReader(ctx context.Context, db *DB, region topology.Region, lanes []int) (*wakeupReader, error) {
 	query := cql(`SELECT lane, bucket, WRITETIME(bucket) FROM wakeup_checkpoints WHERE region = ? AND reader IN (?, ?)`, region, region, db.local.region)
 	type checkpoint struct {
 		part

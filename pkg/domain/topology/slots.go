@@ -14,7 +14,7 @@ import (
 )
 
 // Region is a place that runs the services. Its name is that of its Cassandra datacenter.
-type Region = link.Region
+type Region string
 
 // ParseRegion checks a name, which ends up in CQL, topic names and metric labels.
 func ParseRegion(text string) (Region, error) {

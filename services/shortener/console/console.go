@@ -21,6 +21,7 @@ import (
 	"ginnel/pkg/domain/identity"
 	"ginnel/pkg/domain/link"
 	"ginnel/pkg/domain/memo"
+	"ginnel/pkg/domain/topology"
 	"ginnel/pkg/platform/clock"
 	"ginnel/pkg/platform/dependency"
 	"ginnel/services/shortener/abuse"
@@ -59,7 +60,7 @@ type Options struct {
 	// Dependencies and Vitals feed the operations page.
 	Dependencies func() []dependency.Status
 	Vitals       func(context.Context) ([]Vitals, error)
-	Region       link.Region
+	Region       topology.Region
 	Version      string
 
 	Clock    clock.Clock

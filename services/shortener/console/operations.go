@@ -7,7 +7,7 @@ import (
 
 	"ginnel/pkg/api"
 	"ginnel/pkg/domain/keypool"
-	"ginnel/pkg/domain/link"
+	"ginnel/pkg/domain/topology"
 	"ginnel/pkg/platform/dependency"
 	"ginnel/services/shortener/web"
 )
@@ -70,7 +70,7 @@ func sumVitals(processes []Vitals) (sum regionVitals) {
 
 type operationsPage struct {
 	frame
-	Region  link.Region
+	Region  topology.Region
 	Version string
 	At      time.Time
 

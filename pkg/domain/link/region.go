@@ -1,4 +1,0 @@
-package link
-
-// Region is topology.Region.
-type Region string
