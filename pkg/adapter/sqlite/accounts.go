@@ -14,7 +14,7 @@ const (
 	selectAPIKeys  = `SELECT account, id, hash, name, scopes, prefix, created_at, revoked_at FROM api_keys `
 )
 
-// accounts is the link.Accounts.
+// accounts is the identity.Accounts.
 type accounts struct{ db *DB }
 
 func scanAccount(row scanner) (a identity.Account, err error) {
@@ -37,55 +37,38 @@ func (s accounts) PutAccount(ctx context.Context, a identity.Account, fields ...
 	for i, field := range fields {
 		changes[i] = string(field) + " = excluded." + string(field)
 	}
-	return s.db.write(ctx, "put_account", func(q queries) error {
-		_, err := q.exec(`INSERT INTO accounts (id, name, created_at, quota, domains, taken_down_at) VALUES (?, ?, ?, ?, ?, ?)
-			ON CONFLICT DO UPDATE SET `+strings.Join(changes, ", "),
-			a.ID[:], a.Name, millis(a.CreatedAt), a.Quota, listText(a.Domains), millis(a.TakenDownAt))
-		return err
-	})
+	return s.db.exec(ctx, "put_account",
+		`INSERT INTO accounts (id, name, created_at, quota, domains, taken_down_at) VALUES (?, ?, ?, ?, ?, ?)
+		ON CONFLICT DO UPDATE SET `+strings.Join(changes, ", "),
+		a.ID[:], a.Name, millis(a.CreatedAt), a.Quota, listText(a.Domains), millis(a.TakenDownAt))
 }
 
-func (s accounts) Account(ctx context.Context, id link.AccountID) (account identity.Account, err error) {
-	err = s.db.read(ctx, "account", func(q queries) error {
-		account, err = scanAccount(q.row(selectAccounts+`WHERE id = ?`, id[:]))
-		return orNotFound(err, "account")
-	})
-	return account, err
+func (s accounts) Account(ctx context.Context, id link.AccountID) (identity.Account, error) {
+	account, err := selectOne(ctx, s.db.read, "account", scanAccount, selectAccounts+`WHERE id = ?`, id[:])
+	return account, orNotFound(err, "account")
 }
 
-func (s accounts) ListAccounts(ctx context.Context, after link.AccountID, limit int) (page []identity.Account, err error) {
-	err = s.db.survey(ctx, "list_accounts", func(q queries) error {
-		page, err = collect(q, scanAccount, selectAccounts+`WHERE id > ? ORDER BY id LIMIT ?`, after[:], max(limit, 0))
-		return err
-	})
-	return page, err
+func (s accounts) ListAccounts(ctx context.Context, after link.AccountID, limit int) ([]identity.Account, error) {
+	return selectAll(ctx, s.db.survey, "list_accounts", scanAccount,
+		selectAccounts+`WHERE id > ? ORDER BY id LIMIT ?`, after[:], max(limit, 0))
 }
 
 func (s accounts) PutAPIKey(ctx context.Context, k identity.APIKey) error {
-	return s.db.write(ctx, "put_api_key", func(q queries) error {
-		// A token has one record: a hash that comes again under another ID moves, and keeps its revocation.
-		_, err := q.exec(`INSERT OR REPLACE INTO api_keys (account, id, hash, name, scopes, prefix, created_at, revoked_at)
-			VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, coalesce(
-				(SELECT min(revoked_at) FROM api_keys WHERE (account = ?1 AND id = ?2) OR hash = ?3), ?8))`,
-			k.Account[:], k.ID[:], k.Hash[:], k.Name, listText(k.Scopes), k.Prefix, millis(k.CreatedAt), millis(k.RevokedAt))
-		return err
-	})
+	// A token has one record: a hash that comes again under another ID moves, and keeps its revocation.
+	return s.db.exec(ctx, "put_api_key", `INSERT OR REPLACE INTO api_keys (account, id, hash, name, scopes, prefix, created_at, revoked_at)
+		VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, coalesce(
+			(SELECT min(revoked_at) FROM api_keys WHERE (account = ?1 AND id = ?2) OR hash = ?3), ?8))`,
+		k.Account[:], k.ID[:], k.Hash[:], k.Name, listText(k.Scopes), k.Prefix, millis(k.CreatedAt), millis(k.RevokedAt))
 }
 
-func (s accounts) APIKeyByHash(ctx context.Context, hash identity.TokenHash) (key identity.APIKey, err error) {
-	err = s.db.read(ctx, "api_key", func(q queries) error {
-		key, err = scanAPIKey(q.row(selectAPIKeys+`WHERE hash = ?`, hash[:]))
-		return orNotFound(err, "API key")
-	})
-	return key, err
+func (s accounts) APIKeyByHash(ctx context.Context, hash identity.TokenHash) (identity.APIKey, error) {
+	key, err := selectOne(ctx, s.db.read, "api_key", scanAPIKey, selectAPIKeys+`WHERE hash = ?`, hash[:])
+	return key, orNotFound(err, "API key")
 }
 
-func (s accounts) ListAPIKeys(ctx context.Context, account link.AccountID) (keys []identity.APIKey, err error) {
-	err = s.db.survey(ctx, "list_api_keys", func(q queries) error {
-		keys, err = collect(q, scanAPIKey, selectAPIKeys+`WHERE account = ? ORDER BY id`, account[:])
-		return err
-	})
-	return keys, err
+func (s accounts) ListAPIKeys(ctx context.Context, account link.AccountID) ([]identity.APIKey, error) {
+	return selectAll(ctx, s.db.survey, "list_api_keys", scanAPIKey,
+		selectAPIKeys+`WHERE account = ? ORDER BY id`, account[:])
 }
 
 func (s accounts) RevokeAPIKey(ctx context.Context, account link.AccountID, id identity.APIKeyID, at time.Time) error {

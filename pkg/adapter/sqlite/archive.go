@@ -2,7 +2,6 @@ package sqlite
 
 import (
 	"context"
-	"errors"
 	"math"
 	"time"
 
@@ -36,7 +35,7 @@ func scanArchived(row scanner) (link.Link, error) {
 func putArchived(q queries, l link.Link) error {
 	body, err := link.EncodeArchived(l)
 	if err == nil {
-		_, err = q.exec(`INSERT OR REPLACE INTO archive (id, owner, created_at, archived_at, body) VALUES (?, ?, ?, ?, ?)`,
+		err = q.exec(`INSERT OR REPLACE INTO archive (id, owner, created_at, archived_at, body) VALUES (?, ?, ?, ?, ?)`,
 			l.ID[:], l.Owner[:], l.CreatedAt.UnixMilli(), l.UpdatedAt.UnixMilli(), body)
 	}
 	return err
@@ -47,32 +46,21 @@ func (s archive) Put(ctx context.Context, l link.Link) error {
 }
 
 func (s archive) Delete(ctx context.Context, l link.Link) error {
-	return s.db.write(ctx, "delete_archived", func(q queries) error {
-		_, err := q.exec(`DELETE FROM archive WHERE id = ?`, l.ID[:])
-		return err
-	})
+	return s.db.exec(ctx, "delete_archived", `DELETE FROM archive WHERE id = ?`, l.ID[:])
 }
 
-func (s archive) Get(ctx context.Context, id link.ID) (l link.Link, err error) {
-	err = s.db.read(ctx, "get_archived", func(q queries) error {
-		l, err = scanArchived(q.row(`SELECT body FROM archive WHERE id = ? AND archived_at > ?`, id[:], s.db.archiveHorizon(s.db.clock.Now())))
-		return orNotFound(err, "archived link")
-	})
-	return l, err
+func (s archive) Get(ctx context.Context, id link.ID) (link.Link, error) {
+	l, err := selectOne(ctx, s.db.read, "get_archived", scanArchived,
+		`SELECT body FROM archive WHERE id = ? AND archived_at > ?`, id[:], s.db.archiveHorizon(s.db.clock.Now()))
+	return l, orNotFound(err, "archived link")
 }
 
-func (s archive) Has(ctx context.Context, _ link.Ref, id link.ID) (has bool, err error) {
-	err = s.db.read(ctx, "get_archived", func(q queries) error {
-		return q.row(`SELECT EXISTS (SELECT 1 FROM archive WHERE id = ?)`, id[:]).Scan(&has)
-	})
-	return has, err
+func (s archive) Has(ctx context.Context, _ link.Ref, id link.ID) (bool, error) {
+	return selectOne(ctx, s.db.read, "get_archived", scanValue[bool], `SELECT EXISTS (SELECT 1 FROM archive WHERE id = ?)`, id[:])
 }
 
 func (s archive) List(ctx context.Context, query link.ListQuery) (page link.Page, err error) {
-	from := cursor{createdAt: math.MaxInt64}
-	if !query.Before.IsZero() {
-		from = cursor{createdAt: query.Before.CreatedAt.UnixMilli(), id: query.Before.ID}
-	}
+	from := cursorAt(query.Before)
 	var last link.Position
 	examined, horizon := 0, s.db.archiveHorizon(s.db.clock.Now())
 	consider := func(row scanner) error {
@@ -83,7 +71,7 @@ func (s archive) List(ctx context.Context, query link.ListQuery) (page link.Page
 		matches := l.UpdatedAt.UnixMilli() > horizon && query.Matches(l)
 		if examined++; examined > archiveWindow || (matches && len(page.Links) >= query.Limit) {
 			page.Next = last
-			return errPageFull
+			return errEnough
 		}
 		if last = l.Position(); matches {
 			page.Links = append(page.Links, l)
@@ -91,54 +79,29 @@ func (s archive) List(ctx context.Context, query link.ListQuery) (page link.Page
 		return nil
 	}
 	err = s.db.survey(ctx, "list_archived", func(q queries) error {
-		err := q.each(consider, `SELECT body FROM archive WHERE owner = ? AND (created_at, id) < (?, ?) ORDER BY created_at DESC, id DESC`,
+		return q.each(consider, `SELECT body FROM archive WHERE owner = ? AND (created_at, id) < (?, ?) ORDER BY created_at DESC, id DESC`,
 			query.Owner[:], from.createdAt, from.id[:])
-		if errors.Is(err, errPageFull) {
-			return nil
-		}
-		return err
 	})
 	return page, err
 }
 
 func (s archive) Scan(ctx context.Context, visit func(link.Link) error) error {
-	for after := (link.ID{}); ; {
-		var step []link.Link
-		err := s.db.survey(ctx, "scan_archived", func(q queries) (err error) {
-			step, err = collect(q, scanArchived, `SELECT body FROM archive WHERE id > ? AND +archived_at > ? ORDER BY id LIMIT ?`,
-				after[:], s.db.archiveHorizon(s.db.clock.Now()), scanStep)
-			return err
-		})
-		if err != nil || len(step) == 0 {
-			return err
-		}
-		for _, l := range step {
-			if err := visit(l); err != nil {
-				return err
-			}
-			after = l.ID
-		}
-	}
+	return inSteps(func(last link.Link) ([]link.Link, error) {
+		return selectAll(ctx, s.db.survey, "scan_archived", scanArchived,
+			`SELECT body FROM archive WHERE id > ? AND +archived_at > ? ORDER BY id LIMIT ?`,
+			last.ID[:], s.db.archiveHorizon(s.db.clock.Now()), scanStep)
+	}, visit)
 }
 
 // sweepArchive erases the links, with their totals, that have been in the archive for too long.
 func (db *DB) sweepArchive(ctx context.Context, now time.Time) error {
-	for {
-		var old []link.Link
-		err := db.survey(ctx, "scan_archived", func(q queries) (err error) {
-			old, err = collect(q, scanArchived, `SELECT body FROM archive WHERE archived_at <= ? LIMIT ?`, db.archiveHorizon(now), sweepStep)
-			return err
-		})
-		if err != nil || len(old) == 0 {
+	return inSteps(func(link.Link) ([]link.Link, error) {
+		return selectAll(ctx, db.survey, "scan_archived", scanArchived,
+			`SELECT body FROM archive WHERE archived_at <= ? LIMIT ?`, db.archiveHorizon(now), sweepStep)
+	}, func(l link.Link) error {
+		if err := db.Stats().Erase(ctx, l.ID); err != nil {
 			return err
 		}
-		for _, l := range old {
-			if err := db.Stats().Erase(ctx, l.ID); err != nil {
-				return err
-			}
-			if err := db.Links().Archive().Delete(ctx, l); err != nil {
-				return err
-			}
-		}
-	}
+		return db.Links().Archive().Delete(ctx, l)
+	})
 }

@@ -70,14 +70,9 @@ func Open(ctx context.Context, options Options) (*DB, error) {
 
 func openWith(ctx context.Context, options Options, migrations []schema.Migration) (*DB, error) {
 	db := &DB{
-		clock: options.Clock, logger: options.Logger, archiveFor: options.ArchiveFor,
+		clock: cmp.Or[clock.Clock](options.Clock, clock.System{}), archiveFor: options.ArchiveFor,
+		logger:    cmp.Or(options.Logger, slog.New(slog.DiscardHandler)),
 		readProbe: options.Monitor.Probe("sqlite"), writeProbe: options.Monitor.Probe("sqlite-writes"),
-	}
-	if db.clock == nil {
-		db.clock = clock.System{}
-	}
-	if db.logger == nil {
-		db.logger = slog.New(slog.DiscardHandler)
 	}
 	if err := db.start(ctx, options, migrations); err != nil {
 		return nil, errors.Join(err, db.Close())
@@ -127,8 +122,8 @@ func (db *DB) start(ctx context.Context, options Options, migrations []schema.Mi
 	if db.startLookups(); options.Shared {
 		return nil
 	}
-	db.startUpkeep()
-	db.startIndexer()
+	db.background(db.keepUp)
+	db.background(db.keepIndexed)
 	// Made now, so that no later start needs room on the disk for it.
 	_, err = db.Secret(ctx)
 	return explain(file.path, err)
@@ -159,22 +154,25 @@ func (db *DB) openReaders(file dataFile, connections int) (*statements, error) {
 	return &statements{source: pool}, nil
 }
 
-func (db *DB) startUpkeep() {
+// background runs a loop until Close, which waits for it.
+func (db *DB) background(loop func(context.Context)) {
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup
-	running.Go(func() {
-		for clock.Sleep(ctx, upkeepInterval) {
-			if err := db.sweep(ctx); err != nil {
-				db.logger.Warn("expired rows are left for the next sweep", "error", err)
-			}
-			db.writer.emptyLogSoon()
-		}
-	})
+	running.Go(func() { loop(ctx) })
 	db.onClose(func() error {
 		cancel()
 		running.Wait()
 		return nil
 	})
+}
+
+func (db *DB) keepUp(ctx context.Context) {
+	for clock.Sleep(ctx, upkeepInterval) {
+		if err := db.sweep(ctx); err != nil {
+			db.logger.Warn("expired rows are left for the next sweep", "error", err)
+		}
+		db.writer.emptyLogSoon()
+	}
 }
 
 func (db *DB) onClose(closer func() error) { db.closers = append(db.closers, closer) }
@@ -198,7 +196,7 @@ func (db *DB) Secret(ctx context.Context) ([]byte, error) {
 		fresh := make([]byte, secretLength)
 		rand.Read(fresh)
 		err = db.write(ctx, "secret", func(q queries) error {
-			if _, err := q.exec(`INSERT OR IGNORE INTO install VALUES (1, ?)`, fresh); err != nil {
+			if err := q.exec(`INSERT OR IGNORE INTO install VALUES (1, ?)`, fresh); err != nil {
 				return err
 			}
 			return load(q)

@@ -65,6 +65,14 @@ func orNotFound(err error, what string) error {
 	return err
 }
 
+// orNothing takes the lack of a row for no error.
+func orNothing(err error) error {
+	if errors.Is(err, sql.ErrNoRows) {
+		return nil
+	}
+	return err
+}
+
 // explain tells an operator what to do about a database that SQLite couldn't open.
 func explain(path string, err error) error {
 	switch code := primaryCode(err); {

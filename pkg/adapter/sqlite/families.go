@@ -20,12 +20,9 @@ var defineStem = sync.OnceValue(func() error {
 })
 
 func (s links) Family(ctx context.Context, stem link.Ref, _ link.Reach) (link.Family, error) {
-	var spellings []link.Spelling
-	err := s.db.read(ctx, "family", func(q queries) (err error) {
-		spellings, err = collect(q, scanSpelling, `SELECT key, revision, id, owner, reserved_at, twin FROM alias_spellings
-			WHERE stem = ? AND domain = ? ORDER BY revision DESC LIMIT ?`, string(stem.Key), string(stem.Domain), link.MaxSpellings)
-		return err
-	})
+	spellings, err := selectAll(ctx, s.db.read, "family", scanSpelling,
+		`SELECT key, revision, id, owner, reserved_at, twin FROM alias_spellings
+		WHERE stem = ? AND domain = ? ORDER BY revision DESC LIMIT ?`, string(stem.Key), string(stem.Domain), link.MaxSpellings)
 	return link.NewFamily(spellings), err
 }
 

@@ -55,7 +55,7 @@ func fill(t *testing.T, db *DB) (stored, refused []link.Link) {
 func TestAFullDatabaseRefusesWritesAndRecovers(t *testing.T) {
 	db := open(t, Options{Dir: t.TempDir()})
 	allow := func(pragma string) {
-		must(t, db.write(t.Context(), "test", func(q queries) error { _, err := q.exec(pragma); return err }))
+		must(t, db.write(t.Context(), "test", func(q queries) error { return q.exec(pragma) }))
 	}
 	allow(`PRAGMA max_page_count = 60`)
 	stored, refused := fill(t, db)

@@ -3,9 +3,7 @@ package sqlite
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
-	"sync"
 	"time"
 
 	"ginnel/pkg/platform/clock"
@@ -29,30 +27,21 @@ const (
 // backlog counts the links whose latest write the search index lacks. It may count too few above maxWindow.
 func backlog(q queries) (int, error) { return scanValue[int](q.row(selectBacklog, maxWindow+1)) }
 
-func (db *DB) startIndexer() {
-	ctx, cancel := context.WithCancel(context.Background())
-	var running sync.WaitGroup
-	running.Go(func() {
-		var nextPurge time.Time
-		for failing := false; clock.Sleep(ctx, indexPause); {
-			err := db.catchUp(ctx, lastRow)
-			if err == nil && time.Now().After(nextPurge) {
-				var purged bool
-				if purged, err = db.purgeIndex(ctx); purged {
-					nextPurge = time.Now().Add(purgeEvery)
-				}
+func (db *DB) keepIndexed(ctx context.Context) {
+	var nextPurge time.Time
+	for failing := false; clock.Sleep(ctx, indexPause); {
+		err := db.catchUp(ctx, lastRow)
+		if err == nil && time.Now().After(nextPurge) {
+			var purged bool
+			if purged, err = db.purgeIndex(ctx); purged {
+				nextPurge = time.Now().Add(purgeEvery)
 			}
-			if err != nil && !failing && ctx.Err() == nil {
-				db.logger.Warn("the search index is falling behind, so searches get slower", "error", err)
-			}
-			failing = err != nil
 		}
-	})
-	db.onClose(func() error {
-		cancel()
-		running.Wait()
-		return nil
-	})
+		if err != nil && !failing && ctx.Err() == nil {
+			db.logger.Warn("the search index is falling behind, so searches get slower", "error", err)
+		}
+		failing = err != nil
+	}
 }
 
 // catchUp indexes about as many links as asked, or until few wait. Other writes go between its steps.
@@ -80,8 +69,6 @@ func (db *DB) indexSome(ctx context.Context) (done int, _ error) {
 	return done, result.err
 }
 
-var errStepFull = errors.New("the step is full")
-
 // indexing is one step's work.
 type indexing struct {
 	rows    *linkScanner
@@ -99,9 +86,9 @@ type indexed struct {
 // read takes links in order of row until the step is full.
 func (x *indexing) read(q queries, from string) error {
 	x.last = 0
-	err := q.each(func(row scanner) error {
+	return q.each(func(row scanner) error {
 		if x.links >= maxStepLinks || x.bytes >= maxStepBytes {
-			return errStepFull
+			return errEnough
 		}
 		// A link that can't be understood is still indexed by its text, and must not hold up the rest.
 		l, err := x.rows.scan(row)
@@ -115,10 +102,6 @@ func (x *indexing) read(q queries, from string) error {
 		}
 		return nil
 	}, selectLinks+from)
-	if errors.Is(err, errStepFull) {
-		return nil
-	}
-	return err
 }
 
 // indexStep indexes changed links, then new ones, and returns how many.
@@ -133,13 +116,13 @@ func indexStep(q queries) (int, error) {
 	if err := x.read(q, `FROM links l WHERE l.row > (SELECT indexed_through FROM search_progress) ORDER BY l.row`); err != nil {
 		return 0, err
 	}
-	if _, err := q.exec(`UPDATE search_progress SET indexed_through = ?1 WHERE indexed_through < ?1`, x.last); err != nil {
+	if err := q.exec(`UPDATE search_progress SET indexed_through = ?1 WHERE indexed_through < ?1`, x.last); err != nil {
 		return 0, err
 	}
 	// FTS5 writes a segment each time that the order of entries breaks.
 	slices.SortFunc(x.entries, func(a, b indexed) int { return cmp.Compare(a.entry, b.entry) })
 	for _, next := range x.entries {
-		if _, err := q.exec(`INSERT INTO search (rowid, terms) VALUES (?, ?)`, int64(next.entry), next.terms); err != nil {
+		if err := q.exec(`INSERT INTO search (rowid, terms) VALUES (?, ?)`, int64(next.entry), next.terms); err != nil {
 			return 0, err
 		}
 	}
@@ -158,7 +141,7 @@ func forgetChanged(q queries, through int64) error {
 	}
 	slices.Sort(stale)
 	for _, e := range stale {
-		if _, err := q.exec(`DELETE FROM search WHERE rowid = ?`, int64(e)); err != nil {
+		if err := q.exec(`DELETE FROM search WHERE rowid = ?`, int64(e)); err != nil {
 			return err
 		}
 	}

@@ -7,7 +7,7 @@ import (
 	"ginnel/pkg/domain/job"
 )
 
-// queues is the link.Queues.
+// queues is the job.Queues.
 type queues struct{ db *DB }
 
 // Queues returns the queues of calls to other servers.
@@ -17,29 +17,15 @@ func (db *DB) Queues() job.Queues { return queues{db} }
 func (queues) Lead(context.Context) (bool, error) { return true, nil }
 
 func (s queues) Add(ctx context.Context, jobs ...job.Job) error {
-	return s.forEach(ctx, "add_jobs", jobs, func(q queries, j job.Job) (int64, error) {
-		return q.change(`INSERT OR IGNORE INTO jobs (queue, at, id, subject, failures, payload) VALUES (?, ?, ?, ?, ?, ?)`,
+	return writeEach(ctx, s.db, "add_jobs", jobs, func(q queries, j job.Job) error {
+		return q.exec(`INSERT OR IGNORE INTO jobs (queue, at, id, subject, failures, payload) VALUES (?, ?, ?, ?, ?, ?)`,
 			string(j.Queue), j.At.UnixMilli(), j.ID[:], j.Subject[:], j.Failures, j.Payload)
 	})
 }
 
 func (s queues) Finish(ctx context.Context, jobs ...job.Job) error {
-	return s.forEach(ctx, "finish_jobs", jobs, func(q queries, j job.Job) (int64, error) {
-		return q.change(`DELETE FROM jobs WHERE queue = ? AND at = ? AND id = ?`, string(j.Queue), j.At.UnixMilli(), j.ID[:])
-	})
-}
-
-func (s queues) forEach(ctx context.Context, operation string, jobs []job.Job, change func(queries, job.Job) (int64, error)) error {
-	if len(jobs) == 0 {
-		return nil
-	}
-	return s.db.write(ctx, operation, func(q queries) error {
-		for _, j := range jobs {
-			if _, err := change(q, j); err != nil {
-				return err
-			}
-		}
-		return nil
+	return writeEach(ctx, s.db, "finish_jobs", jobs, func(q queries, j job.Job) error {
+		return q.exec(`DELETE FROM jobs WHERE queue = ? AND at = ? AND id = ?`, string(j.Queue), j.At.UnixMilli(), j.ID[:])
 	})
 }
 

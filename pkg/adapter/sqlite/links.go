@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
-	"errors"
 
 	"ginnel/pkg/domain/link"
 )
@@ -29,48 +28,34 @@ func (s links) Get(ctx context.Context, ref link.Ref, _ link.Reach) (link.Link, 
 	return found, err
 }
 
-func (s links) FindLive(ctx context.Context, query link.LiveQuery) (found link.Link, err error) {
-	enough := errors.New("found")
-	err = s.db.read(ctx, "find_live", func(q queries) error {
+func (s links) FindLive(ctx context.Context, query link.LiveQuery) (link.Link, error) {
+	return resultOf(ctx, s.db.read, "find_live", func(q queries) (found link.Link, _ error) {
+		missing := sql.ErrNoRows
 		err := q.each(func(row scanner) error {
 			stored, err := scanLink(row)
-			if found = stored.Link; err == nil && query.Matches(found) {
-				return enough
+			if err == nil && query.Matches(stored.Link) {
+				found, missing = stored.Link, nil
+				return errEnough
 			}
 			return err
 		}, selectLinks+`FROM links l INDEXED BY links_by_destination WHERE reuse_hash = ?
 			AND NOT takedown AND (expires_at IS NULL OR expires_at > ?) ORDER BY row DESC LIMIT ?`,
 			reuseHash(query.Owner, query.Domain, query.URL), query.Now.UnixMilli(), maxReuseCandidates)
-		if errors.Is(err, enough) {
-			return nil
-		}
-		return orNotFound(cmp.Or(err, sql.ErrNoRows), "link")
+		return found, orNotFound(cmp.Or(err, missing), "link")
 	})
-	return found, err
 }
 
-func (s links) CountActive(ctx context.Context, owner link.AccountID) (count int64, err error) {
-	err = s.db.read(ctx, "count_active", func(q queries) error {
-		return q.row(`SELECT coalesce(sum(active), 0) FROM active_counts WHERE owner = ?`, owner[:]).Scan(&count)
-	})
-	return count, err
+func (s links) FindByID(ctx context.Context, id link.ID) (link.Link, error) {
+	found, err := selectOne(ctx, s.db.read, "find_by_id", scanLink, selectLinks+`FROM links l WHERE id = ? AND erased_at IS NULL`, id[:])
+	return found.Link, orNotFound(err, "link")
+}
+
+func (s links) CountActive(ctx context.Context, owner link.AccountID) (int64, error) {
+	return selectOne(ctx, s.db.read, "count_active", scanValue[int64], `SELECT coalesce(sum(active), 0) FROM active_counts WHERE owner = ?`, owner[:])
 }
 
 func (s links) Scan(ctx context.Context, visit func(link.Link) error) error {
-	for after := int64(0); ; {
-		var step []storedLink
-		err := s.db.survey(ctx, "scan", func(q queries) (err error) {
-			step, err = collect(q, scanLink, selectLinks+`FROM links l WHERE row > ? ORDER BY row LIMIT ?`, after, scanStep)
-			return err
-		})
-		if err != nil || len(step) == 0 {
-			return err
-		}
-		for _, l := range step {
-			if err := visit(l.Link); err != nil {
-				return err
-			}
-			after = l.row
-		}
-	}
+	return inSteps(func(last storedLink) ([]storedLink, error) {
+		return selectAll(ctx, s.db.survey, "scan", scanLink, selectLinks+`FROM links l WHERE row > ? ORDER BY row LIMIT ?`, last.row, scanStep)
+	}, func(l storedLink) error { return visit(l.Link) })
 }

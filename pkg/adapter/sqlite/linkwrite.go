@@ -90,7 +90,7 @@ func (s links) insertAll(q queries, fresh []link.Link, ready []insertion, result
 // insertRow returns the new row's number, which is higher than any before it, or 0 if the key is taken.
 func insertRow(q queries, state []any) (int64, error) {
 	// OR IGNORE, unlike ON CONFLICT, spares SQLite a journal for each statement. No value can break another constraint.
-	result, err := q.exec(`INSERT OR IGNORE INTO links (`+stateColumns+`, key, domain) VALUES (`+statePlaces+`, ?, ?)`, state...)
+	result, err := q.result(`INSERT OR IGNORE INTO links (`+stateColumns+`, key, domain) VALUES (`+statePlaces+`, ?, ?)`, state...)
 	if err != nil {
 		return 0, err
 	}
@@ -109,14 +109,14 @@ type tagRow struct {
 func addTags(q queries, tags []tagRow) error {
 	slices.SortFunc(tags, func(a, b tagRow) int { return cmp.Or(cmp.Compare(a.tag, b.tag), cmp.Compare(a.createdAt, b.createdAt)) })
 	for _, t := range tags {
-		if _, err := q.exec(addTag, t.link.Owner[:], string(t.tag), t.createdAt, t.link.ID[:], t.row); err != nil {
+		if err := q.exec(addTag, t.link.Owner[:], string(t.tag), t.createdAt, t.link.ID[:], t.row); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (s links) Replace(ctx context.Context, previous, next link.Link) (wakeup link.Wakeup, err error) {
+func (s links) Replace(ctx context.Context, previous, next link.Link) (link.Wakeup, error) {
 	if next.Ref != previous.Ref || next.Version <= previous.Version {
 		return link.Wakeup{}, fmt.Errorf("version %d can't replace %d: the key must stay and the version rise",
 			next.Version, previous.Version)
@@ -125,24 +125,19 @@ func (s links) Replace(ctx context.Context, previous, next link.Link) (wakeup li
 	if err != nil {
 		return link.Wakeup{}, err
 	}
-	err = s.db.write(ctx, "replace", func(q queries) error {
+	return resultOf(ctx, s.db.write, "replace", func(q queries) (link.Wakeup, error) {
 		stored, err := loadLink(q, previous.Ref)
 		if errors.Is(err, sql.ErrNoRows) || (err == nil && stored.Version != previous.Version) {
-			return link.Errorf(link.ErrStale, "the link has changed")
+			return link.Wakeup{}, link.Errorf(link.ErrStale, "the link has changed")
 		}
 		if err != nil {
-			return err
+			return link.Wakeup{}, err
 		}
 		if err := replace(q, stored, next, state); err != nil {
-			return err
+			return link.Wakeup{}, err
 		}
-		wakeup, err = s.db.fileAnnouncement(q, next, link.TaskAnnounce)
-		return err
+		return s.db.fileAnnouncement(q, next, link.TaskAnnounce)
 	})
-	if err != nil {
-		return link.Wakeup{}, err
-	}
-	return wakeup, nil
 }
 
 func replace(q queries, stored storedLink, next link.Link, state []any) error {
@@ -151,11 +146,11 @@ func replace(q queries, stored storedLink, next link.Link, state []any) error {
 			return err
 		}
 	}
-	if _, err := q.exec(`UPDATE links SET (`+stateColumns+`) = (`+statePlaces+`) WHERE key = ? AND domain = ?`, state...); err != nil {
+	if err := q.exec(`UPDATE links SET (`+stateColumns+`) = (`+statePlaces+`) WHERE key = ? AND domain = ?`, state...); err != nil {
 		return err
 	}
 	if stored.SpentClicks > 0 && (next.ID != stored.ID || next.IsTombstone()) {
-		if _, err := q.exec(setSpent, 0, stored.row); err != nil {
+		if err := q.exec(setSpent, 0, stored.row); err != nil {
 			return err
 		}
 	}
@@ -174,26 +169,21 @@ func replace(q queries, stored storedLink, next link.Link, state []any) error {
 	return dropSuperseded(q, next)
 }
 
-func (s links) SetTakedown(ctx context.Context, l link.Link) (wakeup link.Wakeup, err error) {
-	err = s.db.write(ctx, "set_takedown", func(q queries) error {
+func (s links) SetTakedown(ctx context.Context, l link.Link) (link.Wakeup, error) {
+	return resultOf(ctx, s.db.write, "set_takedown", func(q queries) (link.Wakeup, error) {
 		stored, err := loadLink(q, l.Ref)
 		if err != nil {
-			return orNotFound(err, "link")
+			return link.Wakeup{}, orNotFound(err, "link")
 		}
 		if l.Takedown.Supersedes(stored.Takedown) {
-			_, err = q.exec(`UPDATE links SET takedown = ?, takedown_at = ?, takedown_reason = ? WHERE row = ?`,
+			err = q.exec(`UPDATE links SET takedown = ?, takedown_at = ?, takedown_reason = ? WHERE row = ?`,
 				l.Takedown.Active, millis(l.Takedown.At), l.Takedown.Reason, stored.row)
 			if err != nil {
-				return err
+				return link.Wakeup{}, err
 			}
 		}
-		wakeup, err = s.db.fileAnnouncement(q, l, link.TaskAnnounceTakedown)
-		return err
+		return s.db.fileAnnouncement(q, l, link.TaskAnnounceTakedown)
 	})
-	if err != nil {
-		return link.Wakeup{}, err
-	}
-	return wakeup, nil
 }
 
 const (
@@ -204,7 +194,7 @@ const (
 func forEachTag(q queries, statement string, l storedLink) error {
 	owner, id := l.Owner, l.ID
 	for _, tag := range l.Tags {
-		if _, err := q.exec(statement, owner[:], string(tag), l.CreatedAt.UnixMilli(), id[:], l.row); err != nil {
+		if err := q.exec(statement, owner[:], string(tag), l.CreatedAt.UnixMilli(), id[:], l.row); err != nil {
 			return err
 		}
 	}
@@ -228,7 +218,7 @@ func (c activeCounts) store(q queries) error {
 		// An upsert would first copy the page that it changes.
 		updated, err := q.change(`UPDATE OR FAIL active_counts SET active = active + ?2 WHERE owner = ?1`, owner[:], change)
 		if err == nil && updated == 0 {
-			_, err = q.exec(`INSERT INTO active_counts VALUES (?, ?)`, owner[:], change)
+			err = q.exec(`INSERT INTO active_counts VALUES (?, ?)`, owner[:], change)
 		}
 		if err != nil {
 			return err

@@ -34,6 +34,14 @@ type cursor struct {
 	id        link.ID
 }
 
+// cursorAt takes the zero position for the start of a list.
+func cursorAt(p link.Position) cursor {
+	if p.IsZero() {
+		return cursor{createdAt: math.MaxInt64}
+	}
+	return cursor{createdAt: p.CreatedAt.UnixMilli(), id: p.ID}
+}
+
 // search walks an owner's links, or those with one tag, newest first and a window at a time.
 type search struct {
 	query link.ListQuery
@@ -50,10 +58,7 @@ func (s links) List(ctx context.Context, query link.ListQuery) (link.Page, error
 	if query.Limit < 1 {
 		return link.Page{}, link.Invalidf("limit", "must be at least 1")
 	}
-	walk := search{query: query, match: matchFor(query), from: cursor{createdAt: math.MaxInt64}}
-	if !query.Before.IsZero() {
-		walk.from = cursor{createdAt: query.Before.CreatedAt.UnixMilli(), id: query.Before.ID}
-	}
+	walk := search{query: query, match: matchFor(query), from: cursorAt(query.Before)}
 	// Most lists end with their first window, and so wait for no search.
 	window := min(query.Limit, maxWindow) + 1
 	err := s.db.survey(ctx, "list", func(q queries) error { return walk.examine(q, window) })
@@ -95,15 +100,9 @@ func (s *search) examine(q queries, window int) error {
 	}
 	s.from = last
 
-	err = q.each(s.consider, selectLinks+`FROM `+index+joined+within+` AND (`+position+`) >= (?5, ?6)`+sieve+newestFirst,
+	return q.each(s.consider, selectLinks+`FROM `+index+joined+within+` AND (`+position+`) >= (?5, ?6)`+sieve+newestFirst,
 		slices.Concat(start, []any{last.createdAt, last.id[:]}, s.sieveValues())...)
-	if errors.Is(err, errPageFull) {
-		return nil
-	}
-	return err
 }
-
-var errPageFull = errors.New("the page is full")
 
 func (s *search) consider(row scanner) error {
 	l, err := scanLink(row)
@@ -114,7 +113,7 @@ func (s *search) consider(row scanner) error {
 		s.found = append(s.found, l.Link)
 	}
 	if len(s.found) > s.query.Limit {
-		return errPageFull
+		return errEnough
 	}
 	return nil
 }

@@ -66,7 +66,7 @@ func (m *mark) next(q queries) (int64, error) {
 	if m == nil {
 		return 0, nil
 	}
-	if _, err := q.exec(`UPDATE OR FAIL commits SET count = count + 1`); err != nil {
+	if err := q.exec(`UPDATE OR FAIL commits SET count = count + 1`); err != nil {
 		return 0, err
 	}
 	return scanValue[int64](q.row(selectCommits))

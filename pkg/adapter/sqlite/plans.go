@@ -21,26 +21,22 @@ type plannedLink struct {
 	Reused bool        `json:"r,omitzero"`
 }
 
-func (s plans) BeginPlan(ctx context.Context, plan link.Plan) (stored link.Plan, err error) {
-	err = s.db.write(ctx, "begin_plan", func(q queries) error {
-		if stored, err = s.load(q, plan.Name); !errors.Is(err, sql.ErrNoRows) {
-			return err
+func (s plans) BeginPlan(ctx context.Context, plan link.Plan) (link.Plan, error) {
+	return resultOf(ctx, s.db.write, "begin_plan", func(q queries) (link.Plan, error) {
+		if stored, err := s.load(q, plan.Name); !errors.Is(err, sql.ErrNoRows) {
+			return stored, err
 		}
-		stored = plan
-		return storePlan(q, plan)
+		return plan, storePlan(q, plan)
 	})
-	return stored, err
 }
 
-func (s plans) RevisePlan(ctx context.Context, plan link.Plan) (stored link.Plan, err error) {
-	err = s.db.write(ctx, "revise_plan", func(q queries) error {
-		if stored, err = s.load(q, plan.Name); err != nil || stored.Revision != plan.Revision-1 {
-			return orNotFound(err, "Idempotency-Key")
+func (s plans) RevisePlan(ctx context.Context, plan link.Plan) (link.Plan, error) {
+	return resultOf(ctx, s.db.write, "revise_plan", func(q queries) (link.Plan, error) {
+		if stored, err := s.load(q, plan.Name); err != nil || stored.Revision != plan.Revision-1 {
+			return stored, orNotFound(err, "Idempotency-Key")
 		}
-		stored = plan
-		return storePlan(q, plan)
+		return plan, storePlan(q, plan)
 	})
-	return stored, err
 }
 
 func (s plans) load(q queries, name link.PlanName) (link.Plan, error) {
@@ -71,9 +67,8 @@ func storePlan(q queries, plan link.Plan) error {
 	if err != nil {
 		return err
 	}
-	_, err = q.exec(`INSERT OR REPLACE INTO plans (owner, name, created_at, revision, fingerprint, links) VALUES (?, ?, ?, ?, ?, ?)`,
+	return q.exec(`INSERT OR REPLACE INTO plans (owner, name, created_at, revision, fingerprint, links) VALUES (?, ?, ?, ?, ?, ?)`,
 		plan.Name.Owner[:], plan.Name.Key, plan.CreatedAt.UnixMilli(), plan.Revision, plan.Fingerprint[:], string(text))
-	return err
 }
 
 // planHorizon is the creation time at and before which plans have expired.

@@ -7,21 +7,13 @@ import (
 )
 
 func (s links) MarkInPrint(ctx context.Context, ids ...link.ID) error {
-	return s.db.write(ctx, "mark_in_print", func(q queries) error {
-		for _, id := range ids {
-			if _, err := q.exec(`INSERT OR IGNORE INTO links_in_print VALUES (?)`, id[:]); err != nil {
-				return err
-			}
-		}
-		return nil
+	return writeEach(ctx, s.db, "mark_in_print", ids, func(q queries, id link.ID) error {
+		return q.exec(`INSERT OR IGNORE INTO links_in_print VALUES (?)`, id[:])
 	})
 }
 
-func (s links) InPrint(ctx context.Context, id link.ID) (marked bool, err error) {
-	err = s.db.read(ctx, "in_print", func(q queries) error {
-		return q.row(`SELECT EXISTS (SELECT 1 FROM links_in_print WHERE id = ?)`, id[:]).Scan(&marked)
-	})
-	return marked, err
+func (s links) InPrint(ctx context.Context, id link.ID) (bool, error) {
+	return selectOne(ctx, s.db.read, "in_print", scanValue[bool], `SELECT EXISTS (SELECT 1 FROM links_in_print WHERE id = ?)`, id[:])
 }
 
 func (s tallies) MarkInPrint(ctx context.Context, ids ...link.ID) error {

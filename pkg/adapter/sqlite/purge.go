@@ -28,7 +28,7 @@ func (db *DB) purgeIndex(ctx context.Context) (purged bool, err error) {
 	for pages, more := -purgeStep, true; more; pages = purgeStep {
 		err := db.writer.do(ctx, func(q queries) (err error) {
 			if more, err = mergeStep(q, pages); err == nil && !more {
-				_, err = q.change(`UPDATE search_progress SET erased = erased - ?`, erased)
+				err = q.exec(`UPDATE search_progress SET erased = erased - ?`, erased)
 			}
 			return err
 		}).err
@@ -46,7 +46,7 @@ func (db *DB) purgeIndex(ctx context.Context) (purged bool, err error) {
 func mergeStep(q queries, pages int) (worked bool, err error) {
 	before, err := scanValue[int64](q.row(`SELECT total_changes()`))
 	if err == nil {
-		_, err = q.change(`INSERT INTO search (search, rank) VALUES ('merge', ?)`, pages)
+		err = q.exec(`INSERT INTO search (search, rank) VALUES ('merge', ?)`, pages)
 	}
 	if err != nil {
 		return false, err

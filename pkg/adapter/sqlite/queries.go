@@ -3,6 +3,7 @@ package sqlite
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"sync"
 	"time"
 )
@@ -46,6 +47,66 @@ func (db *DB) readOn(ctx context.Context, pool *statements, operation string, jo
 	return unavailable(err)
 }
 
+// access is one of write, read and survey.
+type access func(ctx context.Context, operation string, job func(queries) error) error
+
+// resultOf runs a job that has a result, which counts only if all went well: a write can fail after its job.
+func resultOf[T any](ctx context.Context, run access, operation string, job func(queries) (T, error)) (result T, err error) {
+	err = run(ctx, operation, func(q queries) (err error) {
+		result, err = job(q)
+		return err
+	})
+	if err != nil {
+		return *new(T), err
+	}
+	return result, nil
+}
+
+// selectAll returns every row of one statement.
+func selectAll[T any](ctx context.Context, run access, operation string, scan rowReader[T], text string, args ...any) ([]T, error) {
+	return resultOf(ctx, run, operation, func(q queries) ([]T, error) { return collect(q, scan, text, args...) })
+}
+
+// selectOne returns the first row of one statement, or sql.ErrNoRows.
+func selectOne[T any](ctx context.Context, run access, operation string, scan rowReader[T], text string, args ...any) (T, error) {
+	return resultOf(ctx, run, operation, func(q queries) (T, error) { return scan(q.row(text, args...)) })
+}
+
+// inSteps visits what step returns, until that is nothing. step gets the last row visited, which at first is zero.
+func inSteps[T any](step func(last T) ([]T, error), visit func(T) error) error {
+	for last := *new(T); ; {
+		rows, err := step(last)
+		if err != nil || len(rows) == 0 {
+			return err
+		}
+		for _, last = range rows {
+			if err := visit(last); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+// exec writes with one statement.
+func (db *DB) exec(ctx context.Context, operation, text string, args ...any) error {
+	return db.write(ctx, operation, func(q queries) error { return q.exec(text, args...) })
+}
+
+// writeEach writes all the items in one transaction.
+func writeEach[T any](ctx context.Context, db *DB, operation string, items []T, write func(queries, T) error) error {
+	if len(items) == 0 {
+		return nil
+	}
+	return db.write(ctx, operation, func(q queries) error {
+		for _, item := range items {
+			if err := write(q, item); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
 // statements prepares each text once. Texts never hold data, so there are only as many as the code spells.
 type statements struct {
 	source interface {
@@ -84,11 +145,13 @@ type queries struct {
 // scanner is a row of an answer.
 type scanner interface{ Scan(columns ...any) error }
 
+type rowReader[T any] func(scanner) (T, error)
+
 type failedRow struct{ err error }
 
 func (r failedRow) Scan(...any) error { return r.err }
 
-func (q queries) exec(text string, args ...any) (sql.Result, error) {
+func (q queries) result(text string, args ...any) (sql.Result, error) {
 	statement, err := q.statements.get(q.ctx, text)
 	if err != nil {
 		return nil, err
@@ -96,9 +159,14 @@ func (q queries) exec(text string, args ...any) (sql.Result, error) {
 	return statement.ExecContext(q.ctx, args...)
 }
 
+func (q queries) exec(text string, args ...any) error {
+	_, err := q.result(text, args...)
+	return err
+}
+
 // change is exec, and returns how many rows were changed.
 func (q queries) change(text string, args ...any) (int64, error) {
-	result, err := q.exec(text, args...)
+	result, err := q.result(text, args...)
 	if err != nil {
 		return 0, err
 	}
@@ -114,6 +182,9 @@ func (q queries) row(text string, args ...any) scanner {
 	return statement.QueryRowContext(q.ctx, args...)
 }
 
+// errEnough, from a visit, ends each without a failure.
+var errEnough = errors.New("no more rows are wanted")
+
 // each visits the rows of the answer until visit fails.
 func (q queries) each(visit func(scanner) error, text string, args ...any) error {
 	statement, err := q.statements.get(q.ctx, text)
@@ -126,7 +197,9 @@ func (q queries) each(visit func(scanner) error, text string, args ...any) error
 	}
 	defer rows.Close()
 	for rows.Next() {
-		if err := visit(rows); err != nil {
+		if err := visit(rows); errors.Is(err, errEnough) {
+			return nil
+		} else if err != nil {
 			return err
 		}
 	}
@@ -134,7 +207,7 @@ func (q queries) each(visit func(scanner) error, text string, args ...any) error
 }
 
 // collect returns every row of the answer, as scan reads it.
-func collect[T any](q queries, scan func(scanner) (T, error), text string, args ...any) ([]T, error) {
+func collect[T any](q queries, scan rowReader[T], text string, args ...any) ([]T, error) {
 	var all []T
 	err := q.each(func(row scanner) error {
 		one, err := scan(row)

@@ -17,13 +17,9 @@ const (
 // schedule is the link.Schedule. It has one worker, so it doesn't share wake-ups out.
 type schedule struct{ db *DB }
 
-func (s schedule) Due(ctx context.Context, limit int) (due []link.Wakeup, err error) {
-	err = s.db.survey(ctx, "due", func(q queries) error {
-		due, err = collect(q, scanWakeup, `SELECT at, key, domain, id, version, task FROM wakeups
-			WHERE at <= ? ORDER BY at LIMIT ?`, s.db.clock.Now().UnixMilli(), max(limit, 0))
-		return err
-	})
-	return due, err
+func (s schedule) Due(ctx context.Context, limit int) ([]link.Wakeup, error) {
+	return selectAll(ctx, s.db.survey, "due", scanWakeup, `SELECT at, key, domain, id, version, task FROM wakeups
+		WHERE at <= ? ORDER BY at LIMIT ?`, s.db.clock.Now().UnixMilli(), max(limit, 0))
 }
 
 func scanWakeup(row scanner) (w link.Wakeup, err error) {
@@ -36,23 +32,13 @@ func scanWakeup(row scanner) (w link.Wakeup, err error) {
 }
 
 func (s schedule) Finish(ctx context.Context, outcomes []link.Outcome) error {
-	if len(outcomes) == 0 {
-		return nil
-	}
-	return s.db.write(ctx, "finish", func(q queries) error {
+	return writeEach(ctx, s.db, "finish", outcomes, func(q queries, outcome link.Outcome) error {
 		// Both happen in one transaction. Ending comes first so that a wake-up can follow itself.
-		for _, outcome := range outcomes {
-			if err := endWakeup(q, outcome.Done); err != nil {
-				return err
-			}
-			if outcome.Next.IsZero() {
-				continue
-			}
-			if _, err := fileWakeup(q, outcome.Next); err != nil {
-				return err
-			}
+		if err := endWakeup(q, outcome.Done); err != nil || outcome.Next.IsZero() {
+			return err
 		}
-		return nil
+		_, err := fileWakeup(q, outcome.Next)
+		return err
 	})
 }
 
@@ -73,9 +59,8 @@ func fileAnnouncementsFrom(q queries, firstRow int64, at time.Time) error {
 	if err != nil {
 		return err
 	}
-	_, err = q.exec(`INSERT OR IGNORE INTO wakeups (id, version, task, at, key, domain)
+	return q.exec(`INSERT OR IGNORE INTO wakeups (id, version, task, at, key, domain)
 		SELECT id, version, ?, ?, key, domain FROM links NOT INDEXED WHERE row >= ? ORDER BY id`, task, at.UnixMilli(), firstRow)
-	return err
 }
 
 // fileWakeup reports false if the wake-up was there already.
@@ -94,9 +79,8 @@ func endWakeup(q queries, w link.Wakeup) error {
 	if err != nil {
 		return err
 	}
-	_, err = q.exec(`DELETE FROM wakeups WHERE id = ? AND version = ? AND task = ? AND at = ?`,
+	return q.exec(`DELETE FROM wakeups WHERE id = ? AND version = ? AND task = ? AND at = ?`,
 		w.ID[:], int64(w.Version), task, w.At.UnixMilli())
-	return err
 }
 
 // dropSuperseded ends the chains of a link's older versions, which would otherwise wait for years.
@@ -105,6 +89,5 @@ func dropSuperseded(q queries, l link.Link) error {
 	if err != nil {
 		return err
 	}
-	_, err = q.exec(`DELETE FROM wakeups WHERE id = ? AND version < ? AND task != ?`, l.ID[:], int64(l.Version), takedown)
-	return err
+	return q.exec(`DELETE FROM wakeups WHERE id = ? AND version < ? AND task != ?`, l.ID[:], int64(l.Version), takedown)
 }

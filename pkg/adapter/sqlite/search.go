@@ -1,7 +1,6 @@
 package sqlite
 
 import (
-	"errors"
 	"math"
 	"slices"
 	"strings"
@@ -55,16 +54,12 @@ func (s *search) examineRows(q queries, rows []int64, bottom cursor) error {
 	from := s.from
 	s.from = bottom
 	// Only positions are sorted, since whole links may be large.
-	err := q.each(s.consider, selectLinks+`FROM (
+	return q.each(s.consider, selectLinks+`FROM (
 			SELECT l.row, l.created_at, l.id FROM json_each(?2) c CROSS JOIN links l ON l.row = c.value
 			WHERE l.owner = ?1 AND (l.created_at, l.id) < (?3, ?4) AND (l.created_at, l.id) >= (?5, ?6)`+sieve+`
 			ORDER BY l.created_at DESC, l.id DESC LIMIT -1
 		) c CROSS JOIN links l ON l.row = c.row ORDER BY c.created_at DESC, c.id DESC`,
 		slices.Concat([]any{s.query.Owner[:], string(wanted), from.createdAt, from.id[:], bottom.createdAt, bottom.id[:]}, s.sieveValues())...)
-	if errors.Is(err, errPageFull) {
-		return nil
-	}
-	return err
 }
 
 // entry is a link's number in the search index: the second of its creation, then its row. So the index gives

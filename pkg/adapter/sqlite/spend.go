@@ -8,24 +8,20 @@ import (
 
 const setSpent = `UPDATE links SET spent = ? WHERE row = ?`
 
-func (s links) Spend(ctx context.Context, ref link.Ref, id link.ID, wanted int64) (result link.Spending, err error) {
+func (s links) Spend(ctx context.Context, ref link.Ref, id link.ID, wanted int64) (link.Spending, error) {
 	run := s.db.write
 	if wanted == 0 {
 		run = s.db.read
 	}
-	err = run(ctx, "spend", func(q queries) error {
+	return resultOf(ctx, run, "spend", func(q queries) (link.Spending, error) {
 		stored, err := loadLink(q, ref)
 		if err != nil {
-			return orNotFound(err, "link")
+			return link.Spending{}, orNotFound(err, "link")
 		}
-		var spent int64
-		if result, spent = stored.Spend(id, wanted); spent != stored.SpentClicks {
-			_, err = q.exec(setSpent, spent, stored.row)
+		result, spent := stored.Spend(id, wanted)
+		if spent != stored.SpentClicks {
+			err = q.exec(setSpent, spent, stored.row)
 		}
-		return err
+		return result, err
 	})
-	if err != nil {
-		return link.Spending{}, err
-	}
-	return result, nil
 }

@@ -45,15 +45,11 @@ func (s tallies) Read(ctx context.Context, spans []stats.Span) ([]stats.Row, err
 		}
 		return row, err
 	}
-	var rows []stats.Row
-	err = s.db.survey(ctx, "read_stats", func(q queries) (err error) {
-		rows, err = collect(q, scan, `SELECT key, start, region, epoch, partition, t.through, tally FROM json_each(?2)
-			CROSS JOIN click_tallies t ON subject = substr(?1, key * 16 + 1, 16)
-				AND kind = value ->> 0 AND start >= value ->> 1 AND start < value ->> 2
-			CROSS JOIN click_streams USING (stream)`, subjects, string(list))
-		return err
-	})
-	return rows, err
+	return selectAll(ctx, s.db.survey, "read_stats", scan,
+		`SELECT key, start, region, epoch, partition, t.through, tally FROM json_each(?2)
+		CROSS JOIN click_tallies t ON subject = substr(?1, key * 16 + 1, 16)
+			AND kind = value ->> 0 AND start >= value ->> 1 AND start < value ->> 2
+		CROSS JOIN click_streams USING (stream)`, subjects, string(list))
 }
 
 func (s tallies) Load(ctx context.Context, stream click.StreamID, keys []stats.Key) ([]stats.Row, error) {
@@ -87,7 +83,7 @@ func (s tallies) Load(ctx context.Context, stream click.StreamID, keys []stats.K
 
 // addStream returns a stream's number, which it is given if it is new.
 func addStream(q queries, stream click.StreamID) (int64, error) {
-	if _, err := q.exec(`INSERT OR IGNORE INTO click_streams (region, epoch, partition) VALUES (?, ?, ?)`,
+	if err := q.exec(`INSERT OR IGNORE INTO click_streams (region, epoch, partition) VALUES (?, ?, ?)`,
 		stream.Region, stream.Epoch, stream.Partition); err != nil {
 		return 0, err
 	}
@@ -130,9 +126,8 @@ func putTally(q queries, w *stats.Write, stream int64, tally []byte) error {
 			return err
 		}
 	}
-	_, err := q.exec(`UPDATE OR FAIL click_tallies SET through = ?5, tally = ?6
+	return q.exec(`UPDATE OR FAIL click_tallies SET through = ?5, tally = ?6
 		WHERE subject = ?1 AND kind = ?2 AND start = ?3 AND stream = ?4 AND through < ?5`, args...)
-	return err
 }
 
 func (s tallies) Checkpoint(ctx context.Context, stream click.StreamID) (stats.Checkpoint, error) {
@@ -151,18 +146,16 @@ func (s tallies) Checkpoint(ctx context.Context, stream click.StreamID) (stats.C
 }
 
 func (s tallies) PutCheckpoint(ctx context.Context, stream click.StreamID, checkpoint stats.Checkpoint) error {
-	return s.db.write(ctx, "put_checkpoint", func(q queries) error {
-		_, err := q.exec(`INSERT INTO click_streams (region, epoch, partition, through, sources) VALUES (?1, ?2, ?3, ?4, ?5)
-			ON CONFLICT DO UPDATE SET through = ?4, sources = ?5 WHERE through IS NULL OR through < ?4`,
-			stream.Region, stream.Epoch, stream.Partition, checkpoint.Through, checkpoint.Sources.Encode())
-		return err
-	})
+	return s.db.exec(ctx, "put_checkpoint",
+		`INSERT INTO click_streams (region, epoch, partition, through, sources) VALUES (?1, ?2, ?3, ?4, ?5)
+		ON CONFLICT DO UPDATE SET through = ?4, sources = ?5 WHERE through IS NULL OR through < ?4`,
+		stream.Region, stream.Epoch, stream.Partition, checkpoint.Through, checkpoint.Sources.Encode())
 }
 
 func (s tallies) Erase(ctx context.Context, id link.ID) error {
 	for deleted := int64(talliesPerDelete); deleted == talliesPerDelete; {
 		if err := s.db.write(ctx, "erase_stats", func(q queries) (err error) {
-			if _, err := q.exec(`INSERT OR IGNORE INTO click_erasures VALUES (?)`, id[:]); err != nil {
+			if err := q.exec(`INSERT OR IGNORE INTO click_erasures VALUES (?)`, id[:]); err != nil {
 				return err
 			}
 			deleted, err = q.change(`DELETE FROM click_tallies WHERE row IN
@@ -176,11 +169,9 @@ func (s tallies) Erase(ctx context.Context, id link.ID) error {
 }
 
 func (s tallies) Sweep(ctx context.Context, before stats.Quarter) (more bool, err error) {
-	var deleted int64
-	err = s.db.write(ctx, "sweep_stats", func(q queries) (err error) {
-		deleted, err = q.change(`DELETE FROM click_tallies WHERE row IN
+	deleted, err := resultOf(ctx, s.db.write, "sweep_stats", func(q queries) (int64, error) {
+		return q.change(`DELETE FROM click_tallies WHERE row IN
 			(SELECT row FROM click_tallies WHERE kind > 0 AND start < ? LIMIT ?)`, before, talliesPerDelete)
-		return err
 	})
-	return err == nil && deleted == talliesPerDelete, err
+	return deleted == talliesPerDelete, err
 }

@@ -23,8 +23,7 @@ func (s testimonies) Load(ctx context.Context) (t clock.Testimony, err error) {
 // Save avoids db.write: a write that needs no new page would make a full disk look healthy.
 func (s testimonies) Save(ctx context.Context, t clock.Testimony) error {
 	return s.db.writer.do(ctx, func(q queries) error {
-		_, err := q.exec(`INSERT OR REPLACE INTO testimony VALUES (1, ?, ?, ?, ?)`,
+		return q.exec(`INSERT OR REPLACE INTO testimony VALUES (1, ?, ?, ?, ?)`,
 			t.Reached.UnixMilli(), int64(t.Lead), int64(t.Watched), int64(t.Known))
-		return err
 	}).err
 }

@@ -9,7 +9,7 @@ import (
 
 const webhookColumns = `account, id, url, events, secret, created_at, latest_at, latest_failure`
 
-// webhooks is the link.Webhooks.
+// webhooks is the webhook.Store.
 type webhooks struct{ db *DB }
 
 // Webhooks returns the store of webhooks.
@@ -21,33 +21,23 @@ func scanWebhook(row scanner) (w webhook.Webhook, err error) {
 	return w, err
 }
 
-func (s webhooks) change(ctx context.Context, text string, args ...any) error {
-	return s.db.write(ctx, "change_webhook", func(q queries) error {
-		_, err := q.exec(text, args...)
-		return err
-	})
-}
-
 func (s webhooks) Put(ctx context.Context, w webhook.Webhook) error {
-	return s.change(ctx, `INSERT OR REPLACE INTO webhooks (`+webhookColumns+`) VALUES (?, ?, ?, ?, ?, ?, NULL, '')`,
+	return s.db.exec(ctx, "change_webhook", `INSERT OR REPLACE INTO webhooks (`+webhookColumns+`) VALUES (?, ?, ?, ?, ?, ?, NULL, '')`,
 		w.Account[:], w.ID[:], string(w.URL), listText(w.Events), string(w.Secret), w.CreatedAt.UnixMilli())
 }
 
 func (s webhooks) SetLatest(ctx context.Context, w webhook.Webhook) error {
-	return s.change(ctx, `UPDATE webhooks SET latest_at = ?, latest_failure = ? WHERE account = ? AND id = ?`,
+	return s.db.exec(ctx, "change_webhook", `UPDATE webhooks SET latest_at = ?, latest_failure = ? WHERE account = ? AND id = ?`,
 		millis(w.Latest.At), w.Latest.Failure, w.Account[:], w.ID[:])
 }
 
 func (s webhooks) Delete(ctx context.Context, w webhook.Webhook) error {
-	return s.change(ctx, `DELETE FROM webhooks WHERE account = ? AND id = ?`, w.Account[:], w.ID[:])
+	return s.db.exec(ctx, "change_webhook", `DELETE FROM webhooks WHERE account = ? AND id = ?`, w.Account[:], w.ID[:])
 }
 
-func (s webhooks) Of(ctx context.Context, account link.AccountID) (hooks []webhook.Webhook, err error) {
-	err = s.db.read(ctx, "webhooks", func(q queries) error {
-		hooks, err = collect(q, scanWebhook, `SELECT `+webhookColumns+` FROM webhooks WHERE account = ? ORDER BY id`, account[:])
-		return err
-	})
-	return hooks, err
+func (s webhooks) Of(ctx context.Context, account link.AccountID) ([]webhook.Webhook, error) {
+	return selectAll(ctx, s.db.read, "webhooks", scanWebhook,
+		`SELECT `+webhookColumns+` FROM webhooks WHERE account = ? ORDER BY id`, account[:])
 }
 
 func (s webhooks) Each(ctx context.Context, visit func(webhook.Webhook)) error {

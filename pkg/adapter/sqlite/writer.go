@@ -145,7 +145,7 @@ func (w *writer) commitGroup(first *queuedWrite, next func() *queuedWrite) {
 	group, outcomes, fault := w.transact(first, next)
 	if fault != nil {
 		// This fails, harmlessly, if SQLite has rolled back already.
-		_, _ = w.queries.exec(`ROLLBACK`)
+		_ = w.queries.exec(`ROLLBACK`)
 	}
 	if isOutOfRoom(fault) {
 		w.log.makeRoom()
@@ -189,7 +189,7 @@ func (w *writer) begin() (int64, error) {
 	if err := w.mark.checkInPlace(); err != nil {
 		return 0, err
 	}
-	if _, err := w.queries.exec(`BEGIN IMMEDIATE`); err != nil {
+	if err := w.queries.exec(`BEGIN IMMEDIATE`); err != nil {
 		return 0, err
 	}
 	return w.changes()
@@ -205,7 +205,7 @@ func (w *writer) commit(before int64) error {
 	if err != nil {
 		return err
 	}
-	if _, err := w.queries.exec(`COMMIT`); err != nil {
+	if err := w.queries.exec(`COMMIT`); err != nil {
 		return commitFailure(err)
 	}
 	if count > 0 {
@@ -233,9 +233,9 @@ func (w *writer) runAlone(j *queuedWrite, isFirst bool) (outcome, error) {
 	case !isFirst:
 		return outcome{}, errRefusedLate
 	}
-	_, err = w.queries.exec(`ROLLBACK`)
+	err = w.queries.exec(`ROLLBACK`)
 	if err == nil {
-		_, err = w.queries.exec(`BEGIN IMMEDIATE`)
+		err = w.queries.exec(`BEGIN IMMEDIATE`)
 	}
 	return outcome{err: refusal}, err
 }

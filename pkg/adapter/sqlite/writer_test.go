@@ -24,7 +24,7 @@ func holdWriter(ctx context.Context, t *testing.T, db *DB) (release func() error
 	start := sync.OnceFunc(func() { close(started) })
 	go func() {
 		ended <- db.write(ctx, "hold", func(q queries) error {
-			_, err := q.exec(`INSERT INTO stopped_sources VALUES ('held')`)
+			err := q.exec(`INSERT INTO stopped_sources VALUES ('held')`)
 			start()
 			<-released
 			return err
@@ -56,7 +56,7 @@ func TestJobsThatShareATransactionStandAlone(t *testing.T) {
 		for i := range outcomes {
 			writing.Go(func() {
 				outcomes[i] = db.write(t.Context(), "test", func(q queries) error {
-					if _, err := q.exec(`INSERT INTO stopped_sources VALUES (?)`, fmt.Sprint(i)); err != nil || i%2 == 1 {
+					if err := q.exec(`INSERT INTO stopped_sources VALUES (?)`, fmt.Sprint(i)); err != nil || i%2 == 1 {
 						return err
 					}
 					return failure
