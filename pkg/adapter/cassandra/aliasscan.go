@@ -73,21 +73,16 @@ func (d *datacenter) startAliasScan(ctx context.Context) error {
 
 // scanAliases lists the aliases of the region's next page, unless the scan was done already.
 func (d *datacenter) scanAliases(ctx context.Context, now time.Time) (done bool, err error) {
-	type progress struct {
-		position string
-		stamp    int64
-	}
-	query := cql(`SELECT value, WRITETIME(value) FROM cluster_state WHERE topic = 'alias_scan' AND name = ?`, d.region)
-	last, found, err := selectOne(ctx, d, "alias_scan", query, func(p *progress) []any { return []any{&p.position, &p.stamp} })
+	last, found, err := d.readState(ctx, "alias_scan", "alias_scan", string(d.region))
 	after := int64(math.MinInt64)
 	switch {
 	case err != nil:
 		return false, err
 	case !found || now.Sub(time.UnixMicro(last.stamp)) > maxUnwatched:
-	case last.position == scanDone:
+	case last.text == scanDone:
 		return true, nil
 	default:
-		if after, err = strconv.ParseInt(last.position, 10, 64); err != nil {
+		if after, err = strconv.ParseInt(last.text, 10, 64); err != nil {
 			return false, fmt.Errorf("the scan's position in cluster_state: %w", err)
 		}
 	}
@@ -96,7 +91,7 @@ func (d *datacenter) scanAliases(ctx context.Context, now time.Time) (done bool,
 		token int64
 		link.Link
 	}
-	query = cql(`SELECT token(domain, short_key), domain, short_key, kind FROM short_urls WHERE token(domain, short_key) > ? LIMIT ?`,
+	query := cql(`SELECT token(domain, short_key), domain, short_key, kind FROM short_urls WHERE token(domain, short_key) > ? LIMIT ?`,
 		after, defaultPageSize)
 	rows, err := selectAll(ctx, d, "alias_scan", query, func(r *row) []any { return []any{&r.token, &r.Domain, &r.Key, &r.Kind} })
 	if err != nil {

@@ -110,17 +110,12 @@ func (s archiveStore) List(ctx context.Context, query link.ListQuery) (link.Page
 }
 
 func (s archiveStore) Scan(ctx context.Context, visit func(link.Link) error) error {
-	for body, err := range selectEach(ctx, s.links.local, "scan_archived", cql(`SELECT body FROM archived_links`), oneColumn[[]byte]) {
-		var l link.Link
-		if err == nil {
-			l, err = s.confirmed(ctx, body)
-		}
-		if err == nil && !l.ID.IsZero() {
-			err = visit(l)
-		}
-		if err != nil {
+	bodies := selectEach(ctx, s.links.local, "scan_archived", cql(`SELECT body FROM archived_links`), oneColumn[[]byte])
+	return each(bodies, func(body []byte) error {
+		l, err := s.confirmed(ctx, body)
+		if l.ID.IsZero() {
 			return err
 		}
-	}
-	return nil
+		return visit(l)
+	})
 }

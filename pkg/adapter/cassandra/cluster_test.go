@@ -116,3 +116,6 @@ func eventually(t *testing.T, what string, holds func() bool) {
 		}
 	}
 }
+
+// Ping reports whether this region can answer a LOCAL_QUORUM read.
+func (db *DB) Ping(ctx context.Context) error { return db.local.ping(ctx, db.local.readLimits()) }

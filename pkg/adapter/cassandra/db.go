@@ -149,13 +149,5 @@ func (db *DB) Close() error {
 	return nil
 }
 
-// Ping reports whether this region can answer a LOCAL_QUORUM read.
-func (db *DB) Ping(ctx context.Context) error {
-	if err := db.local.ping(ctx, db.local.readLimits()); err != nil {
-		return db.local.readError(err)
-	}
-	return nil
-}
-
 // now is the time by which wake-ups and plans are dated.
 func (db *DB) now() time.Time { return link.Instant(db.options.Clock.Now()) }

@@ -141,20 +141,10 @@ const (
 func (d *directory) walk(ctx context.Context, s series, first, last int64, order direction) iter.Seq2[part, error] {
 	eras := cql(`SELECT era FROM directory_eras WHERE series = ? AND era >= ? AND era <= ? ORDER BY era `+string(order),
 		s[:], first>>eraBits, last>>eraBits)
-	return func(yield func(part, error) bool) {
-		for era, err := range selectEach(ctx, d.local, "directory", eras, oneColumn[int64]) {
-			if err != nil {
-				yield(part{}, err)
-				return
-			}
-			parts := cql(`SELECT bucket, lane FROM directory_parts WHERE series = ? AND era = ? AND bucket >= ? AND bucket <= ?
-				ORDER BY bucket `+string(order), s[:], era, first, last)
-			parts.pageSize = directoryPageSize
-			for p, err := range selectEach(ctx, d.local, "directory", parts, func(p *part) []any { return []any{&p.bucket, &p.lane} }) {
-				if !yield(p, err) || err != nil {
-					return
-				}
-			}
-		}
-	}
+	return within(selectEach(ctx, d.local, "directory", eras, oneColumn[int64]), func(era int64) iter.Seq2[part, error] {
+		parts := cql(`SELECT bucket, lane FROM directory_parts WHERE series = ? AND era = ? AND bucket >= ? AND bucket <= ?
+			ORDER BY bucket `+string(order), s[:], era, first, last)
+		parts.pageSize = directoryPageSize
+		return selectEach(ctx, d.local, "directory", parts, func(p *part) []any { return []any{&p.bucket, &p.lane} })
+	})
 }

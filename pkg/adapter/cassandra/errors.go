@@ -96,6 +96,9 @@ func (d *datacenter) readError(err error) error { return d.writeError(false, err
 
 // writeError translates a failure, given whether any attempt may have reached a node.
 func (d *datacenter) writeError(inDoubt bool, err error) error {
+	if err == nil {
+		return nil
+	}
 	cause := fmt.Errorf("datacenter %s: %w", d.region, causeOf(err))
 	switch {
 	case inDoubt:

@@ -44,13 +44,9 @@ func (s linkStore) reserve(ctx context.Context, r link.Reservation) error {
 	if err != nil {
 		return err
 	}
-	var expected any
-	if r.Revision > 1 {
-		expected = r.Revision - 1
-	}
 	result, err := home.writeIf(ctx, "reserve", cql(`UPDATE alias_spellings SET family_revision = ?, revision = ?, id = ?, owner = ?,
 		reserved_at = ?, twin = ? WHERE domain = ? AND stem = ? AND short_key = ? IF family_revision = ?`,
-		r.Revision, r.Revision, r.ID, r.Owner, r.ReservedAt, r.Twin, stem.Domain, stem.Key, r.Key, expected))
+		r.Revision, r.Revision, r.ID, r.Owner, r.ReservedAt, r.Twin, stem.Domain, stem.Key, r.Key, nullIfZero(r.Revision-1)))
 	if err == nil && result != applied {
 		return link.Errorf(link.ErrStale, "another spelling has been reserved")
 	}

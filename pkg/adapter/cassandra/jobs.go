@@ -2,6 +2,7 @@ package cassandra
 
 import (
 	"context"
+	"iter"
 	"math"
 	"sync"
 	"sync/atomic"
@@ -157,21 +158,19 @@ func (s *queueStore) read(ctx context.Context, queue job.QueueName, from, now ti
 		return []any{&r.At, bytesColumn(r.ID[:]), bytesColumn(r.Subject[:]), &r.Failures, &r.Payload, &r.done}
 	}
 	id := s.seriesOf(queue)
-	for p, err := range s.db.directory.walk(ctx, id, timeBucket(from, jobBucket), math.MaxInt64, oldestFirst) {
-		if err != nil {
-			return nil, next, err
-		}
+	parts := s.db.directory.walk(ctx, id, timeBucket(from, jobBucket), math.MaxInt64, oldestFirst)
+	for r, err := range within(parts, func(p part) iter.Seq2[row, error] {
 		query := cql(`SELECT due_at, id, subject, failures, payload, done FROM jobs WHERE queue = ? AND bucket = ? AND due_at >= ?`, id[:], p.bucket, from)
-		for r, err := range selectEach(ctx, s.db.local, "due_jobs", query, fields) {
-			switch {
-			case err != nil:
-				return nil, next, err
-			case r.done:
-			case (r.At.After(now) && r.At.Sub(now) <= job.Lifetime) || len(due) >= limit:
-				return due, r.At, nil
-			default:
-				due = append(due, r.Job)
-			}
+		return selectEach(ctx, s.db.local, "due_jobs", query, fields)
+	}) {
+		switch {
+		case err != nil:
+			return nil, next, err
+		case r.done:
+		case (r.At.After(now) && r.At.Sub(now) <= job.Lifetime) || len(due) >= limit:
+			return due, r.At, nil
+		default:
+			due = append(due, r.Job)
 		}
 	}
 	return due, next, nil

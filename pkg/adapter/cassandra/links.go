@@ -107,13 +107,10 @@ func (s linkStore) row(ctx context.Context, ref link.Ref, reach link.Reach) (lin
 
 // Scan reads this region's copy, a page at a time in the order of the token ranges.
 func (s linkStore) Scan(ctx context.Context, visit func(link.Link) error) error {
-	for l, err := range selectEach(ctx, s.local, "scan", cql(selectLinks), linkFields) {
-		if err == nil && l.Version > 0 {
-			err = visit(l)
+	return each(selectEach(ctx, s.local, "scan", cql(selectLinks), linkFields), func(l link.Link) error {
+		if l.Version == 0 {
+			return nil
 		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
+		return visit(l)
+	})
 }

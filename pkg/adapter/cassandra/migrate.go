@@ -212,12 +212,11 @@ func pendingMigrations(ctx context.Context, dc *datacenter) ([]schema.Migration,
 	if _, found, err := selectOne(ctx, dc, "schema", table, oneColumn[string]); !found {
 		return migrations, err
 	}
-	query := cql(`SELECT value FROM cluster_state WHERE topic = 'schema' AND name = 'version'`)
-	text, found, err := selectOne(ctx, dc, "schema", query, oneColumn[string])
+	stored, found, err := dc.readState(ctx, "schema", "schema", "version")
 	if !found {
 		return migrations, err
 	}
-	version, err := strconv.Atoi(text)
+	version, err := strconv.Atoi(stored.text)
 	if err != nil {
 		return nil, fmt.Errorf("the schema's version in cluster_state: %w", err)
 	}

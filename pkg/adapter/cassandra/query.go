@@ -8,12 +8,6 @@ import (
 
 	"github.com/gocql/gocql"
 	"golang.org/x/sync/errgroup"
-
-	"ginnel/pkg/domain/identity"
-	"ginnel/pkg/domain/job"
-	"ginnel/pkg/domain/journal"
-	"ginnel/pkg/domain/link"
-	"ginnel/pkg/domain/webhook"
 )
 
 // Queries go through the functions of this file, which add limits, retries, metrics and error kinds:
@@ -46,18 +40,8 @@ func cql(text string, args ...any) statement {
 	bound := make([]any, len(args))
 	for i, arg := range args {
 		switch value := arg.(type) {
-		case link.ID:
-			arg = value[:]
-		case link.AccountID:
-			arg = value[:]
-		case identity.APIKeyID:
-			arg = value[:]
-		case journal.EntryID:
-			arg = value[:]
-		case job.ID:
-			arg = value[:]
-		case webhook.ID:
-			arg = value[:]
+		case interface{ Bytes() []byte }:
+			arg = value.Bytes()
 		case time.Time:
 			if value.IsZero() {
 				arg = nil // The driver would write an empty value, which isn't null.
@@ -74,6 +58,14 @@ func nilIfEmpty[T any](list []T) []T {
 		return nil
 	}
 	return list
+}
+
+// nullIfZero is for a condition on a column that may never have been written.
+func nullIfZero[T comparable](value T) any {
+	if value == *new(T) {
+		return nil
+	}
+	return value
 }
 
 // settled makes a read decide any conditional write in flight.
@@ -164,8 +156,7 @@ func selectPage[T any](
 }
 
 // selectAll returns the rows of a query that a LIMIT or a small partition bounds.
-func selectAll[T any](ctx context.Context, d *datacenter, operation string, s statement, into columns[T]) ([]T, error) {
-	var rows []T
+func selectAll[T any](ctx context.Context, d *datacenter, operation string, s statement, into columns[T]) (rows []T, _ error) {
 	for row, err := range selectEach(ctx, d, operation, s, into) {
 		if err != nil {
 			return nil, err
@@ -173,6 +164,36 @@ func selectAll[T any](ctx context.Context, d *datacenter, operation string, s st
 		rows = append(rows, row)
 	}
 	return rows, nil
+}
+
+// each visits rows until they or a visit fail.
+func each[T any](rows iter.Seq2[T, error], visit func(T) error) error {
+	for row, err := range rows {
+		if err == nil {
+			err = visit(row)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// within yields the rows that each of the outer rows leads to, and then an error if there is one.
+func within[Outer, T any](outer iter.Seq2[Outer, error], rowsOf func(Outer) iter.Seq2[T, error]) iter.Seq2[T, error] {
+	return func(yield func(T, error) bool) {
+		for one, err := range outer {
+			if err != nil {
+				yield(*new(T), err)
+				return
+			}
+			for row, err := range rowsOf(one) {
+				if !yield(row, err) || err != nil {
+					return
+				}
+			}
+		}
+	}
 }
 
 // selectOne returns a query's first row, if it has one.
@@ -192,10 +213,7 @@ func (d *datacenter) write(ctx context.Context, operation string, statements ...
 			s := statements[i]
 			return speculative(s.on(ctx, session).WithTimestamp(stamp).DefaultTimestamp(!s.byServer)).Exec()
 		})
-		if err != nil {
-			return d.writeError(inDoubt, err)
-		}
-		return nil
+		return d.writeError(inDoubt, err)
 	})
 }
 
@@ -205,10 +223,7 @@ func (d *datacenter) writeOnce(ctx context.Context, operation string, s statemen
 	inDoubt, err := d.do(ctx, operation, limits, func(ctx context.Context, session *gocql.Session) error {
 		return s.on(ctx, session).Exec()
 	})
-	if err != nil {
-		return d.writeError(inDoubt, err)
-	}
-	return nil
+	return d.writeError(inDoubt, err)
 }
 
 // verdict is how a conditional write ended.

@@ -3,6 +3,7 @@ package cassandra
 import (
 	"bytes"
 	"context"
+	"iter"
 	"math"
 	"time"
 
@@ -72,20 +73,16 @@ func (k Keys) recycledAfter(ctx context.Context, cursor link.ID, limit int) (key
 	if !cursor.IsZero() {
 		first = max(first, entryBucket(cursor))
 	}
-	for p, err := range k.db.directory.walk(ctx, reclaimedSeries(local.region), first, math.MaxInt64, oldestFirst) {
-		if err != nil {
-			return nil, last, err
-		}
+	parts := k.db.directory.walk(ctx, reclaimedSeries(local.region), first, math.MaxInt64, oldestFirst)
+	for entry, err := range within(parts, func(p part) iter.Seq2[reclaimedEntry, error] {
 		query := cql(`SELECT entry, short_key FROM reclaimed_keys WHERE region = ? AND bucket = ? AND entry > ?`, local.region, p.bucket, cursor)
-		for entry, err := range selectEach(ctx, local, "take_recycled", query, func(e *reclaimedEntry) []any {
-			return []any{bytesColumn(e.id[:]), &e.key}
-		}) {
-			if err != nil || (len(keys) >= limit && !seen[entry.key]) {
-				return keys, last, err
-			}
-			if last = entry.id; !seen[entry.key] {
-				seen[entry.key], keys = true, append(keys, entry.key)
-			}
+		return selectEach(ctx, local, "take_recycled", query, func(e *reclaimedEntry) []any { return []any{bytesColumn(e.id[:]), &e.key} })
+	}) {
+		if err != nil || (len(keys) >= limit && !seen[entry.key]) {
+			return keys, last, err
+		}
+		if last = entry.id; !seen[entry.key] {
+			seen[entry.key], keys = true, append(keys, entry.key)
 		}
 	}
 	return keys, last, nil
@@ -99,12 +96,8 @@ func (k Keys) recycledCursor(ctx context.Context) (link.ID, error) {
 }
 
 func (k Keys) moveRecycledCursor(ctx context.Context, from, to link.ID) (moved bool, err error) {
-	var expected any
-	if !from.IsZero() {
-		expected = from
-	}
 	result, err := k.db.local.writeIf(ctx, "take_recycled",
-		cql(`UPDATE reclaimed_cursors SET entry = ? WHERE region = ? IF entry = ?`, to, k.db.local.region, expected))
+		cql(`UPDATE reclaimed_cursors SET entry = ? WHERE region = ? IF entry = ?`, to, k.db.local.region, nullIfZero(from)))
 	return result == applied, harmless(err)
 }
 

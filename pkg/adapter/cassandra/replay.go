@@ -30,11 +30,7 @@ func (db *DB) Replay(ctx context.Context, l link.Link) (applied bool, err error)
 			return applied, nil
 		}
 		// IF NOT EXISTS would fail on a row that holds only a takedown. IF version = null doesn't.
-		var expected any
-		if stored.Version > 0 {
-			expected = stored.Version
-		}
-		if _, err = store.replace(ctx, newLinkWrite("replay", updateLink, stored, l, expected)); link.KindOf(err) != link.ErrStale {
+		if _, err = store.replace(ctx, newLinkWrite("replay", updateLink, stored, l, nullIfZero(stored.Version))); link.KindOf(err) != link.ErrStale {
 			return applied || err == nil, err
 		}
 	}

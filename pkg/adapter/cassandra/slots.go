@@ -46,12 +46,7 @@ func (r slotRecord) insert() statement {
 }
 
 func selectSlots(ctx context.Context, dc *datacenter) (record slotRecord, found bool, err error) {
-	type row struct {
-		text  string
-		stamp int64
-	}
-	query := cql(`SELECT value, WRITETIME(value) FROM cluster_state WHERE topic = 'slots' AND name = 'map'`)
-	stored, found, err := selectOne(ctx, dc, "slots", query, func(r *row) []any { return []any{&r.text, &r.stamp} })
+	stored, found, err := dc.readState(ctx, "slots", "slots", "map")
 	if !found {
 		return record, false, err
 	}

@@ -76,13 +76,10 @@ func (s tallies) Read(ctx context.Context, spans []stats.Span) ([]stats.Row, err
 	err := inParallel(len(parts), func(i int) error {
 		first := stats.Key{Subject: parts[i].Subject, Kind: parts[i].Kind, Start: parts[i].From}
 		query := inBucket(selectTallies+`AND start >= ? AND start < ?`, first, parts[i].From, parts[i].To)
-		for stored, err := range selectEach(ctx, s.db.local, "read_stats", query, storedTallyColumns) {
-			if err != nil {
-				return err
-			}
+		return each(selectEach(ctx, s.db.local, "read_stats", query, storedTallyColumns), func(stored storedTally) error {
 			found[i] = append(found[i], stored.decode(first))
-		}
-		return nil
+			return nil
+		})
 	})
 	if err != nil {
 		return nil, err

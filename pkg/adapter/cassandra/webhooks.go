@@ -42,13 +42,10 @@ func (s webhookStore) Of(ctx context.Context, account link.AccountID) ([]webhook
 }
 
 func (s webhookStore) Each(ctx context.Context, visit func(webhook.Webhook)) error {
-	for hook, err := range selectEach(ctx, s.local, "all_webhooks", cql(selectWebhooks), webhookFields) {
-		if err != nil {
-			return err
-		}
+	return each(selectEach(ctx, s.local, "all_webhooks", cql(selectWebhooks), webhookFields), func(hook webhook.Webhook) error {
 		if !isRemnant(hook) {
 			visit(hook)
 		}
-	}
-	return nil
+		return nil
+	})
 }

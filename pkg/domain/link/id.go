@@ -50,6 +50,9 @@ func (id UUID[T]) Time() time.Time {
 // IsZero reports whether the identifier is unset.
 func (id UUID[T]) IsZero() bool { return id == UUID[T]{} }
 
+// Bytes is the form in which stores keep an identifier.
+func (id UUID[T]) Bytes() []byte { return id[:] }
+
 func (id UUID[T]) String() string { return uuid.UUID(id).String() }
 
 // MarshalText writes the usual form with hyphens.
