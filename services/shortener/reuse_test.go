@@ -52,6 +52,19 @@ func TestReuseLooksPastLinksThatFallShort(t *testing.T) {
 		fails(409, "alias: is already taken by this account's link to that URL, which expires sooner than was asked")
 }
 
+func TestARepeatWithATTLReusesItsLinkForAHundredthOfThat(t *testing.T) {
+	c := start(t)
+	const plain, named = `{"url":"example.com","ttl":"100d","reuse":true}`, `{"url":"example.org","alias":"a","ttl":"100d","reuse":true}`
+	c.create(plain)
+	c.create(named)
+	c.clock.Advance(23 * time.Hour)
+	c.call("POST /links", plain).is(200)
+	c.call("POST /links", named).is(200)
+	c.clock.Advance(2 * time.Hour)
+	c.call("POST /links", plain).is(201)
+	c.call("POST /links", named).fails(409, "expires sooner")
+}
+
 func TestARetryOfABatchSharesTheSameLinks(t *testing.T) {
 	c := start(t)
 	const item = `{"url":"example.com","ttl":"1d","reuse":true}`

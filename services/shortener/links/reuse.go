@@ -20,6 +20,9 @@ type need struct {
 func needOf(request api.CreateLink, wanted link.Link, now time.Time) need {
 	n := need{until: wanted.ExpiresAt, namedControls: request.Controls != api.Controls{}}
 	switch {
+	case request.TTL != nil && !n.until.IsZero():
+		// A ttl counts from each request, so without some slack a repeat would never find the link of the first.
+		n.until = n.until.Add(-n.until.Sub(now) / 100)
 	case request.Lifetime != api.Lifetime{}:
 	case wanted.Kind == link.KindAlias:
 		n.until = now // No other link can be made under that name.
