@@ -101,6 +101,9 @@ func (s *Service) updated(current, next link.Link, edit field.Edit) (link.Link, 
 	next.Change = link.EventUpdated
 	if !HasExpired(next, edit.Now) {
 		next.Status = link.StatusActive
+	} else if life := s.options.Lifecycle; life.GraceEnd(current).IsZero() && life.MayBeSucceeded(next.Target(), edit.Now) {
+		// Only now does it stop leading to its expired_url. With no grace left, this edit would archive it for good.
+		next.ExpiresAt = link.Instant(edit.Now)
 	}
 	return next, nil
 }
@@ -133,7 +136,7 @@ func (s *Service) update(ctx context.Context, caller identity.Caller, ref link.R
 			before = link.Link{}
 		}
 		// The stored status decides here, because that is what the store counts.
-		if err == nil && release == nil && next.Status == link.StatusActive && current.Status != link.StatusActive {
+		if err == nil && release == nil && next.TakesRoom() && !current.TakesRoom() {
 			release, err = s.reserveOne(ctx, caller, current.Owner)
 		}
 		return next, err

@@ -14,11 +14,11 @@ import (
 func (e *entry) needsRoom() bool { return !e.exempt && !e.link.IsTombstone() }
 
 func (e *entry) needsRoomThoughEnded() bool {
-	return e.needsRoom() && e.link.Status != link.StatusActive
+	return e.needsRoom() && !e.link.TakesRoom()
 }
 
 // countEnded starts to set the account's expired, deleted and archived links against its quota, at the first such row of
-// a file. The store counts only active links, so those rows would otherwise take keys without limit.
+// a file. The store doesn't count those that lead nowhere, so those rows would otherwise take keys without limit.
 func (im *importer) countEnded(ctx context.Context, entries []*entry) error {
 	if im.account.Quota == 0 || im.countsEnded || !slices.ContainsFunc(entries, (*entry).needsRoomThoughEnded) {
 		return nil
@@ -36,7 +36,7 @@ func (im *importer) countIn(ctx context.Context, source linkSource, statuses []l
 		if err != nil {
 			return fmt.Errorf("counting links for a quota: %w", err)
 		}
-		im.ended, query.Before = im.ended+int64(len(page.Links)), page.Next
+		im.ended, query.Before = im.ended+int64(len(slices.DeleteFunc(page.Links, link.Link.TakesRoom))), page.Next
 	}
 	return nil
 }
