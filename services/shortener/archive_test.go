@@ -80,3 +80,25 @@ func TestAnExportHasALinkThatNoWorkerHasArchivedYet(t *testing.T) {
 		t.Error(file)
 	}
 }
+
+func TestAnExportCarriesTheMarksOfLinksThatStillHaveTheirKeys(t *testing.T) {
+	admin := start(t)
+	owner := admin.newAccount(`{"name":"a"}`)
+	for _, key := range []string{"expired", "revived"} {
+		l := owner.create(`{"url":"https://example.com/","alias":"` + key + `","ttl":"1m"}`)
+		if err := admin.db.Links().MarkInPrint(t.Context(), l.ID); err != nil {
+			t.Fatal(err)
+		}
+	}
+	owner.create(`{"url":"https://example.com/","alias":"unseen","ttl":"1m"}`)
+	admin.clock.Advance(time.Hour)
+	owner.call("POST /links/revived/restore", `{"ttl":"1d"}`).is(200)
+	whole := admin.export("")
+	admin.another(func(other client) {
+		other.rehearse("", whole).counts(3, 0, 0)
+		other.clock.Advance(10 * link.Year)
+		for key, want := range map[string]int{"expired": 409, "revived": 409, "unseen": 201} {
+			other.call("POST /links", `{"url":"https://example.com/","alias":"`+key+`"}`).is(want)
+		}
+	})
+}

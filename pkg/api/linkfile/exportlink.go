@@ -24,6 +24,8 @@ import (
 type Link struct {
 	link.Link
 	ShortURL string
+	// InPrint says that the key must never pass to another owner. Only JSON Lines has it.
+	InPrint bool
 }
 
 // WithheldPassword stands for a link's hash in an export that isn't an admin's.
@@ -70,6 +72,9 @@ func linkColumns(format Format, version int) (columns []linkColumn) {
 			add("takedown_at", false, func(l *Link) any { return &l.Takedown.At })
 			add("takedown_reason", false, func(l *Link) any { return &l.Takedown.Reason })
 		}
+	}
+	if format == JSONLines {
+		add("in_print", false, func(l *Link) any { return &l.InPrint })
 	}
 	return columns
 }

@@ -195,10 +195,10 @@ func (e *Export) writeLinks(ctx context.Context, file *linkfile.Writer, links []
 			return link.ErrNeedsNewerRelease
 		}
 		out := e.exported(l, totals[i])
-		if l.IsTombstone() {
-			if inPrint, err := e.service.options.Store.InPrint(ctx, l.ID); err != nil {
+		if e.account.IsZero() && mayBeInPrint(l) {
+			if out.InPrint, err = e.service.options.Store.InPrint(ctx, l.ID); err != nil {
 				return err
-			} else if inPrint {
+			} else if out.InPrint && l.IsTombstone() {
 				out.Status = statusInPrint
 			}
 		}
@@ -207,6 +207,11 @@ func (e *Export) writeLinks(ctx context.Context, file *linkfile.Writer, links []
 		}
 	}
 	return nil
+}
+
+// mayBeInPrint spares a read for a link that has no key, or has been active ever since it took an unused one.
+func mayBeInPrint(l link.Link) bool {
+	return l.IsTombstone() || (l.Status != link.StatusArchived && (l.Status != link.StatusActive || l.Version > 1))
 }
 
 // exported names no owner in one account's export, so that its links go to whoever imports it.

@@ -54,9 +54,10 @@ func (im *importer) restoreArchived(ctx context.Context, e *entry) error {
 	return nil
 }
 
-// restorePrintMark comes before the tombstone is written, so that the key is never free.
+// restorePrintMark comes before the link is written, so that the key is never free.
 func (im *importer) restorePrintMark(ctx context.Context, e *entry) error {
-	if im.dryRun || e.refusal != nil || !e.link.IsTombstone() || e.record.Link.Status != statusInPrint {
+	from := e.record.Link
+	if im.dryRun || e.refusal != nil || !im.caller.IsAdmin() || (!from.InPrint && from.Status != statusInPrint) {
 		return nil
 	}
 	return im.options.Store.MarkInPrint(ctx, e.link.ID)
