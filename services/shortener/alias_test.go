@@ -78,6 +78,13 @@ func TestALinkCanBeReportedAsItWasVisited(t *testing.T) {
 	c.call("GET /reports", "").says(200, `"PayUs"`)
 }
 
+func TestALinkCanBeTakenDownAsItWasVisited(t *testing.T) {
+	c := start(t)
+	c.claim("PayUs").is(201)
+	c.call("POST /links/PAYUS./takedown", `{"reason":"phishing"}`).says(200, `"PayUs"`)
+	equal(t, "taken down", c.stored("PayUs").Takedown.Active, true)
+}
+
 func TestAnExpiryWithNoTimeLastsThroughItsDay(t *testing.T) {
 	c := start(t, compatible)
 	want := func(what string, key link.Key, day int) {

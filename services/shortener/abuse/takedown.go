@@ -27,6 +27,10 @@ func (s *Service) SetTakedown(ctx context.Context, caller identity.Caller, ref l
 	if err := checkTakedown(caller, reason); err != nil {
 		return api.Link{}, err
 	}
+	// A complaint has the link as it was visited, which may be in any case.
+	if meant, err := s.links.FindMeant(ctx, ref); err == nil {
+		ref = meant.Ref
+	}
 	l, err := s.links.Find(ctx, caller, ref)
 	if err != nil {
 		return api.Link{}, err
