@@ -114,8 +114,8 @@ func (r *Rules) checkParsed(text string) (URL, error) {
 	if parsed.Username() != "" || parsed.Password() != "" {
 		return "", errCredentials
 	}
-	if r.isOwnLink(parsed) {
-		return "", ErrOwnLink
+	if err := r.checkNotOwn(parsed); err != nil {
+		return "", err
 	}
 	return location(text, parsed)
 }

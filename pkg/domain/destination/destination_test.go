@@ -132,6 +132,15 @@ func TestRefusalsGiveTheReason(t *testing.T) {
 	}
 }
 
+func TestARefusalOnWWWSaysHowToAllowAWebsite(t *testing.T) {
+	rules := newRules(t, nil, "https://example.org")
+	for raw, want := range map[string]bool{"https://www.example.org/a": true, "https://example.org/a": false} {
+		if _, err := rules.Check(raw); err == nil || strings.Contains(err.Error(), "GINNEL_ROOT_TARGETS") != want {
+			t.Errorf("Check(%q) = %v", raw, err)
+		}
+	}
+}
+
 func TestOwnShortLinks(t *testing.T) {
 	for _, test := range []struct {
 		base             string

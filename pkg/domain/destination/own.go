@@ -29,6 +29,8 @@ type ownBase struct {
 	place
 	// configured is the base URL as it was given.
 	configured string
+	// onWWW says that the place is that base's "www." name.
+	onWWW bool
 }
 
 // parseBases adds each base's "www." name last, so that a base which has that name itself is found first.
@@ -41,7 +43,7 @@ func parseBases(configured, websites []string) ([]ownBase, error) {
 		}
 		base := ownBase{place: placeOf(parsed), configured: raw}
 		bases = append(bases, base)
-		base.host = "www." + base.host
+		base.host, base.onWWW = "www."+base.host, true
 		if !slices.Contains(websites, base.host) {
 			withWWW = append(withWWW, base)
 		}
@@ -62,8 +64,17 @@ func (r *Rules) BaseAt(u URL) string {
 	return ""
 }
 
-func (r *Rules) isOwnLink(parsed *whatwg.Url) bool {
-	return isWeb(parsed) && slices.ContainsFunc(r.own, placeOf(parsed).isLinkUnder)
+func (r *Rules) checkNotOwn(parsed *whatwg.Url) error {
+	if !isWeb(parsed) {
+		return nil
+	}
+	switch i := slices.IndexFunc(r.own, placeOf(parsed).isLinkUnder); {
+	case i < 0:
+		return nil
+	case r.own[i].onWWW:
+		return fmt.Errorf("%w. If %s is a website instead, name it in the server's GINNEL_ROOT_TARGETS", ErrOwnLink, r.own[i].host)
+	}
+	return ErrOwnLink
 }
 
 // isLinkUnder reports whether p could be a short link, now or later. The base
