@@ -1177,7 +1177,7 @@ components:
         reuse:
           type: boolean
           description: >-
-            Return a live link of this account to the same URL (under the alias, if given) that lasts at least as long as asked, and has
+            Return a live link of this account to the same URL (under the alias, if given) that lasts as long as asked (99% of a ttl), and has
             the tags, metadata and controls that the request names. Ignored with a password or a click limit.
       example: {url: "https://example.com/spring-sale", alias: spring, ttl: 90d}
     PatchLink:
