@@ -2,8 +2,9 @@ package api
 
 import (
 	"cmp"
-	"encoding/json"
 	"time"
+
+	json "github.com/go-json-experiment/json/v1"
 
 	"ginnel/pkg/domain/destination"
 	"ginnel/pkg/domain/link"

@@ -4,7 +4,7 @@
 package api
 
 import (
-	"encoding/json"
+	json "github.com/go-json-experiment/json/v1"
 
 	"ginnel/pkg/domain/field"
 	"ginnel/pkg/domain/link"

@@ -2,9 +2,9 @@ package api
 
 import (
 	_ "embed"
-	"encoding/json"
 	"fmt"
 
+	json "github.com/go-json-experiment/json/v1"
 	"go.yaml.in/yaml/v3"
 )
 

@@ -2,7 +2,6 @@ package shortener
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -20,7 +19,7 @@ func TestCreate(t *testing.T) {
 	now := c.clock.Now()
 	equal(t, "the link", a.link(), api.Link{
 		ID: a.link().ID, Key: "café/stats", Domain: "two.test", ShortURL: "https://two.test/caf%C3%A9/stats",
-		URL: "https://example.com/?a=1&b=2", Title: "<T>", Tags: []link.Tag{"x"}, Metadata: json.RawMessage(`{"n":12345678901234567890}`),
+		URL: "https://example.com/?a=1&b=2", Title: "<T>", Tags: []link.Tag{"x"}, Metadata: []byte(`{"n":12345678901234567890}`),
 		Account: c.account, Status: link.StatusActive, Version: 1, CreatedAt: now, UpdatedAt: now, ExpiresAt: new(now.Add(link.Year)), RedirectStatus: 302,
 	})
 	equal(t, "ETag", a.Header().Get("ETag"), `"1"`)

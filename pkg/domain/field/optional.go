@@ -1,10 +1,9 @@
 package field
 
 import (
-	"encoding/json"
-
 	jsonv2 "github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+	json "github.com/go-json-experiment/json/v1"
 )
 
 // Optional is a field of a merge patch: absent (the zero value), null, or a value.

@@ -1,7 +1,7 @@
 package field
 
 import (
-	"encoding/json"
+	json "github.com/go-json-experiment/json/v1"
 
 	"ginnel/pkg/domain/link"
 )

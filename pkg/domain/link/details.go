@@ -2,11 +2,12 @@ package link
 
 import (
 	"bytes"
-	"encoding/json"
 	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	json "github.com/go-json-experiment/json/v1"
 )
 
 // Bounds on what describes a link. Lengths are in characters.

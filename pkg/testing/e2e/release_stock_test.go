@@ -84,7 +84,7 @@ func (k *stock) storeLinks(s *server, u *user) {
 		k.Links = append(k.Links, u.create(request))
 		return client.NameOf(k.Links[len(k.Links)-1])
 	}
-	add("", api.CreateLink{Title: "Spring <menu>", Tags: []string{"print", "été"}, Metadata: json.RawMessage(`{"z":1.50,"a":["é"]}`)})
+	add("", api.CreateLink{Title: "Spring <menu>", Tags: []string{"print", "été"}, Metadata: []byte(`{"z":1.50,"a":["é"]}`)})
 	for _, alias := range []string{"BlackFriday", "Pair", "pair", "v1", "v1.", "меню/лето"} {
 		add(alias, api.CreateLink{Lifetime: api.Lifetime{TTL: new("never")}})
 	}

@@ -4,11 +4,12 @@ package scanner
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"slices"
 	"strings"
 	"time"
+
+	json "github.com/go-json-experiment/json/v1"
 
 	"ginnel/pkg/domain/audit"
 	"ginnel/pkg/domain/destination"

@@ -1,12 +1,13 @@
 package console
 
 import (
-	"encoding/json"
 	"fmt"
 	"maps"
 	"path"
 	"slices"
 	"strings"
+
+	json "github.com/go-json-experiment/json/v1"
 )
 
 // document is as much of OpenAPI 3 as the reference shows.
