@@ -88,10 +88,10 @@ func (o *Operator) SetDrained(ctx context.Context, region topology.Region, drain
 	return o.db.SetDrained(ctx, region, drained)
 }
 
-// SweepReport counts what a sweep examined and mended.
+// SweepReport counts what a sweep examined and repaired.
 type SweepReport = cassandra.SweepReport
 
-// Sweep mends missing index rows, wake-ups and counts.
+// Sweep repairs missing index rows, wake-ups and counts.
 func (o *Operator) Sweep(ctx context.Context, progress func(SweepReport)) (SweepReport, error) {
 	return o.db.Sweep(ctx, o.settings.Lifecycle, progress)
 }

@@ -34,7 +34,7 @@ type Recovery struct {
 }
 
 // Recover follows a restore from a snapshot. It discards this region's pool, whose keys may have been issued
-// since; replays every region's link events; mends the indexes; and discards this region's cache.
+// since; replays every region's link events; repairs the indexes; and discards this region's cache.
 // No writer may be running: a shortener could hold keys from the restored pool.
 func (o *Operator) Recover(ctx context.Context) (Recovery, error) {
 	if err := o.db.CheckSlots(ctx); err != nil {
@@ -56,7 +56,7 @@ func (o *Operator) Recover(ctx context.Context) (Recovery, error) {
 		r.region(ctx, region, kafkas[region])
 	}
 	if r.Sweep, err = o.Sweep(ctx, nil); err != nil {
-		return r.Recovery, fmt.Errorf("mending the indexes: %w", err)
+		return r.Recovery, fmt.Errorf("repairing the indexes: %w", err)
 	}
 	// Last, because redirects may have been filling it from the store as it was restored.
 	if err := cache.Cache().Discard(ctx); err != nil {

@@ -110,8 +110,8 @@ func (p *program) region() *cobra.Command {
 func (p *program) sweep() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "sweep",
-		Short: "Read every link, and mend missing index rows and wake-ups",
-		Long:  "Read every link, and mend missing index rows, wake-ups and counts.\nIt is safe beside traffic. Run one at a time, with the servers' GINNEL_GRACE and GINNEL_COOLDOWN.",
+		Short: "Read every link, and repair missing index rows and wake-ups",
+		Long:  "Read every link, and repair missing index rows, wake-ups and counts.\nIt is safe beside traffic. Run one at a time, with the servers' GINNEL_GRACE and GINNEL_COOLDOWN.",
 		Args:  cobra.NoArgs,
 	}
 	return p.operating(command, func(ctx context.Context, o *app.Operator, _ []string) error {
@@ -127,7 +127,7 @@ func (p *program) sweep() *cobra.Command {
 }
 
 func describeSweep(r app.SweepReport) string {
-	return fmt.Sprintf("Examined %d links. Mended %d index rows, %d wake-ups and %d counts; %d counts were changing and were left.",
+	return fmt.Sprintf("Examined %d links. Repaired %d index rows, %d wake-ups and %d counts; %d counts were changing and were left.",
 		r.Links, r.IndexRows, r.Wakeups, r.Counts, r.CountsSkipped)
 }
 

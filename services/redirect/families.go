@@ -39,16 +39,16 @@ func (s *search) family(stem link.Ref, reach link.Reach) (link.Family, error) {
 	slot := &recent.slots[maphash.Comparable(recent.seed, name)%familySlots]
 	read := slot.Load()
 	if read == nil || read.name != name || s.now.Sub(read.start).Abs() >= familyLifetime {
-		lane := s.service.nearby
+		reader := s.service.nearby
 		if reach != link.Nearby {
-			lane = s.service.home
+			reader = s.service.home
 			if err := s.limitAtHome("family"); err != nil {
 				return link.Family{}, err
 			}
 		}
 		read = &familyRead{name: name, start: s.now, done: make(chan struct{})}
 		slot.Store(read)
-		if read.family, read.err = lane.readFamily(stem); read.err != nil {
+		if read.family, read.err = reader.readFamily(stem); read.err != nil {
 			slot.CompareAndSwap(read, nil)
 		}
 		close(read.done)
@@ -58,14 +58,14 @@ func (s *search) family(stem link.Ref, reach link.Reach) (link.Family, error) {
 	return read.family, read.err
 }
 
-func (l *lane) readFamily(stem link.Ref) (family link.Family, err error) {
-	ctx := l.reads.Next()
-	if err = l.takeTurn(ctx); err == nil {
-		family, err = l.options.Store.Family(ctx, stem, l.reach)
-		<-l.turns
+func (r *storeReader) readFamily(stem link.Ref) (family link.Family, err error) {
+	ctx := r.reads.Next()
+	if err = r.takeTurn(ctx); err == nil {
+		family, err = r.options.Store.Family(ctx, stem, r.reach)
+		<-r.turns
 	}
 	if err != nil {
-		l.options.Logger.Warn("a look-up of an alias's spellings failed", "error", err)
+		r.options.Logger.Warn("a look-up of an alias's spellings failed", "error", err)
 	}
 	return family, err
 }

@@ -80,7 +80,7 @@ func newest(a, b *link.Target) *link.Target {
 	return new(a.Merge(*b))
 }
 
-// readShared needs no lane: its wait is short, and the cache itself joins reads together.
+// readShared needs no reader: its wait is short, and the cache itself joins reads together.
 func (s *Service) readShared(ref link.Ref, now time.Time) (read answer, cached bool) {
 	if !s.shared.usable() {
 		return read, false

@@ -82,7 +82,7 @@ func (s *search) crossesSites() bool {
 }
 
 // freshSeconds lets an answer be kept for about as long as the link has gone unchanged, since mistakes are
-// mostly mended early. It never reaches past the expiry.
+// mostly corrected early. It never reaches past the expiry.
 func (s *search) freshSeconds(target *link.Target, limit time.Duration) int {
 	age := min(max(s.now.Sub(target.UpdatedAt), newLinkAge), limit)
 	if !target.EndsAt.IsZero() {

@@ -19,35 +19,35 @@ const (
 // failures is a run of failed reads with no answer among them.
 type failures struct {
 	first, last time.Time
-	// answers is the lane's count, which ends the run by moving on.
+	// answers is the reader's count, which ends the run by moving on.
 	answers uint64
 }
 
 // failing returns the run that still goes on, or nil.
-func (l *lane) failing(now time.Time) *failures {
-	if run := l.failures.Load(); run != nil && run.answers == l.answers.Load() && now.Sub(run.last) <= maxFailureGap {
+func (r *storeReader) failing(now time.Time) *failures {
+	if run := r.failures.Load(); run != nil && run.answers == r.answers.Load() && now.Sub(run.last) <= maxFailureGap {
 		return run
 	}
 	return nil
 }
 
 // noteFailure marks the store as stalled and failing, unless it has given any answer since the failed read began.
-func (l *lane) noteFailure(answersBefore uint64) {
-	if l.answers.Load() != answersBefore {
+func (r *storeReader) noteFailure(answersBefore uint64) {
+	if r.answers.Load() != answersBefore {
 		return
 	}
-	l.stalledUntil.Store(time.Now().Add(stallMemory).UnixNano())
-	now := l.options.Clock.Now()
+	r.stalledUntil.Store(time.Now().Add(stallMemory).UnixNano())
+	now := r.options.Clock.Now()
 	next := &failures{first: now, last: now, answers: answersBefore}
-	if run := l.failing(now); run != nil {
+	if run := r.failing(now); run != nil {
 		next.first = run.first
 	}
-	l.failures.Store(next)
+	r.failures.Store(next)
 }
 
-func (l *lane) outage(visit time.Time) linkcache.Outage {
+func (r *storeReader) outage(visit time.Time) linkcache.Outage {
 	outage := linkcache.Outage{Visit: visit}
-	if run := l.failing(visit); run != nil {
+	if run := r.failing(visit); run != nil {
 		outage.Since = run.first
 	}
 	return outage
@@ -55,11 +55,11 @@ func (l *lane) outage(visit time.Time) linkcache.Outage {
 
 // watch learns when an outage begins and ends, even while the shared cache answers every visit. Its keys are random,
 // so that the loss of some replicas doesn't pass for the loss of all.
-func (l *lane) watch(ctx context.Context) {
-	for heard := l.answers.Load(); clock.Sleep(ctx, storeProbeInterval); heard = l.answers.Load() {
-		if l.answers.Load() == heard {
+func (r *storeReader) watch(ctx context.Context) {
+	for heard := r.answers.Load(); clock.Sleep(ctx, storeProbeInterval); heard = r.answers.Load() {
+		if r.answers.Load() == heard {
 			probeCtx, cancel := context.WithTimeout(ctx, readTimeout)
-			l.readStore(probeCtx, link.Ref{Key: link.GenerateKey()})
+			r.readStore(probeCtx, link.Ref{Key: link.GenerateKey()})
 			cancel()
 		}
 	}

@@ -55,8 +55,8 @@ type Service struct {
 	options  Options
 	metrics  *metrics
 	shared   *sharedCache
-	nearby   *lane
-	home     *lane
+	nearby   *storeReader
+	home     *storeReader
 	spender  *spender
 	families families
 	guesses  *guesses
@@ -77,8 +77,8 @@ func New(options Options) *Service {
 	if options.Shared != nil {
 		s.shared = newSharedCache(options, s.metrics.warmed)
 	}
-	s.nearby = newLane(options, link.Nearby, nearbyReads, s.shared)
-	s.home = newLane(options, link.AtHome, homeReads, s.shared)
+	s.nearby = newStoreReader(options, link.Nearby, nearbyReads, s.shared)
+	s.home = newStoreReader(options, link.AtHome, homeReads, s.shared)
 	return s
 }
 

@@ -26,7 +26,7 @@ func TestImportKeepsWhatTheFileSays(t *testing.T) {
 	second := c.call("GET /links/Autumn?domain=two.test", "").is(200).link()
 	equal(t, "the second code", fmt.Sprintln(second.URL, second.Clicks), "https://example.com/a?x=a%2Bb 0\n")
 	equal(t, "expiry", c.stored("same").ExpiresAt, time.Date(2040, 1, 2, 0, 0, 0, 0, time.UTC))
-	equal(t, "mended title", c.stored("long").Title, "two lines"+strings.Repeat("x", link.MaxTitleLength-9))
+	equal(t, "fitted title", c.stored("long").Title, "two lines"+strings.Repeat("x", link.MaxTitleLength-9))
 	c.rehearse("", file).counts(0, 4, 0)
 }
 

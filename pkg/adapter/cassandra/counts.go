@@ -15,7 +15,7 @@ func (c countChanges) add(l link.Link, change int64) {
 	}
 }
 
-// applyCounts tries each change once, since an increment can't be repeated. Sweep mends those that are lost.
+// applyCounts tries each change once, since an increment can't be repeated. Sweep corrects those that are lost.
 func (s linkStore) applyCounts(ctx context.Context, counts countChanges) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), s.options.Timeout)
 	defer cancel()

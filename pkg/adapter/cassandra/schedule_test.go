@@ -159,7 +159,7 @@ func TestScheduleAndSweep(t *testing.T) {
 		drain(t, first)
 	})
 
-	t.Run("a sweep mends what is missing, and only that", func(t *testing.T) { testSweep(t, open(t, options), now.Manual) })
+	t.Run("a sweep repairs what is missing, and only that", func(t *testing.T) { testSweep(t, open(t, options), now.Manual) })
 }
 
 func testSweep(t *testing.T, db *DB, now *clock.Manual) {

@@ -85,11 +85,11 @@ func unavailable(err error) error {
 	return link.Wrap(link.ErrUnavailable, "the shared cache is unavailable", err)
 }
 
-// watch opens the breaker of an idle process, closes it when Redis is back, and then mends the cache.
+// watch opens the breaker of an idle process, closes it when Redis is back, and then repairs the cache.
 func (r *Redis) watch(ctx context.Context) {
 	for clock.Sleep(ctx, watchInterval) {
 		_ = r.attempt(ctx, "ping", r.options.Timeout, r.ping) // The breaker and the probe take the result.
-		r.cache.mend(ctx)
+		r.cache.repair(ctx)
 	}
 }
 

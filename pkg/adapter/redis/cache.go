@@ -53,9 +53,9 @@ func (c *Cache) Put(ctx context.Context, targets ...link.Target) error {
 	return nil
 }
 
-// mend corrects the entries that failed writes left behind. It makes no entry and extends none, since what
+// repair corrects the entries that failed writes left behind. It makes no entry and extends none, since what
 // it remembers may have been overtaken.
-func (c *Cache) mend(ctx context.Context) {
+func (c *Cache) repair(ctx context.Context) {
 	for group := range slices.Chunk(c.missed.list(time.Now()), maxPipeline) {
 		if c.merge(ctx, "mend", group, 0) != nil {
 			return
@@ -89,7 +89,7 @@ func isScriptMissing(reply redis.Cmder) bool {
 	return errors.Is(reply.Err(), redis.ErrNoScript) || redis.HasErrorPrefix(reply.Err(), "NOSCRIPT")
 }
 
-// deleteFailed drops the entries that a server refused to update. If that fails too, mend comes back to them.
+// deleteFailed drops the entries that a server refused to update. If that fails too, repair comes back to them.
 func (c *Cache) deleteFailed(ctx context.Context, targets []link.Target, replies []redis.Cmder) {
 	pipeline := c.redis.client.Pipeline()
 	for i, reply := range replies {

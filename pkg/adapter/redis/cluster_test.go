@@ -144,7 +144,7 @@ func TestAFailedPutIsMadeGoodLaterButMakesNoEntry(t *testing.T) {
 		if err := r.Cache().Put(ended, cached, absent); link.KindOf(err) != link.ErrUnavailable {
 			t.Fatalf("Put = %v", err)
 		}
-		eventually(t, "the cache is mended", func() bool { return len(r.cache.missed.list(time.Now())) == 0 })
+		eventually(t, "the cache is repaired", func() bool { return len(r.cache.missed.list(time.Now())) == 0 })
 		expectEntry(t, r, cached)
 		expectMiss(t, r, absent.Ref)
 	})

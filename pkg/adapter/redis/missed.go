@@ -8,7 +8,7 @@ import (
 )
 
 const (
-	// maxMissedBytes holds about 25,000 writes. Past it, the link's event or the entry's lifetime mends the cache.
+	// maxMissedBytes holds about 25,000 writes. Past it, the link's event or the entry's lifetime repairs the cache.
 	maxMissedBytes = 8 << 20
 	// missedOverhead is about what a remembered write takes beside its key and URL.
 	missedOverhead = 256

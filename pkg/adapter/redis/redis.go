@@ -152,7 +152,7 @@ func (r *Redis) Close() error {
 	r.loops.Wait()
 	ctx, cancel := context.WithTimeout(context.Background(), r.options.Timeout)
 	defer cancel()
-	r.cache.mend(ctx)
+	r.cache.repair(ctx)
 	return r.client.Close()
 }
 

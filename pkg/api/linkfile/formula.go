@@ -28,7 +28,7 @@ func disarm(record string, delimiter byte) string {
 		}
 		insideQuotes := len(cells.spans) > 0 && cells.spans[0].quoted && cells.spans[0].start <= start &&
 			strings.TrimSpace(record[cells.spans[0].start:marks]) != ""
-		// A URL is left as it is if it can be, such as a map's with ",-0.12", since the file may lose its mark when it is mended.
+		// A URL is left as it is if it can be, such as a map's with ",-0.12", since the file may lose its mark when it is corrected.
 		startsCell := strings.Trim(record[:marks], " \"") == "" || strings.ContainsAny(record[start:marks], string(delimiter)+"\r\n")
 		mayRun := record[formula] == '=' || record[formula] >= utf8.RuneSelf || strings.ContainsAny(record[formula:], "(|")
 		if marks < formula || (!insideQuotes && (startsCell || mayRun)) {

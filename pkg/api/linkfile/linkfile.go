@@ -44,12 +44,12 @@ const (
 	MonthFirst DateOrder = "mdy"
 )
 
-// Options settle what a file doesn't say. The zero value is ready to use.
+// Options decide what a file doesn't say. The zero value is ready to use.
 type Options struct {
 	// Encoding is the --encoding flag: that of a file with no byte-order mark. Empty means UTF-8.
 	Encoding Encoding
 	// DateOrder is the --date-order flag. Without it, a date near the start that can be read only one
-	// way settles the order. Failing that, each ambiguous date makes a bad row.
+	// way decides the order. Failing that, each ambiguous date makes a bad row.
 	DateOrder DateOrder
 	// Location is the --timezone flag: the zone of times that name none. Nil means UTC.
 	Location *time.Location
@@ -64,7 +64,7 @@ type Detected struct {
 	Delimiter     string    // of CSV and TSV
 	ExportVersion int       // 0 unless the file is Ginnel's own export
 	Columns       []Column  // columns or JSON members; none for a list or Ginnel's own export
-	DateOrder     DateOrder // from the option or the file; empty if neither settles it
+	DateOrder     DateOrder // from the option or the file; empty if neither decides it
 	Warnings      []string  // about the whole file; complete once Next has returned io.EOF
 }
 

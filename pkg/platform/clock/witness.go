@@ -18,8 +18,8 @@ const (
 	// A lead that grows by more than these at once, in a running process or over a stop, is taken for a jump.
 	runningJump = time.Minute
 	stoppedJump = 24 * time.Hour
-	// settleTime is how long a clock that jumped is given to come back.
-	settleTime = 10 * time.Minute
+	// returnTime is how long a clock that jumped is given to come back.
+	returnTime = 10 * time.Minute
 )
 
 // Testimony is what a Witness keeps between runs.
@@ -75,8 +75,8 @@ type Witness struct {
 
 	mu        sync.RWMutex
 	testimony Testimony
-	// at is the monotonic time of the testimony, and settledAt that at which the latest jump has had its settleTime.
-	at, settledAt time.Time
+	// at is the monotonic time of the testimony, and returnBy that at which the latest jump has had its returnTime.
+	at, returnBy time.Time
 	// lead is how far ahead the clock was then.
 	lead time.Duration
 	// wentBack says that the clock has taken the testimony far back since the last save, which must then not undo that:
@@ -127,7 +127,7 @@ func (w *Witness) Jumped() bool {
 	w.look(runningJump)
 	w.mu.RLock()
 	defer w.mu.RUnlock()
-	return w.lead > runningJump && w.at.Before(w.settledAt)
+	return w.lead > runningJump && w.at.Before(w.returnBy)
 }
 
 // look brings the testimony up to date.
@@ -137,17 +137,17 @@ func (w *Witness) look(jump time.Duration) {
 	at, now := w.options.Monotonic.Now(), w.wall()
 	elapsed := at.Sub(w.at)
 	if gained := now.Sub(w.testimony.Reached.Add(elapsed)) - w.lead; gained > jump {
-		w.settledAt = at.Add(settleTime)
+		w.returnBy = at.Add(returnTime)
 		w.options.Logger.Warn("the clock is far ahead of the time last seen, after a jump or a long stop: "+
 			"nothing is erased on its word until it has stayed so for the length of grace", "ahead", gained.Round(time.Second).String())
 	} else if gained < -jump {
-		w.settledAt = time.Time{}
+		w.returnBy = time.Time{}
 	}
 	w.wentBack = w.wentBack || w.testimony.Reached.Sub(now) > jump
 	known := w.testimony.Known
 	w.testimony, w.at = w.testimony.after(elapsed, now, w.options.Patience), at
 	w.lead = now.Sub(w.testimony.Reached)
-	if w.testimony.Known = w.lead; at.Before(w.settledAt) {
+	if w.testimony.Known = w.lead; at.Before(w.returnBy) {
 		w.testimony.Known = min(known, w.lead)
 	}
 }

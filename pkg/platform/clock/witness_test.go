@@ -103,7 +103,7 @@ func TestStopsThatAddUpToDaysAreNoJump(t *testing.T) {
 	w.wall.Advance(2 * day)
 	w.start()
 	w.want("after a weekend", 128*time.Hour, true)
-	w.pass(settleTime)
+	w.pass(returnTime)
 	w.start()
 	w.want("at the next start", 128*time.Hour, false)
 }

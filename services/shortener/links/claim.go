@@ -179,13 +179,13 @@ func (c *creation) claim(ctx context.Context, items []*item) {
 				again = append(again, it)
 				continue
 			}
-			c.settle(it, claimed, try > 0)
+			c.noteOutcome(it, claimed, try > 0)
 		}
 		claiming = again
 	}
 }
 
-func (c *creation) settle(it *item, claimed change.Claimed, wasUncertain bool) {
+func (c *creation) noteOutcome(it *item, claimed change.Claimed, wasUncertain bool) {
 	// A key that another try drew is that try's to report.
 	if it.planned == it.proposal {
 		c.options.Keys.Report(it.source, claimed.Err)

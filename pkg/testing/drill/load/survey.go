@@ -29,8 +29,8 @@ const (
 )
 
 // Survey asks every redirect process, and its region's list of links, about each key that the ledger or a list has.
-// Keys in settled, the findings of an earlier survey, aren't asked about again.
-func (l *Load) Survey(ctx context.Context, settled []ledger.Final) ([]ledger.Final, error) {
+// Keys in agreed, the findings of an earlier survey, aren't asked about again.
+func (l *Load) Survey(ctx context.Context, agreed []ledger.Final) ([]ledger.Final, error) {
 	start := time.Now()
 	keys := map[link.Key]bool{}
 	listed := map[topology.Region]map[link.Key]ledger.State{fleet.East: {}, fleet.West: {}}
@@ -46,7 +46,7 @@ func (l *Load) Survey(ctx context.Context, settled []ledger.Final) ([]ledger.Fin
 		keys[write.Key] = true
 	}
 	delete(keys, "")
-	for _, final := range settled {
+	for _, final := range agreed {
 		delete(keys, final.Key)
 	}
 
@@ -67,7 +67,7 @@ func (l *Load) Survey(ctx context.Context, settled []ledger.Final) ([]ledger.Fin
 		})
 	}
 	err := group.Wait()
-	return slices.Concat(settled, finals), err
+	return slices.Concat(agreed, finals), err
 }
 
 // list reads the region's own copy of every link that isn't past its grace.

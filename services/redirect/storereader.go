@@ -18,7 +18,7 @@ const (
 	// stalledWait takes its place, if an old answer is at hand, for stallMemory after the store was found silent.
 	stalledWait = 5 * time.Millisecond
 	stallMemory = 5 * time.Second
-	// maxFlights bounds a lane's reads, running or waiting for their turn.
+	// maxFlights bounds a reader's reads, running or waiting for their turn.
 	maxFlights = 8192
 )
 
@@ -38,8 +38,8 @@ type flight struct {
 	answer answer
 }
 
-// lane runs the reads of one reach. Each has its own bounds, so a lost region can't hold up local reads.
-type lane struct {
+// storeReader runs the reads of one reach. Each has its own bounds, so a lost region can't hold up local reads.
+type storeReader struct {
 	options             Options
 	reach               link.Reach
 	shared              *sharedCache
@@ -56,75 +56,75 @@ type lane struct {
 	flying  int
 }
 
-func newLane(options Options, reach link.Reach, turns int, shared *sharedCache) *lane {
-	return &lane{
+func newStoreReader(options Options, reach link.Reach, turns int, shared *sharedCache) *storeReader {
+	return &storeReader{
 		options: options, reach: reach, shared: shared,
 		turns: make(chan struct{}, turns), flights: map[link.Ref]*flight{},
 		reads: clock.Timeouts{Length: readTimeout}, stalledWaits: clock.Timeouts{Length: stalledWait},
 	}
 }
 
-func (l *lane) stalled() bool { return time.Now().UnixNano() < l.stalledUntil.Load() }
+func (r *storeReader) stalled() bool { return time.Now().UnixNano() < r.stalledUntil.Load() }
 
 // await reads a key. Only a stalled store cuts the wait short: a slow one may know that the old answer was taken down.
-func (l *lane) await(ref link.Ref, hasStale bool) answer {
-	flight := l.join(ref)
+func (r *storeReader) await(ref link.Ref, hasStale bool) answer {
+	flight := r.join(ref)
 	if flight == nil {
 		return answer{err: link.ErrUnavailable}
 	}
-	wait, answersBefore := &l.reads, l.answers.Load()
-	if hasStale && l.stalled() {
-		wait = &l.stalledWaits
+	wait, answersBefore := &r.reads, r.answers.Load()
+	if hasStale && r.stalled() {
+		wait = &r.stalledWaits
 	}
 	select {
 	case <-flight.done:
 		return flight.answer
 	case <-wait.Next().Done():
-		if wait == &l.reads {
-			l.noteFailure(answersBefore)
+		if wait == &r.reads {
+			r.noteFailure(answersBefore)
 		}
 		return answer{err: link.ErrUnavailable}
 	}
 }
 
 // join returns a flight whose answer will be recent enough, or nil if there are too many.
-func (l *lane) join(ref link.Ref) *flight {
-	now := l.options.Clock.Now()
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if current := l.flights[ref]; current != nil && current.fetch.Current(now) {
+func (r *storeReader) join(ref link.Ref) *flight {
+	now := r.options.Clock.Now()
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if current := r.flights[ref]; current != nil && current.fetch.Current(now) {
 		return current
 	}
-	if l.flying == maxFlights {
+	if r.flying == maxFlights {
 		return nil
 	}
-	next := &flight{fetch: l.options.Local.Begin(ref, now), done: make(chan struct{})}
-	l.flights[ref] = next
-	l.flying++
-	go l.fly(ref, next)
+	next := &flight{fetch: r.options.Local.Begin(ref, now), done: make(chan struct{})}
+	r.flights[ref] = next
+	r.flying++
+	go r.fly(ref, next)
 	return next
 }
 
-func (l *lane) fly(ref link.Ref, f *flight) {
-	if f.answer = l.readStore(l.reads.Next(), ref); f.answer.err != nil {
-		l.options.Logger.Warn("a look-up failed", "error", f.answer.err)
+func (r *storeReader) fly(ref link.Ref, f *flight) {
+	if f.answer = r.readStore(r.reads.Next(), ref); f.answer.err != nil {
+		r.options.Logger.Warn("a look-up failed", "error", f.answer.err)
 	} else {
-		l.shared.offer(f.answer.target)
-		f.answer = l.conclude(ref, f.answer, f.fetch)
+		r.shared.offer(f.answer.target)
+		f.answer = r.conclude(ref, f.answer, f.fetch)
 	}
-	l.mu.Lock()
-	if l.flying--; l.flights[ref] == f {
-		delete(l.flights, ref)
+	r.mu.Lock()
+	if r.flying--; r.flights[ref] == f {
+		delete(r.flights, ref)
 	}
-	l.mu.Unlock()
+	r.mu.Unlock()
 	close(f.done)
 }
 
 // conclude gives a final answer to the process cache, which may know a newer one.
-func (l *lane) conclude(ref link.Ref, read answer, fetch linkcache.Fetch) answer {
-	mayBeBehind := read.target == nil || l.options.Lifecycle.MayBeSucceeded(*read.target, l.options.Clock.Now())
+func (r *storeReader) conclude(ref link.Ref, read answer, fetch linkcache.Fetch) answer {
+	mayBeBehind := read.target == nil || r.options.Lifecycle.MayBeSucceeded(*read.target, r.options.Clock.Now())
 	switch {
-	case mayBeBehind && l.reach == link.Nearby && !l.options.Store.IsHome(ref.Key):
+	case mayBeBehind && r.reach == link.Nearby && !r.options.Store.IsHome(ref.Key):
 		// The home may have a link that hasn't reached this region yet.
 		read.askHome = true
 	case read.target == nil:
@@ -136,36 +136,36 @@ func (l *lane) conclude(ref link.Ref, read answer, fetch linkcache.Fetch) answer
 }
 
 // takeTurn waits, unless the store has stalled: a queue for it would only keep visitors waiting.
-func (l *lane) takeTurn(ctx context.Context) error {
+func (r *storeReader) takeTurn(ctx context.Context) error {
 	select {
-	case l.turns <- struct{}{}:
+	case r.turns <- struct{}{}:
 		return nil
 	default:
 	}
-	if l.stalled() {
+	if r.stalled() {
 		return link.Errorf(link.ErrUnavailable, "the store has stalled")
 	}
 	select {
-	case l.turns <- struct{}{}:
+	case r.turns <- struct{}{}:
 		return nil
 	case <-ctx.Done():
 		return fmt.Errorf("waiting to read the store: %w", ctx.Err())
 	}
 }
 
-func (l *lane) readStore(ctx context.Context, ref link.Ref) answer {
-	if err := l.takeTurn(ctx); err != nil {
+func (r *storeReader) readStore(ctx context.Context, ref link.Ref) answer {
+	if err := r.takeTurn(ctx); err != nil {
 		return answer{err: err}
 	}
-	defer func() { <-l.turns }()
-	answersBefore := l.answers.Load()
-	found, err := l.options.Store.Get(ctx, ref, l.reach)
+	defer func() { <-r.turns }()
+	answersBefore := r.answers.Load()
+	found, err := r.options.Store.Get(ctx, ref, r.reach)
 	if err != nil && link.KindOf(err) != link.ErrNotFound {
-		l.noteFailure(answersBefore)
+		r.noteFailure(answersBefore)
 		return answer{err: fmt.Errorf("reading the store: %w", err)}
 	}
-	l.answers.Add(1)
-	l.stalledUntil.Store(0)
+	r.answers.Add(1)
+	r.stalledUntil.Store(0)
 	if err != nil {
 		return answer{tier: tierStore}
 	}
