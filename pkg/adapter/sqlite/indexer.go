@@ -71,7 +71,6 @@ func (db *DB) indexSome(ctx context.Context) (done int, _ error) {
 
 // indexing is one step's work.
 type indexing struct {
-	rows    *linkScanner
 	links   int
 	bytes   int
 	last    int64
@@ -91,7 +90,7 @@ func (x *indexing) read(q queries, from string) error {
 			return errEnough
 		}
 		// A link that can't be understood is still indexed by its text, and must not hold up the rest.
-		l, err := x.rows.scan(row)
+		l, err := scanLink(row)
 		if l.row == 0 {
 			return err
 		}
@@ -106,7 +105,7 @@ func (x *indexing) read(q queries, from string) error {
 
 // indexStep indexes changed links, then new ones, and returns how many.
 func indexStep(q queries) (int, error) {
-	x := indexing{rows: newLinkScanner()}
+	var x indexing
 	if err := x.read(q, `FROM search_changes c CROSS JOIN links l ON l.row = c.row ORDER BY c.row`); err != nil {
 		return 0, err
 	}

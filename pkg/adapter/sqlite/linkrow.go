@@ -49,43 +49,27 @@ func reuseHash(owner link.AccountID, domain link.Domain, url destination.URL) in
 	return int64(int32(xxhash.Sum64String(string(owner[:]) + string(domain) + " " + string(url))))
 }
 
-// linkScanner reads rows of selectLinks. One serves for many rows, which halves the garbage of a look-up.
-type linkScanner struct {
-	latest               storedLink
-	kind, status, change int64
-	controls             string
-	columns              []any
-}
-
-func newLinkScanner() *linkScanner {
-	s := &linkScanner{}
-	l := &s.latest
+func scanLink(row scanner) (storedLink, error) {
+	var l storedLink
+	var kind, status, change int64
+	var controls string
 	// Scanning into plain types spares database/sql its reflection.
-	s.columns = []any{
+	if err := row.Scan(
 		&l.row, (*string)(&l.Key), (*string)(&l.Domain), fixedColumn(l.ID[:]), fixedColumn(l.Owner[:]),
-		&s.kind, &s.status, (*int64)(&l.Version), &s.change, timeColumn{&l.CreatedAt}, timeColumn{&l.UpdatedAt},
+		&kind, &status, (*int64)(&l.Version), &change, timeColumn{&l.CreatedAt}, timeColumn{&l.UpdatedAt},
 		timeColumn{&l.ExpiresAt}, timeColumn{&l.DeletedAt}, timeColumn{&l.ErasedAt}, &l.Takedown.Active,
 		timeColumn{&l.Takedown.At}, &l.Takedown.Reason, &l.ImportedClicks, &l.Title, (*string)(&l.URL),
-		listColumn[link.Tag]{&l.Tags}, (*string)(&l.Metadata), &s.controls, &l.SpentClicks,
-	}
-	return s
-}
-
-func (s *linkScanner) scan(row scanner) (storedLink, error) {
-	s.latest = storedLink{}
-	if err := row.Scan(s.columns...); err != nil {
+		listColumn[link.Tag]{&l.Tags}, (*string)(&l.Metadata), &controls, &l.SpentClicks,
+	); err != nil {
 		return storedLink{}, err
 	}
-	l := &s.latest
 	var kindErr, statusErr, changeErr, controlsErr error
-	l.Kind, kindErr = kinds().word(s.kind)
-	l.Status, statusErr = statuses().word(s.status)
-	l.Change, changeErr = changes().word(s.change)
-	l.Controls, controlsErr = link.DecodeControls(s.controls)
-	return *l, errors.Join(kindErr, statusErr, changeErr, controlsErr)
+	l.Kind, kindErr = kinds().word(kind)
+	l.Status, statusErr = statuses().word(status)
+	l.Change, changeErr = changes().word(change)
+	l.Controls, controlsErr = link.DecodeControls(controls)
+	return l, errors.Join(kindErr, statusErr, changeErr, controlsErr)
 }
-
-func scanLink(row scanner) (storedLink, error) { return newLinkScanner().scan(row) }
 
 func loadLink(q queries, ref link.Ref) (storedLink, error) {
 	return scanLink(q.row(selectLinks+`FROM links l WHERE key = ? AND domain = ?`, string(ref.Key), string(ref.Domain)))

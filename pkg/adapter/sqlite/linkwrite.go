@@ -79,12 +79,7 @@ func (s links) insertAll(q queries, fresh []link.Link, ready []insertion, result
 	if err := counts.store(q); err != nil {
 		return err
 	}
-	if len(ready) > 1 {
-		return fileAnnouncementsFrom(q, firstRow, at)
-	}
-	// For one link, setting up a sort costs more than the write.
-	_, err := fileWakeup(q, results[ready[0].place].Wakeup)
-	return err
+	return fileAnnouncementsFrom(q, firstRow, at)
 }
 
 // insertRow returns the new row's number, which is higher than any before it, or 0 if the key is taken.
@@ -215,11 +210,7 @@ func (c activeCounts) store(q queries) error {
 		if change == 0 {
 			continue
 		}
-		// An upsert would first copy the page that it changes.
-		updated, err := q.change(`UPDATE OR FAIL active_counts SET active = active + ?2 WHERE owner = ?1`, owner[:], change)
-		if err == nil && updated == 0 {
-			err = q.exec(`INSERT INTO active_counts VALUES (?, ?)`, owner[:], change)
-		}
+		err := q.exec(`INSERT INTO active_counts VALUES (?1, ?2) ON CONFLICT DO UPDATE SET active = active + ?2`, owner[:], change)
 		if err != nil {
 			return err
 		}

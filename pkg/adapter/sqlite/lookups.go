@@ -60,9 +60,8 @@ func loadLinks(q queries, batch []*lookup) error {
 		call.Err = missing
 	}
 	wanted[len(wanted)-1] = '}'
-	rows := newLinkScanner()
 	return q.each(func(row scanner) error {
-		found, err := rows.scan(row)
+		found, err := scanLink(row)
 		// Each call has a row of its own, so that no two share a slice.
 		for _, call := range batch {
 			if call.Err != nil && call.Question == found.Ref {
