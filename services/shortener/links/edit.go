@@ -79,7 +79,7 @@ func deletion(allows Precondition) edit {
 }
 
 func checkEditable(caller identity.Caller, l link.Link, allows Precondition) error {
-	if l.Takedown.Active && !caller.IsAdmin() {
+	if !caller.MayChange(l.Takedown.Active) {
 		return link.Errorf(link.ErrForbidden, "the link has been taken down, and only an admin can change it")
 	}
 	return allows.check(l)
