@@ -64,6 +64,9 @@ func TestEachPackageImportsOnlyWhatItsPlaceAllows(t *testing.T) {
 		}
 		for _, spec := range file.Imports {
 			imported, ours := strings.CutPrefix(strings.Trim(spec.Path.Value, `"`), "ginnel/")
+			if imported == "encoding/json" && !strings.HasPrefix(name, "pkg/testing/") && !strings.HasPrefix(name, "scripts/") {
+				t.Errorf("%s imports encoding/json: the product uses github.com/go-json-experiment/json, whose v1 has the same API", name)
+			}
 			if !ours {
 				continue
 			}
