@@ -17,7 +17,7 @@ const sweepBatch = 200
 type SweepReport struct {
 	// Links were examined, tombstones included.
 	Links int64
-	// IndexRows, Wakeups and Counts were missing or wrong, and have been mended.
+	// IndexRows, Wakeups and Counts were missing or wrong, and have been repaired.
 	IndexRows, Wakeups, Counts int64
 	// CountsSkipped changed during the sweep, so that its own tally proves nothing.
 	CountsSkipped int64
@@ -38,7 +38,7 @@ type sweep struct {
 	listed map[place]func() (bool, error)
 }
 
-// Sweep walks every token range of short_urls, and mends missing index rows, wake-ups and counts of active links.
+// Sweep walks every token range of short_urls, and repairs missing index rows, wake-ups and counts of active links.
 // It is safe beside live traffic, but run one at a time: two would both correct a count. It calls progress,
 // unless that is nil, as it goes. After an error the report says how far it got.
 func (db *DB) Sweep(ctx context.Context, lifecycle link.Lifecycle, progress func(SweepReport)) (SweepReport, error) {
@@ -58,20 +58,20 @@ func (s *sweep) run(ctx context.Context) error {
 	var batch []link.Link
 	err = s.Scan(ctx, func(l link.Link) (err error) {
 		if batch = append(batch, l); len(batch) == sweepBatch {
-			batch, err = batch[:0], s.mend(ctx, batch)
+			batch, err = batch[:0], s.repair(ctx, batch)
 		}
 		return err
 	})
 	if err != nil {
 		return err
 	}
-	if err := s.mend(ctx, batch); err != nil {
+	if err := s.repair(ctx, batch); err != nil {
 		return err
 	}
-	return s.mendCounts(ctx, before)
+	return s.repairCounts(ctx, before)
 }
 
-func (s *sweep) mend(ctx context.Context, links []link.Link) error {
+func (s *sweep) repair(ctx context.Context, links []link.Link) error {
 	s.listed = map[place]func() (bool, error){}
 	entries, wakeups := make([][]filing, len(links)), make([]link.Wakeup, len(links))
 	err := inParallel(len(links), func(i int) (err error) {
@@ -153,7 +153,7 @@ func (s *sweep) canBeFound(ctx context.Context, at place, selectLane statement) 
 	return listed()
 }
 
-func (s *sweep) mendCounts(ctx context.Context, before map[link.AccountID]int64) error {
+func (s *sweep) repairCounts(ctx context.Context, before map[link.AccountID]int64) error {
 	after, err := s.storedCounts(ctx)
 	if err != nil {
 		return err

@@ -45,22 +45,22 @@ type APIKey struct {
 	Manages *bool `json:"manages,omitzero"`
 }
 
-// The settle methods round times and check a record. Writer and Reader share them, so that whatever
+// The normalize methods round times and check a record. Writer and Reader share them, so that whatever
 // is written can be read.
 
-func (a *Account) settle() error {
-	return errors.Join(settleTimes(&a.CreatedAt, &a.TakenDownAt), checkID("id", a.ID, true), checkText(a.AllowedDomains, a.Name))
+func (a *Account) normalize() error {
+	return errors.Join(normalizeTimes(&a.CreatedAt, &a.TakenDownAt), checkID("id", a.ID, true), checkText(a.AllowedDomains, a.Name))
 }
 
-func (k *APIKey) settle() error {
+func (k *APIKey) normalize() error {
 	if len(k.Hash) == 0 {
 		return errors.New("the API key has no hash")
 	}
-	return errors.Join(settleTimes(&k.CreatedAt, &k.RevokedAt), checkID("id", k.ID, true),
+	return errors.Join(normalizeTimes(&k.CreatedAt, &k.RevokedAt), checkID("id", k.ID, true),
 		checkID("account_id", k.AccountID, false), checkText(k.Scopes, k.Name, k.Prefix))
 }
 
-func settleTimes(times ...*time.Time) error {
+func normalizeTimes(times ...*time.Time) error {
 	for _, t := range times {
 		if *t = t.UTC().Truncate(time.Millisecond); t.Year() < 0 || t.Year() > 9999 {
 			return fmt.Errorf("the year %d is out of range", t.Year())

@@ -115,13 +115,13 @@ func decodeLine(rec *Record, kind lineType, line string) error {
 	switch kind {
 	case accountType:
 		rec.Account = new(Account)
-		return cmp.Or(json.Unmarshal([]byte(line), rec.Account), rec.Account.settle())
+		return cmp.Or(json.Unmarshal([]byte(line), rec.Account), rec.Account.normalize())
 	case apiKeyType:
 		rec.APIKey = new(APIKey)
-		return cmp.Or(json.Unmarshal([]byte(line), rec.APIKey), rec.APIKey.settle())
+		return cmp.Or(json.Unmarshal([]byte(line), rec.APIKey), rec.APIKey.normalize())
 	case linkType:
 		rec.Link = new(Link)
-		return cmp.Or(decodeLink(line, rec.Link), rec.Link.settle())
+		return cmp.Or(decodeLink(line, rec.Link), rec.Link.normalize())
 	}
 	return errors.New("the line is not a JSON object whose type is account, api_key or link")
 }

@@ -83,7 +83,7 @@ func (c linkColumn) in(l *Link) reflect.Value { return reflect.ValueOf(c.at(l)).
 
 func (c linkColumn) isWritten(l *Link) bool { return c.always || !c.in(l).IsZero() }
 
-func (l *Link) settle() (err error) {
+func (l *Link) normalize() (err error) {
 	if len(l.Tags) == 0 {
 		l.Tags = nil
 	}
@@ -106,7 +106,7 @@ func (l *Link) settle() (err error) {
 	}
 	for _, c := range linkCells {
 		if at, isTime := c.at(l).(*time.Time); isTime {
-			err = cmp.Or(err, settleTimes(at))
+			err = cmp.Or(err, normalizeTimes(at))
 		} else if value := c.in(l); value.Kind() == reflect.String {
 			err = cmp.Or(err, checkText(nil, value.String()))
 		} else if value.CanInt() && value.Int() < 0 {

@@ -93,7 +93,7 @@ func (e *exportTable) parseLink(cells []string) (*Link, error) {
 			return nil, err
 		}
 	}
-	if err := link.settle(); err != nil {
+	if err := link.normalize(); err != nil {
 		return nil, err
 	}
 	return link, nil

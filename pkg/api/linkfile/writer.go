@@ -56,7 +56,7 @@ func newEncoder(out io.Writer) *json.Encoder {
 
 // WriteAccount writes an account, unless the format is CSV.
 func (w *Writer) WriteAccount(account Account) error {
-	if err := w.writeBeforeLinks(account.settle(), accountLine{accountType, &account}); err != nil {
+	if err := w.writeBeforeLinks(account.normalize(), accountLine{accountType, &account}); err != nil {
 		return fmt.Errorf("export account %s: %w", quoted(account.ID), err)
 	}
 	return nil
@@ -64,7 +64,7 @@ func (w *Writer) WriteAccount(account Account) error {
 
 // WriteAPIKey writes an API key, unless the format is CSV. Write its account first.
 func (w *Writer) WriteAPIKey(key APIKey) error {
-	if err := w.writeBeforeLinks(key.settle(), apiKeyLine{apiKeyType, &key}); err != nil {
+	if err := w.writeBeforeLinks(key.normalize(), apiKeyLine{apiKeyType, &key}); err != nil {
 		return fmt.Errorf("export API key %s: %w", quoted(key.ID), err)
 	}
 	return nil
@@ -85,7 +85,7 @@ func (w *Writer) writeBeforeLinks(invalid error, line any) error {
 // WriteLink writes a link.
 func (w *Writer) WriteLink(link Link) error {
 	w.inLinks = true
-	err := link.settle()
+	err := link.normalize()
 	if err == nil && w.columns != nil {
 		err = w.writeCells(&link)
 	} else if err == nil {

@@ -90,8 +90,8 @@ type message struct {
 	Body jsontext.Value `json:"body"`
 }
 
-// Plan implements jobs.Kind. It reads the webhooks afresh, so that one gets every event that follows its creation.
-func (s *Sender) Plan(ctx context.Context, events []link.Event) (jobs []job.Job, err error) {
+// JobsFor implements jobs.Kind. It reads the webhooks afresh, so that one gets every event that follows its creation.
+func (s *Sender) JobsFor(ctx context.Context, events []link.Event) (jobs []job.Job, err error) {
 	followers := map[link.AccountID][]webhook.Webhook{}
 	for _, event := range events {
 		for _, account := range [...]link.AccountID{{}, event.Link.Owner} {

@@ -36,8 +36,8 @@ const (
 type Kind interface {
 	// Name is a metric label.
 	Name() string
-	// Plan returns the jobs that events call for. Their ID is left to the runner, and At too unless it is later than now.
-	Plan(ctx context.Context, events []link.Event) ([]job.Job, error)
+	// JobsFor returns the jobs that events call for. Their ID is left to the runner, and At too unless it is later than now.
+	JobsFor(ctx context.Context, events []link.Event) ([]job.Job, error)
 	// Queues lists those that may have jobs.
 	Queues(ctx context.Context) ([]job.QueueName, error)
 	// Do makes the calls of up to MaxBatch jobs of one queue, and returns an error or nil for each.
@@ -124,7 +124,7 @@ func (r *Runner) lead(ctx context.Context) {
 
 func (t *term) file(ctx context.Context, events []link.Event) error {
 	for _, kind := range t.options.Kinds {
-		jobs, err := kind.Plan(ctx, events)
+		jobs, err := kind.JobsFor(ctx, events)
 		if err != nil {
 			return err
 		}

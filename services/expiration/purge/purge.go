@@ -63,8 +63,8 @@ func (p Purger) queues() (queues []job.QueueName) {
 	return queues
 }
 
-// Plan implements jobs.Kind. A job's payload is the link's domain and key, with a slash between.
-func (p Purger) Plan(_ context.Context, events []link.Event) (planned []job.Job, _ error) {
+// JobsFor implements jobs.Kind. A job's payload is the link's domain and key, with a slash between.
+func (p Purger) JobsFor(_ context.Context, events []link.Event) (planned []job.Job, _ error) {
 	at := link.Instant(p.Clock.Now().Add(staleFor))
 	for _, event := range events {
 		l := event.Link

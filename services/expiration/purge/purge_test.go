@@ -37,7 +37,7 @@ func TestEachMethodPurgesWhatWasCached(t *testing.T) {
 			fmt.Fprint(w, answer)
 		}))
 		p := Purger{Edge: cdn.Edge{MaxAge: time.Hour, Method: method, PurgeURLs: []string{edge.URL}, Token: "token"}, Sites: sites, Clock: clock.System{}}
-		planned, _ := p.Plan(t.Context(), []link.Event{{Type: link.EventCreated, Link: l}, {Type: link.EventUpdated, Link: l}})
+		planned, _ := p.JobsFor(t.Context(), []link.Event{{Type: link.EventCreated, Link: l}, {Type: link.EventUpdated, Link: l}})
 		if failures := p.Do(t.Context(), planned[0].Queue, planned); failures[0] != nil || !cmp.Equal(got, want) {
 			t.Errorf("%s: %v\n%s", method, failures, cmp.Diff(want, got))
 		}

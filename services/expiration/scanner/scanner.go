@@ -73,8 +73,8 @@ func destinationsOf(l link.Link) (urls []destination.URL) {
 	return urls
 }
 
-// Plan implements jobs.Kind.
-func (*Scanner) Plan(_ context.Context, events []link.Event) (planned []job.Job, err error) {
+// JobsFor implements jobs.Kind.
+func (*Scanner) JobsFor(_ context.Context, events []link.Event) (planned []job.Job, err error) {
 	for _, event := range events {
 		l := event.Link
 		// An import announces a link that has expired, and so may lead to its expired_url, with url_expired at version 1.

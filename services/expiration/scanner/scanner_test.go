@@ -84,11 +84,11 @@ func TestAListedLinkIsTakenDownUnlessItHasMovedOrAnAdminHasSpoken(t *testing.T) 
 	relapsed := edit(lifted(), func(l *link.Link) { l.URL = "https://phish.test/5" })
 	relapsesLater := edit(lifted(), func(l *link.Link) { l.Controls.ExpiredURL = "https://phish.test/6" })
 	edit(reinstated, func(l *link.Link) { l.Title = "the same page" })
-	if again := must(s.Plan(ctx, []link.Event{link.Announcement(link.TaskAnnounceTakedown, reinstated, now.Now())})); len(again) > 0 {
+	if again := must(s.JobsFor(ctx, []link.Event{link.Announcement(link.TaskAnnounceTakedown, reinstated, now.Now())})); len(again) > 0 {
 		t.Error("lifting a takedown has the link scanned again")
 	}
 
-	planned := must(s.Plan(ctx, events))
+	planned := must(s.JobsFor(ctx, events))
 	planned = slices.Insert(planned, 1, job.Job{Queue: queue, Payload: []byte(`{"urls":{"format":2}}`)})
 	for i, failure := range s.Do(ctx, queue, planned) {
 		if (failure != nil) != (i <= 1) || errors.Is(failure, jobs.ErrUnreadable) != (i == 1) {

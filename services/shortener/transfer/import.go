@@ -255,7 +255,7 @@ func (im *importer) store(ctx context.Context, entries []*entry) error {
 	// A batch that has begun is finished, so that a link isn't left without its takedown.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), batchTimeout)
 	defer cancel()
-	return cmp.Or(im.settleLinks(ctx, entries), im.followTakedown(ctx, entries))
+	return cmp.Or(im.decideLinks(ctx, entries), im.followTakedown(ctx, entries))
 }
 
 type countingReader struct {

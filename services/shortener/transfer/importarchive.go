@@ -16,7 +16,7 @@ func isArchived(from *linkfile.Link) bool {
 	return from.Status == link.StatusArchived && from.ErasedAt.IsZero()
 }
 
-// restoreArchived settles an entry for the archive. It takes no key, since another link may have that by now.
+// restoreArchived decides an entry for the archive. It takes no key, since another link may have that by now.
 func (im *importer) restoreArchived(ctx context.Context, e *entry) error {
 	from, l, archive := e.record.Link, &e.link, im.options.Store.Archive()
 	if l.ID != from.ID {

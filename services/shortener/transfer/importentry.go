@@ -36,7 +36,7 @@ type entry struct {
 	mustLook, takesOver bool
 	// lost says that a write of this run found the key taken, and doubtful that one may have made the link.
 	lost, doubtful bool
-	// draws counts the keys tried for a row with no code, and tries the writes and reads that settled nothing.
+	// draws counts the keys tried for a row with no code, and tries the writes and reads that decided nothing.
 	draws, tries int
 }
 
@@ -54,14 +54,14 @@ func (e *entry) warn(format string, args ...any) {
 // maxImportedClicks leaves room to add counted clicks, and stays exact in a JSON reader that uses doubles.
 const maxImportedClicks = 1_000_000_000_000_000
 
-func (e *entry) mendClicks() {
+func (e *entry) fitClicks() {
 	if e.link.ImportedClicks > maxImportedClicks {
 		e.link.ImportedClicks = maxImportedClicks
 		e.warn("the click total is cut to the limit of %d", e.link.ImportedClicks)
 	}
 }
 
-// appendEntries checks a record. It settles all but sound links, and fails only if the import can't go on.
+// appendEntries checks a record. It decides all but sound links, and fails only if the import can't go on.
 func (im *importer) appendEntries(ctx context.Context, entries []*entry, record *linkfile.Record) ([]*entry, error) {
 	e := &entry{record: record}
 	var err error
@@ -96,7 +96,7 @@ func (im *importer) appendRow(entries []*entry, e *entry) ([]*entry, error) {
 		e.refuse(err)
 		return append(entries, e), nil
 	}
-	im.mendTimes(e)
+	im.fitTimes(e)
 	if len(row.Codes) == 0 {
 		e.link.Domain, _ = im.domainOf(row.Host)
 		e.refusal = im.access.CheckDomain(im.account, e.link.Domain)
@@ -118,12 +118,12 @@ func (im *importer) appendRow(entries []*entry, e *entry) ([]*entry, error) {
 	return append(entries, &second), nil
 }
 
-// validate mends what describes the entry's link, and checks the rest. A destination or a control is never mended.
+// validate adjusts what describes the entry's link, and checks the rest. A destination or a control is never adjusted.
 func (im *importer) validate(e *entry, validator field.Validator, title string, tags []string) error {
 	// The times aren't new: a link that expires before it opens may have been stored, and must not be lost.
 	before := link.Link{ExpiresAt: e.link.ExpiresAt, Controls: link.Controls{NotBefore: e.link.Controls.NotBefore}}
-	e.mendText(title, tags)
-	e.mendClicks()
+	e.fitText(title, tags)
+	e.fitClicks()
 	return validator.Apply(before, &e.link, field.Edit{Now: im.now()})
 }
 
@@ -180,7 +180,7 @@ func (im *importer) checkExported(ctx context.Context, e *entry) error {
 	if im.rebuilds {
 		im.keepHistory(e, ours && im.domain == link.DefaultDomain)
 	}
-	im.mendTimes(e)
+	im.fitTimes(e)
 	if e.link.Controls.Password == linkfile.WithheldPassword {
 		e.refusal = link.Errorf(link.ErrForbidden, "the link has a password, which only an admin's export carries, so it is not imported as an open link")
 	}

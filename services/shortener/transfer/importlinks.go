@@ -32,8 +32,8 @@ func openEntries(entries []*entry) []*entry {
 	return slices.DeleteFunc(slices.Clone(entries), func(e *entry) bool { return e.outcome != "" })
 }
 
-// settleLinks gives every entry an outcome, as if they had been sent one by one.
-func (im *importer) settleLinks(ctx context.Context, entries []*entry) error {
+// decideLinks gives every entry an outcome, as if they had been sent one by one.
+func (im *importer) decideLinks(ctx context.Context, entries []*entry) error {
 	links := openEntries(entries)
 	if err := im.countEnded(ctx, links); err != nil {
 		return err
@@ -80,7 +80,7 @@ func (im *importer) round(ctx context.Context, open []*entry) error {
 	return im.write(ctx, free)
 }
 
-// look settles the entries whose keys are taken, and returns those that may be written.
+// look decides the entries whose keys are taken, and returns those that may be written.
 func (im *importer) look(ctx context.Context, open []*entry) (free []*entry, err error) {
 	var looking []*entry
 	for _, e := range open {
@@ -155,7 +155,7 @@ func (e *entry) isAlready(holder link.Link) bool {
 	}
 }
 
-// keep settles an entry whose link is there.
+// keep decides an entry whose link is there.
 func (im *importer) keep(ctx context.Context, e *entry, holder link.Link) error {
 	if err := im.restoreTakedown(ctx, e, holder); err != nil {
 		return err

@@ -16,7 +16,7 @@ func (e *entry) arrival() change.Arrival {
 	return arrival
 }
 
-// refuseLookalike settles an entry if the error says that its code is spelled like another.
+// refuseLookalike decides an entry if the error says that its code is spelled like another.
 func (e *entry) refuseLookalike(err error) (refused bool) {
 	known, ok := errors.AsType[*link.Error](err)
 	if !ok || !errors.Is(err, link.ErrLookalike) {

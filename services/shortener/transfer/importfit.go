@@ -11,17 +11,17 @@ import (
 	"ginnel/services/shortener/links"
 )
 
-// A printed link matters more than its title, so details that break a rule are mended, with a warning.
+// A printed link matters more than its title, so details that break a rule are changed to fit, with a warning.
 
-func (e *entry) mendText(title string, tags []string) {
+func (e *entry) fitText(title string, tags []string) {
 	if e.link.Title = oneLine(title, link.MaxTitleLength); e.link.Title != title {
 		e.warn("the title was made one line of at most %d characters", link.MaxTitleLength)
 	}
-	mended := false
+	changed := false
 	e.link.Tags = nil
 	for _, text := range tags {
 		tag := link.Tag(strings.TrimSpace(oneLine(text, link.MaxTagLength)))
-		mended = mended || string(tag) != text
+		changed = changed || string(tag) != text
 		if tag == "" || slices.Contains(e.link.Tags, tag) {
 			continue
 		}
@@ -31,7 +31,7 @@ func (e *entry) mendText(title string, tags []string) {
 		}
 		e.link.Tags = append(e.link.Tags, tag)
 	}
-	if mended {
+	if changed {
 		e.warn("a tag was made one line of at most %d characters", link.MaxTagLength)
 	}
 }
@@ -45,8 +45,8 @@ func oneLine(text string, maxLength int) string {
 	return strings.TrimSpace(string(runes[:min(len(runes), maxLength)]))
 }
 
-// mendTimes also sets the status that the times imply. A link that has ended stays ended.
-func (im *importer) mendTimes(e *entry) {
+// fitTimes also sets the status that the times imply. A link that has ended stays ended.
+func (im *importer) fitTimes(e *entry) {
 	l, now := &e.link, im.now()
 	// A time in an unnamed zone may be up to a day ahead.
 	if !l.CreatedAt.IsZero() && (l.CreatedAt.Before(link.EarliestTime()) || l.CreatedAt.After(now.Add(link.Day))) {
