@@ -1219,6 +1219,22 @@ spec:
           annotations:
             summary: A consumer group is over 10,000 messages behind.
             runbook_url: docs/reference/alerts.md#ginnelconsumerlag
+        - alert: GinnelUnreadableData
+          expr: sum by (ginnel_region, kind) (ginnel_unreadable_total{namespace="ginnel",ginnel_region="datacenter1"}) > 0
+          for: 5m
+          labels: {severity: critical}
+          annotations:
+            summary: A process has met data that its release can't read.
+            runbook_url: docs/reference/alerts.md#ginnelunreadabledata
+        - alert: GinnelKafkaLostData
+          expr: >-
+            sum by (ginnel_region) (increase(ginnel_kafka_rewinds_total{namespace="ginnel",ginnel_region="datacenter1"}[1h])) > 0
+            or sum by (ginnel_region) (increase(ginnel_analytics_rewinds_total{namespace="ginnel",ginnel_region="datacenter1"}[1h])) > 0
+            or sum by (ginnel_region) (increase(ginnel_kafka_skipped_messages_total{namespace="ginnel",ginnel_region="datacenter1"}[1h])) > 0
+          labels: {severity: warning}
+          annotations:
+            summary: A Kafka partition has lost messages, or holds corrupt ones.
+            runbook_url: docs/reference/alerts.md#ginnelkafkalostdata
         - alert: GinnelSpoolFilling
           expr: max by (ginnel_region) (ginnel_click_spool_bytes{namespace="ginnel",ginnel_region="datacenter1"} / ginnel_click_spool_max_bytes) > 0.5
           for: 5m
