@@ -10,6 +10,7 @@ import (
 
 	"ginnel/pkg/config"
 	"ginnel/pkg/domain/click"
+	"ginnel/pkg/domain/idempotency"
 	"ginnel/pkg/domain/identity"
 	"ginnel/pkg/domain/job"
 	"ginnel/pkg/domain/journal"
@@ -28,7 +29,7 @@ type backend struct {
 	store       link.Store
 	schedule    link.Schedule
 	accounts    identity.Accounts
-	plans       link.Plans
+	plans       idempotency.Plans
 	journal     journal.Store
 	memos       memo.Store
 	queues      job.Queues

@@ -12,6 +12,7 @@ import (
 	"ginnel/pkg/api"
 	"ginnel/pkg/domain/audit"
 	"ginnel/pkg/domain/destination"
+	"ginnel/pkg/domain/idempotency"
 	"ginnel/pkg/domain/identity"
 	"ginnel/pkg/domain/keypool"
 	"ginnel/pkg/domain/link"
@@ -44,7 +45,7 @@ const (
 type Options struct {
 	Store     link.Store
 	Accounts  identity.Accounts
-	Plans     link.Plans
+	Plans     idempotency.Plans
 	Memos     memo.Store
 	Webhooks  webhook.Store
 	Writer    *change.Writer

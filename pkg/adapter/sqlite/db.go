@@ -13,6 +13,7 @@ import (
 	"sync"
 	"time"
 
+	"ginnel/pkg/domain/idempotency"
 	"ginnel/pkg/domain/identity"
 	"ginnel/pkg/domain/link"
 	"ginnel/pkg/platform/clock"
@@ -218,7 +219,7 @@ func (db *DB) Schedule() link.Schedule { return schedule{db} }
 func (db *DB) Accounts() identity.Accounts { return accounts{db} }
 
 // Plans returns the store behind Idempotency-Key.
-func (db *DB) Plans() link.Plans { return plans{db} }
+func (db *DB) Plans() idempotency.Plans { return plans{db} }
 
 // Keys returns the stored tier of the key pool.
 func (db *DB) Keys() Keys { return Keys{db} }

@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"ginnel/pkg/domain/idempotency"
 	"ginnel/pkg/domain/identity"
 	"ginnel/pkg/domain/job"
 	"ginnel/pkg/domain/journal"
@@ -102,10 +103,10 @@ func checkFormat1(t *testing.T, db *DB) {
 		ID: identity.APIKeyID{3}, Account: owner, Name: "first", Scopes: []identity.Scope{identity.ScopeAdmin}, Hash: identity.TokenHash{4},
 		Prefix: "gnl_abcd", CreatedAt: at(1000), RevokedAt: at(2000),
 	})
-	name := link.PlanName{Owner: owner, Key: "order"}
-	wantEqual(t, answer(db.Plans().BeginPlan(ctx, link.Plan{Name: name}))(t), link.Plan{
+	name := idempotency.PlanName{Owner: owner, Key: "order"}
+	wantEqual(t, answer(db.Plans().BeginPlan(ctx, idempotency.Plan{Name: name}))(t), idempotency.Plan{
 		Name: name, Fingerprint: [32]byte{5}, CreatedAt: at(1000), Revision: 2,
-		Links: []link.PlannedLink{{Ref: l.Ref, ID: l.ID, Reused: true}, {}},
+		Links: []idempotency.PlannedLink{{Ref: l.Ref, ID: l.ID, Reused: true}, {}},
 	})
 	wantEqual(t, answer(db.Keys().TakeBatch(ctx))(t), []link.Key{"aaaaaaa", "bbbbbbb"})
 	wantEqual(t, answer(db.Keys().TakeRecycled(ctx, 9))(t), []link.Key{"ccccccc"})

@@ -5,9 +5,9 @@ import (
 	"encoding/binary"
 	"errors"
 
+	"ginnel/pkg/domain/idempotency"
 	"ginnel/pkg/domain/job"
 	"ginnel/pkg/domain/journal"
-	"ginnel/pkg/domain/link"
 )
 
 // sweepStep bounds the rows that one job deletes, so that a sweep never holds creates up for long.
@@ -26,7 +26,7 @@ func (db *DB) sweep(ctx context.Context) error {
 	}
 	oldestID := binary.BigEndian.AppendUint64(nil, uint64(max(now.Add(-journal.Lifetime).UnixMilli(), 0))<<16)
 	return errors.Join(
-		db.deleteInSteps(ctx, `DELETE FROM plans WHERE rowid IN (SELECT rowid FROM plans WHERE created_at <= ? LIMIT ?)`, now.Add(-link.PlanLifetime).UnixMilli()),
+		db.deleteInSteps(ctx, `DELETE FROM plans WHERE rowid IN (SELECT rowid FROM plans WHERE created_at <= ? LIMIT ?)`, now.Add(-idempotency.PlanLifetime).UnixMilli()),
 		db.deleteInSteps(ctx, `DELETE FROM memos WHERE rowid IN (SELECT rowid FROM memos WHERE until <= ? LIMIT ?)`, now.UnixMilli()),
 		db.deleteInSteps(ctx, `DELETE FROM jobs WHERE rowid IN (SELECT rowid FROM jobs WHERE at < ? LIMIT ?)`, now.Add(-job.Lifetime).UnixMilli()),
 		db.deleteInSteps(ctx, `DELETE FROM journal WHERE id < ? AND row IN (SELECT row FROM journal ORDER BY row LIMIT ?)`, oldestID),

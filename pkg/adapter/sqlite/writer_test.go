@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"ginnel/pkg/domain/destination"
+	"ginnel/pkg/domain/idempotency"
 	"ginnel/pkg/domain/keypool"
 	"ginnel/pkg/domain/link"
 	"ginnel/pkg/platform/clock"
@@ -137,11 +138,11 @@ func TestOnlyExpiredPlansAreSwept(t *testing.T) {
 	db := open(t, Options{Dir: t.TempDir(), Clock: now})
 	must(t, db.write(t.Context(), "test", func(q queries) (err error) {
 		for i := range 2*sweepStep + 2 {
-			err = errors.Join(err, storePlan(q, link.Plan{Name: link.PlanName{Key: fmt.Sprint(i)}, CreatedAt: now.Now()}))
+			err = errors.Join(err, storePlan(q, idempotency.Plan{Name: idempotency.PlanName{Key: fmt.Sprint(i)}, CreatedAt: now.Now()}))
 		}
-		return errors.Join(err, storePlan(q, link.Plan{Name: link.PlanName{Key: "new"}, CreatedAt: now.Now().Add(time.Second)}))
+		return errors.Join(err, storePlan(q, idempotency.Plan{Name: idempotency.PlanName{Key: "new"}, CreatedAt: now.Now().Add(time.Second)}))
 	}))
-	now.Advance(link.PlanLifetime)
+	now.Advance(idempotency.PlanLifetime)
 	must(t, db.sweep(t.Context()))
 	left := queries{ctx: t.Context(), statements: db.lookups}
 	wantEqual(t, answer(collect(left, scanValue[string], `SELECT name FROM plans`))(t), []string{"new"})

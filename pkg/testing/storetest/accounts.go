@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"ginnel/pkg/domain/idempotency"
 	"ginnel/pkg/domain/identity"
 	"ginnel/pkg/domain/link"
 )
@@ -119,12 +120,12 @@ func revocationHolds(r rig) {
 }
 
 // newPlan returns a plan that differs from every other, under the rig's one name.
-func (r rig) newPlan(revision int) link.Plan {
+func (r rig) newPlan(revision int) idempotency.Plan {
 	id := link.NewID()
-	return link.Plan{
-		Name: link.PlanName{Owner: r.owner, Key: `order "№ 1"`}, Fingerprint: sha256.Sum256(id[:]),
+	return idempotency.Plan{
+		Name: idempotency.PlanName{Owner: r.owner, Key: `order "№ 1"`}, Fingerprint: sha256.Sum256(id[:]),
 		CreatedAt: r.now(), Revision: revision,
-		Links: []link.PlannedLink{
+		Links: []idempotency.PlannedLink{
 			{Ref: link.Ref{Key: link.GenerateKey()}, ID: id},
 			{},
 			{Ref: link.Ref{Domain: "one.example", Key: "größe"}, ID: link.NewID(), Reused: true},
@@ -133,14 +134,14 @@ func (r rig) newPlan(revision int) link.Plan {
 }
 
 // storePlan begins a first revision, and revises to any other.
-func (r rig) storePlan(plan link.Plan) (link.Plan, error) {
+func (r rig) storePlan(plan idempotency.Plan) (idempotency.Plan, error) {
 	if plan.Revision == 1 {
 		return r.Plans.BeginPlan(r.t.Context(), plan)
 	}
 	return r.Plans.RevisePlan(r.t.Context(), plan)
 }
 
-func (r rig) wantPlan(offered, want link.Plan) {
+func (r rig) wantPlan(offered, want idempotency.Plan) {
 	r.t.Helper()
 	got, err := r.storePlan(offered)
 	must(r.t, err)
@@ -164,7 +165,7 @@ func firstPlanStands(r rig) {
 
 func racingPlans(r rig) {
 	type answer struct {
-		plan link.Plan
+		plan idempotency.Plan
 		err  error
 	}
 	for revision := 1; revision <= 3; revision++ {
@@ -188,7 +189,7 @@ func planExpires(r rig) {
 	first := r.newPlan(1)
 	first.CreatedAt = r.now().Add(-time.Hour)
 	r.wantPlan(first, first)
-	r.clock.Advance(link.PlanLifetime - time.Hour - time.Second)
+	r.clock.Advance(idempotency.PlanLifetime - time.Hour - time.Second)
 	r.wantPlan(r.newPlan(1), first)
 	r.clock.Advance(2 * time.Second)
 	second := r.newPlan(1)

@@ -4,6 +4,7 @@ import (
 	"testing"
 	"time"
 
+	"ginnel/pkg/domain/idempotency"
 	"ginnel/pkg/domain/identity"
 	"ginnel/pkg/domain/job"
 	"ginnel/pkg/domain/journal"
@@ -19,7 +20,7 @@ type Stores struct {
 	Links       link.Store
 	Schedule    link.Schedule
 	Accounts    identity.Accounts
-	Plans       link.Plans
+	Plans       idempotency.Plans
 	Keys        keypool.StoredKeys
 	Stops       keypool.SourceStops
 	Journal     journal.Store

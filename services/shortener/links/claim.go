@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"ginnel/pkg/api"
+	"ginnel/pkg/domain/idempotency"
 	"ginnel/pkg/domain/identity"
 	"ginnel/pkg/domain/keypool"
 	"ginnel/pkg/domain/link"
@@ -37,11 +38,11 @@ type item struct {
 	refusal error
 
 	// proposal is the key and ID that this try would use, and source is where it got the key.
-	proposal link.PlannedLink
+	proposal idempotency.PlannedLink
 	source   keypool.Source
 	draws    int
 	// planned is the key and ID that all tries use.
-	planned link.PlannedLink
+	planned idempotency.PlannedLink
 
 	made link.Link
 	// fresh says that this try wrote the link, so that it has no clicks.
@@ -82,7 +83,7 @@ func failAll(items []*item, err error) {
 func (c *creation) propose(ctx context.Context, items []*item) {
 	var reusers []*item
 	for _, it := range items {
-		it.proposal, it.err = link.PlannedLink{}, it.refusal
+		it.proposal, it.err = idempotency.PlannedLink{}, it.refusal
 		if it.reuse && it.err == nil && it.draws == 0 {
 			reusers = append(reusers, it)
 		}
@@ -95,7 +96,7 @@ func (c *creation) propose(ctx context.Context, items []*item) {
 				continue
 			}
 		}
-		it.proposal = link.PlannedLink{Ref: link.Ref{Domain: it.wanted.Domain, Key: drawn.Key}, ID: link.NewID()}
+		it.proposal = idempotency.PlannedLink{Ref: link.Ref{Domain: it.wanted.Domain, Key: drawn.Key}, ID: link.NewID()}
 		it.source = drawn.Source
 	}
 }

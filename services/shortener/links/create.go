@@ -5,6 +5,7 @@ import (
 
 	"ginnel/pkg/api"
 	"ginnel/pkg/domain/audit"
+	"ginnel/pkg/domain/idempotency"
 	"ginnel/pkg/domain/identity"
 	"ginnel/pkg/domain/link"
 )
@@ -48,7 +49,7 @@ func (s *Service) create(ctx context.Context, caller identity.Caller, form strin
 	defer leave()
 	c := &creation{Service: s, account: caller.Account}
 	if idempotencyKey != "" {
-		if c.plan, err = s.newPlan(ctx, link.PlanName{Owner: caller.Account.ID, Key: idempotencyKey}, form, drafts); err != nil {
+		if c.plan, err = s.newPlan(ctx, idempotency.PlanName{Owner: caller.Account.ID, Key: idempotencyKey}, form, drafts); err != nil {
 			return nil, err
 		}
 	}

@@ -7,6 +7,7 @@ import (
 
 	"ginnel/pkg/domain/audit"
 	"ginnel/pkg/domain/destination"
+	"ginnel/pkg/domain/idempotency"
 	"ginnel/pkg/domain/keypool"
 	"ginnel/pkg/domain/link"
 	"ginnel/pkg/domain/stats"
@@ -21,7 +22,7 @@ import (
 // Options are what the service needs.
 type Options struct {
 	Store     link.Store
-	Plans     link.Plans
+	Plans     idempotency.Plans
 	Writer    *change.Writer
 	Keys      keypool.Supply
 	Pool      keypool.Admin

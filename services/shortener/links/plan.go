@@ -10,6 +10,7 @@ import (
 	json "github.com/go-json-experiment/json/v1"
 
 	"ginnel/pkg/api"
+	"ginnel/pkg/domain/idempotency"
 	"ginnel/pkg/domain/link"
 	"ginnel/services/shortener/gate"
 )
@@ -26,13 +27,13 @@ const (
 // A request that is refused still stores a plan, since that is the only way to learn whether an earlier
 // try succeeded. Such a plan has no links, and any request may take its place.
 type plan struct {
-	store link.Plans
-	blank link.Plan
+	store idempotency.Plans
+	blank idempotency.Plan
 	// latest is what the store last said. Its revision is 0 before that.
-	latest link.Plan
+	latest idempotency.Plan
 }
 
-func (s *Service) newPlan(ctx context.Context, name link.PlanName, form string, drafts []Draft) (*plan, error) {
+func (s *Service) newPlan(ctx context.Context, name idempotency.PlanName, form string, drafts []Draft) (*plan, error) {
 	if len(name.Key) > maxIdempotencyKey || strings.ContainsFunc(name.Key, func(r rune) bool { return r < ' ' || r > '~' }) {
 		return nil, link.Invalidf(api.IdempotencyKeyHeader, "must be at most %d printable ASCII characters", maxIdempotencyKey)
 	}
@@ -54,9 +55,9 @@ func (s *Service) newPlan(ctx context.Context, name link.PlanName, form string, 
 			return nil, err
 		}
 	}
-	blank := link.Plan{
+	blank := idempotency.Plan{
 		Name: name, Fingerprint: fingerprint, CreatedAt: s.now(),
-		Links: make([]link.PlannedLink, len(drafts)),
+		Links: make([]idempotency.PlannedLink, len(drafts)),
 	}
 	return &plan{store: s.options.Plans, blank: blank, latest: blank}, nil
 }
@@ -86,7 +87,7 @@ func (p *plan) agree(ctx context.Context, items []*item) error {
 }
 
 // revised puts in the proposals whose places no other try has filled since the item last looked.
-func (p *plan) revised(items []*item) (next link.Plan, changed bool) {
+func (p *plan) revised(items []*item) (next idempotency.Plan, changed bool) {
 	next = p.latest
 	next.Revision++
 	next.Links = slices.Clone(next.Links)
@@ -98,7 +99,7 @@ func (p *plan) revised(items []*item) (next link.Plan, changed bool) {
 	return next, changed
 }
 
-func (p *plan) save(ctx context.Context, next link.Plan) error {
+func (p *plan) save(ctx context.Context, next idempotency.Plan) error {
 	write := p.store.RevisePlan
 	if next.Revision == 1 {
 		write = p.store.BeginPlan
@@ -107,7 +108,7 @@ func (p *plan) save(ctx context.Context, next link.Plan) error {
 	switch {
 	case err != nil:
 		return link.Wrap(link.ErrUnavailable, "the Idempotency-Key can't be recorded now; send the request again", err)
-	case !slices.ContainsFunc(stored.Links, func(l link.PlannedLink) bool { return !l.ID.IsZero() }):
+	case !slices.ContainsFunc(stored.Links, func(l idempotency.PlannedLink) bool { return !l.ID.IsZero() }):
 		p.latest = p.blank
 		p.latest.Revision = stored.Revision
 	case stored.Fingerprint != p.blank.Fingerprint || len(stored.Links) != len(p.blank.Links):

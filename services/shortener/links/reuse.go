@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"ginnel/pkg/api"
+	"ginnel/pkg/domain/idempotency"
 	"ginnel/pkg/domain/link"
 )
 
@@ -89,7 +90,7 @@ func (c *creation) findReusable(ctx context.Context, it *item) {
 	}
 	switch {
 	case err == nil && c.canReuse(it, found):
-		it.proposal = link.PlannedLink{Ref: found.Ref, ID: found.ID, Reused: true}
+		it.proposal = idempotency.PlannedLink{Ref: found.Ref, ID: found.ID, Reused: true}
 		it.made, it.reused = found, true
 	case link.KindOf(err) != link.ErrNotFound:
 		it.err = err

@@ -1,9 +1,12 @@
-package link
+// Package idempotency is what is remembered of a request with an Idempotency-Key, so that a repeat makes nothing new.
+package idempotency
 
 import (
 	"context"
 	"crypto/sha256"
 	"time"
+
+	"ginnel/pkg/domain/link"
 )
 
 // PlanLifetime is how long an Idempotency-Key is remembered.
@@ -11,7 +14,7 @@ const PlanLifetime = 24 * time.Hour
 
 // PlanName is an account's Idempotency-Key.
 type PlanName struct {
-	Owner AccountID
+	Owner link.AccountID
 	Key   string
 }
 
@@ -29,8 +32,8 @@ type Plan struct {
 
 // PlannedLink is one link of a plan. It is zero for an item of a batch that was refused.
 type PlannedLink struct {
-	Ref
-	ID ID
+	link.Ref
+	ID link.ID
 	// Reused marks a link that existed already.
 	Reused bool
 }
