@@ -12,7 +12,7 @@ import (
 	"ginnel/pkg/domain/click"
 	"ginnel/pkg/domain/link"
 	"ginnel/pkg/domain/stats"
-	"ginnel/pkg/platform/clock"
+	"ginnel/pkg/testing/testclock"
 )
 
 const (
@@ -68,7 +68,7 @@ func newService(t testing.TB, options Options) *Service {
 	t.Helper()
 	options.Logger = slog.New(slog.DiscardHandler)
 	if options.Clock == nil {
-		options.Clock = clock.NewManual(today())
+		options.Clock = testclock.NewManual(today())
 	}
 	if options.FlushInterval == 0 {
 		options.FlushInterval = 4 * time.Millisecond
@@ -114,5 +114,5 @@ func totalOf(t testing.TB, from stats.Reader, ids ...link.ID) (sum int64) {
 }
 
 func reporterOn(reader stats.Reader) *stats.Reporter {
-	return stats.NewReporter(reader, link.Never, clock.NewManual(today()))
+	return stats.NewReporter(reader, link.Never, testclock.NewManual(today()))
 }

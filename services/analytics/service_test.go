@@ -13,7 +13,7 @@ import (
 	"ginnel/pkg/domain/click"
 	"ginnel/pkg/domain/link"
 	"ginnel/pkg/domain/stats"
-	"ginnel/pkg/platform/clock"
+	"ginnel/pkg/testing/testclock"
 )
 
 func visit(id link.ID) click.Click {
@@ -148,7 +148,7 @@ func TestMemoryAndTheStopAreBoundedWhileTheStoreIsDown(t *testing.T) {
 
 func TestATotalOutlivesRetention(t *testing.T) {
 	store, log, id, from := openStore(t), openSpool(t, t.TempDir()), link.NewID(), newSender()
-	now := clock.NewManual(today())
+	now := testclock.NewManual(today())
 	options := Options{Log: log, Store: store, Retention: link.TTL(2 * link.Day), Clock: now}
 	reported := func() int64 { return must(reporterOn(store).Link(t.Context(), id, stats.Query{}))(t).Clicks }
 	yesterday, tooOld := visit(id), visit(id)

@@ -10,6 +10,7 @@ import (
 	"ginnel/pkg/domain/link"
 	"ginnel/pkg/platform/clock"
 	"ginnel/pkg/testing/storetest"
+	"ginnel/pkg/testing/testclock"
 )
 
 func (b *bench) edit(l link.Link, edit func(*link.Link)) {
@@ -90,7 +91,7 @@ func TestAKeyInPrintNeverPassesToAnotherOwner(t *testing.T) {
 
 func TestAClockThatJumpsErasesNothing(t *testing.T) {
 	b := newBench(t)
-	passing := clock.NewManual(time.Now())
+	passing := testclock.NewManual(time.Now())
 	witness, err := clock.NewWitness(t.Context(), clock.WitnessOptions{
 		Clock: b.clock, Monotonic: passing, Store: b.db.Testimonies(), Patience: life.Grace, Logger: slog.New(slog.DiscardHandler),
 	})

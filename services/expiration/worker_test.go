@@ -14,8 +14,8 @@ import (
 	"ginnel/pkg/adapter/sqlite"
 	"ginnel/pkg/domain/link"
 	"ginnel/pkg/part/change"
-	"ginnel/pkg/platform/clock"
 	"ginnel/pkg/testing/storetest"
+	"ginnel/pkg/testing/testclock"
 	"ginnel/services/expiration"
 	"ginnel/services/redirect/linkcache"
 )
@@ -26,7 +26,7 @@ var life = link.Lifecycle{Grace: 30 * link.Day, Cooldown: 30 * link.Day, Reclaim
 // write, so every event here comes from the outbox.
 type bench struct {
 	t      *testing.T
-	clock  *clock.Manual
+	clock  *testclock.Manual
 	db     *sqlite.DB
 	cache  *linkcache.Cache
 	writer *change.Writer
@@ -39,7 +39,7 @@ type bench struct {
 }
 
 func newBench(t *testing.T) *bench {
-	b := &bench{t: t, clock: clock.NewManual(time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)), cache: linkcache.New(linkcache.Options{})}
+	b := &bench{t: t, clock: testclock.NewManual(time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)), cache: linkcache.New(linkcache.Options{})}
 	var err error
 	if b.db, err = sqlite.Open(t.Context(), sqlite.Options{Dir: t.TempDir(), Clock: b.clock}); err != nil {
 		t.Fatal(err)

@@ -20,6 +20,7 @@ import (
 	"ginnel/pkg/part/change"
 	"ginnel/pkg/part/password"
 	"ginnel/pkg/platform/clock"
+	"ginnel/pkg/testing/testclock"
 	"ginnel/services/redirect/linkcache"
 )
 
@@ -109,7 +110,7 @@ func (l *visitLog) Record(visit click.Visit) {
 type fixture struct {
 	*Service
 	t      testing.TB
-	clock  *clock.Manual
+	clock  *testclock.Manual
 	store  *faultyStore
 	visits *visitLog
 	writer *change.Writer
@@ -136,7 +137,7 @@ func sites(t testing.TB, first link.Site, others ...link.Site) *link.Sites {
 
 // newFixture starts a service whose caches hear nothing of the fixture's writes, as in a cluster.
 func newFixture(t testing.TB, adjust func(*Options)) *fixture {
-	now := clock.NewManual(time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC))
+	now := testclock.NewManual(time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC))
 	db := openDB(t, now)
 	f := &fixture{t: t, clock: now, store: &faultyStore{nearby: db.Links()}, visits: &visitLog{}}
 	options := Options{

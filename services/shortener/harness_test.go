@@ -31,7 +31,7 @@ import (
 	"ginnel/pkg/domain/stats"
 	"ginnel/pkg/part/change"
 	"ginnel/pkg/part/password"
-	"ginnel/pkg/platform/clock"
+	"ginnel/pkg/testing/testclock"
 	"ginnel/services/redirect/linkcache"
 )
 
@@ -117,7 +117,7 @@ type client struct {
 	service *Service
 	options Options
 	db      *sqlite.DB
-	clock   *clock.Manual
+	clock   *testclock.Manual
 	others  *neighbours
 	key     identity.Token
 	account link.AccountID
@@ -128,7 +128,7 @@ type client struct {
 func start(t *testing.T, adjust ...func(*Options)) client {
 	t.Helper()
 	t.Parallel()
-	now, logger, others := clock.NewManual(time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)), slog.New(slog.DiscardHandler), &neighbours{}
+	now, logger, others := testclock.NewManual(time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)), slog.New(slog.DiscardHandler), &neighbours{}
 	db := must(sqlite.Open(t.Context(), sqlite.Options{Dir: t.TempDir(), Clock: now, Logger: logger}))
 	t.Cleanup(func() { db.Close() })
 	options := Options{

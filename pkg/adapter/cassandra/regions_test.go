@@ -11,8 +11,8 @@ import (
 
 	"ginnel/pkg/domain/link"
 	"ginnel/pkg/domain/topology"
-	"ginnel/pkg/platform/clock"
 	"ginnel/pkg/testing/storetest"
+	"ginnel/pkg/testing/testclock"
 )
 
 // silentHost accepts connections and never answers, as a frozen node does.
@@ -48,7 +48,7 @@ func linkHomedIn(region topology.Region, slots topology.SlotMap) link.Link {
 func TestLosingARegionAndTakingItsSlots(t *testing.T) {
 	t.Parallel()
 	ctx, split := t.Context(), splitOptions(t)
-	manual := clock.NewManual(time.Now())
+	manual := testclock.NewManual(time.Now())
 	split.Clock = manual
 	whole := split
 	whole.Slots = topology.SingleRegion(split.Region)

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"ginnel/pkg/domain/link"
-	"ginnel/pkg/platform/clock"
 	"ginnel/pkg/testing/storetest"
+	"ginnel/pkg/testing/testclock"
 )
 
 func dueNow(t *testing.T, db *DB, limit int) []link.Wakeup {
@@ -50,7 +50,7 @@ func fileSteps(t *testing.T, db *DB, count int, at time.Time) []link.Wakeup {
 
 // jumpingClock leaps ahead just after it is next read.
 type jumpingClock struct {
-	*clock.Manual
+	*testclock.Manual
 	jumps chan time.Duration
 }
 
@@ -67,7 +67,7 @@ func (c jumpingClock) Now() time.Time {
 // The subtests share a keyspace, and each leaves nothing due.
 func TestScheduleAndSweep(t *testing.T) {
 	t.Parallel()
-	options, now := ownOptions(t), jumpingClock{clock.NewManual(time.Now()), make(chan time.Duration, 1)}
+	options, now := ownOptions(t), jumpingClock{testclock.NewManual(time.Now()), make(chan time.Duration, 1)}
 	options.Clock = now
 	must(t, Migrate(t.Context(), options, 1))
 
@@ -121,7 +121,7 @@ func TestScheduleAndSweep(t *testing.T) {
 
 	t.Run("a worker whose clock was ahead hides nothing from the next", func(t *testing.T) {
 		wrong := options
-		wrong.Clock = clock.NewManual(now.Now().Add(link.Year))
+		wrong.Clock = testclock.NewManual(now.Now().Add(link.Year))
 		ahead := open(t, wrong)
 		drain(t, ahead)
 		must(t, ahead.Close())
@@ -135,7 +135,7 @@ func TestScheduleAndSweep(t *testing.T) {
 	t.Run("nor does it hide what is filed later in the partitions that it deleted", func(t *testing.T) {
 		db, at, wrong := open(t, options), now.Now().Add(time.Hour), options
 		fileSteps(t, db, 40, at)
-		wrong.Clock = clock.NewManual(now.Now().Add(link.Year))
+		wrong.Clock = testclock.NewManual(now.Now().Add(link.Year))
 		ahead := open(t, wrong)
 		ahead.local.lastStamp.Store(time.Now().Add(link.Year).UnixMicro())
 		drain(t, ahead)
@@ -162,7 +162,7 @@ func TestScheduleAndSweep(t *testing.T) {
 	t.Run("a sweep repairs what is missing, and only that", func(t *testing.T) { testSweep(t, open(t, options), now.Manual) })
 }
 
-func testSweep(t *testing.T, db *DB, now *clock.Manual) {
+func testSweep(t *testing.T, db *DB, now *testclock.Manual) {
 	ctx, owner := t.Context(), link.NewAccountID()
 	lifecycle := link.Lifecycle{Grace: 30 * link.Day, Cooldown: 30 * link.Day, Reclaim: true}
 	sweep := func() SweepReport {

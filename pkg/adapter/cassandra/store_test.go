@@ -5,13 +5,13 @@ package cassandra
 import (
 	"testing"
 
-	"ginnel/pkg/platform/clock"
 	"ginnel/pkg/testing/storetest"
+	"ginnel/pkg/testing/testclock"
 )
 
 func TestStore(t *testing.T) {
 	t.Parallel()
-	storetest.Store(t, func(t *testing.T, now *clock.Manual) storetest.Stores {
+	storetest.Store(t, func(t *testing.T, now *testclock.Manual) storetest.Stores {
 		options := ownOptions(t)
 		options.Clock = now
 		must(t, Migrate(t.Context(), options, 1))

@@ -12,6 +12,7 @@ import (
 	"ginnel/pkg/domain/link"
 	"ginnel/pkg/platform/clock"
 	"ginnel/pkg/testing/storetest"
+	"ginnel/pkg/testing/testclock"
 )
 
 func TestHotKeys(t *testing.T) { storetest.HotKeys(t, NewHotKeys()) }
@@ -26,7 +27,7 @@ func TestEvents(t *testing.T) {
 }
 
 func TestLimiterForgetsOnlyTheIdlestBuckets(t *testing.T) {
-	limiter, rate := NewLimiter(clock.NewManual(time.Now())), identity.Rate{PerSecond: 1, Burst: 1}
+	limiter, rate := NewLimiter(testclock.NewManual(time.Now())), identity.Rate{PerSecond: 1, Burst: 1}
 	limiter.Take(t.Context(), "busy", rate)
 	for i := range maxBuckets + 1000 {
 		limiter.Take(t.Context(), identity.Bucket(fmt.Sprint(i)), rate)

@@ -10,10 +10,11 @@ import (
 	"ginnel/pkg/domain/stats"
 	"ginnel/pkg/platform/clock"
 	"ginnel/pkg/testing/storetest"
+	"ginnel/pkg/testing/testclock"
 )
 
 func TestTheSweepGoesByTheTimeSeenToPass(t *testing.T) {
-	ctx, now := t.Context(), clock.NewManual(link.Instant(time.Now()))
+	ctx, now := t.Context(), testclock.NewManual(link.Instant(time.Now()))
 	db := open(t, Options{Dir: t.TempDir(), Clock: now, ArchiveFor: link.TTL(2 * link.Year)})
 	l := storetest.NewLink(link.NewAccountID(), now.Now())
 	total := stats.Row{Key: stats.LinkTotal.Key(stats.Subject(l.ID), 0), Tally: stats.Tally{Clicks: 1}}

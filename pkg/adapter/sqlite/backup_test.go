@@ -9,11 +9,12 @@ import (
 	"testing"
 
 	"ginnel/pkg/domain/link"
+	"ginnel/pkg/platform/datadir"
 )
 
 func TestABackupTakenDuringWritesRestores(t *testing.T) {
 	ctx, dir, backups := t.Context(), t.TempDir(), filepath.Join(t.TempDir(), "it's #1 %41")
-	must(t, os.Mkdir(backups, folderMode))
+	must(t, os.Mkdir(backups, datadir.FolderMode))
 	file := filepath.Join(backups, "monday.db")
 	server := open(t, Options{Dir: dir})
 	links := insertAll(t, server, newLinks(300))

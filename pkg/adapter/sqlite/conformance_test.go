@@ -3,12 +3,12 @@ package sqlite
 import (
 	"testing"
 
-	"ginnel/pkg/platform/clock"
 	"ginnel/pkg/testing/storetest"
+	"ginnel/pkg/testing/testclock"
 )
 
 func TestConformance(t *testing.T) {
-	storetest.Store(t, func(t *testing.T, now *clock.Manual) storetest.Stores {
+	storetest.Store(t, func(t *testing.T, now *testclock.Manual) storetest.Stores {
 		db := open(t, Options{Dir: t.TempDir(), Clock: now})
 		return storetest.Stores{
 			Links: db.Links(), Schedule: db.Schedule(), Accounts: db.Accounts(), Plans: db.Plans(), Keys: db.Keys(), Stops: db.Keys(),

@@ -19,7 +19,6 @@ const (
 	// stagedSuffix marks a backup that is being restored.
 	stagedSuffix = ".restoring"
 
-	folderMode = datadir.FolderMode
 	// SQLite gives the files beside a database the database's mode.
 	fileMode = datadir.FileMode
 )

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"ginnel/pkg/domain/link"
+	"ginnel/pkg/platform/datadir"
 )
 
 // crashOf returns what a kill would leave of an idle server's folder.
@@ -34,7 +35,7 @@ func TestAUsedFolderWithNoDatabaseIsRefusedUntilARestore(t *testing.T) {
 	must(t, Backup(t.Context(), used, backup))
 	// The release of format 3 has no mark.
 	old := folderAt(t, 3)
-	must(t, os.Mkdir(filepath.Join(old, "spool"), folderMode))
+	must(t, os.Mkdir(filepath.Join(old, "spool"), datadir.FolderMode))
 	must(t, os.WriteFile(filepath.Join(old, "spool", "lock"), nil, fileMode))
 
 	for _, original := range []string{used, old} {
@@ -56,7 +57,7 @@ func TestAUsedFolderWithNoDatabaseIsRefusedUntilARestore(t *testing.T) {
 func TestAFolderThatNeverHadDataStarts(t *testing.T) {
 	// A first start that was cut short, and the spool of a cluster's process.
 	dir := t.TempDir()
-	must(t, os.MkdirAll(filepath.Join(dir, "spool", "0"), folderMode))
+	must(t, os.MkdirAll(filepath.Join(dir, "spool", "0"), datadir.FolderMode))
 	for _, name := range []string{lockName, databaseName, filepath.Join("spool", "0", "lock")} {
 		must(t, os.WriteFile(filepath.Join(dir, name), nil, fileMode))
 	}

@@ -18,6 +18,7 @@ import (
 	"ginnel/pkg/domain/stats"
 	"ginnel/pkg/domain/webhook"
 	"ginnel/pkg/platform/clock"
+	"ginnel/pkg/testing/testclock"
 	"ginnel/schema"
 )
 
@@ -51,7 +52,7 @@ func folderAt(t *testing.T, format int) string {
 	return dir
 }
 
-func afterSamples() *clock.Manual { return clock.NewManual(time.UnixMilli(5000)) }
+func afterSamples() *testclock.Manual { return testclock.NewManual(time.UnixMilli(5000)) }
 
 func TestDataFromEveryFormatIsKept(t *testing.T) {
 	for format := 1; format <= len(allMigrations(t)); format++ {

@@ -14,6 +14,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"ginnel/pkg/domain/link"
+	"ginnel/pkg/platform/datadir"
 	"ginnel/pkg/testing/storetest"
 )
 
@@ -107,7 +108,7 @@ func TestDataOutlivesTheProcessInAPrivateFolderOfAnyName(t *testing.T) {
 	links := insertAll(t, db, newLinks(3))
 	secret, err := db.Secret(t.Context())
 	must(t, err)
-	wantMode(t, dir, folderMode)
+	wantMode(t, dir, datadir.FolderMode)
 	for _, file := range []string{databaseName, databaseName + walSuffix, databaseName + "-shm", lockName, markName} {
 		wantMode(t, filepath.Join(dir, file), fileMode)
 	}

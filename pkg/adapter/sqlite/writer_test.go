@@ -16,7 +16,7 @@ import (
 	"ginnel/pkg/domain/idempotency"
 	"ginnel/pkg/domain/keypool"
 	"ginnel/pkg/domain/link"
-	"ginnel/pkg/platform/clock"
+	"ginnel/pkg/testing/testclock"
 )
 
 // holdWriter keeps the writer inside a transaction until release, which returns that write's outcome.
@@ -134,7 +134,7 @@ func TestALogThatOutgrowsItsBoundIsEmptied(t *testing.T) {
 }
 
 func TestOnlyExpiredPlansAreSwept(t *testing.T) {
-	now := clock.NewManual(time.Now())
+	now := testclock.NewManual(time.Now())
 	db := open(t, Options{Dir: t.TempDir(), Clock: now})
 	must(t, db.write(t.Context(), "test", func(q queries) (err error) {
 		for i := range 2*sweepStep + 2 {

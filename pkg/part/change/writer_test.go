@@ -12,8 +12,8 @@ import (
 	"ginnel/pkg/adapter/sqlite"
 	"ginnel/pkg/domain/link"
 	"ginnel/pkg/part/change"
-	"ginnel/pkg/platform/clock"
 	"ginnel/pkg/testing/storetest"
+	"ginnel/pkg/testing/testclock"
 	"ginnel/services/redirect/linkcache"
 )
 
@@ -24,8 +24,8 @@ func (l *eventList) Publish(_ context.Context, events []link.Event) error {
 	return nil
 }
 
-func newWriter(t *testing.T, events link.Publisher) (*change.Writer, *sqlite.DB, *clock.Manual) {
-	now := clock.NewManual(time.Now())
+func newWriter(t *testing.T, events link.Publisher) (*change.Writer, *sqlite.DB, *testclock.Manual) {
+	now := testclock.NewManual(time.Now())
 	db, err := sqlite.Open(t.Context(), sqlite.Options{Dir: t.TempDir(), Clock: now})
 	if err != nil {
 		t.Fatal(err)

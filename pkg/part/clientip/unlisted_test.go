@@ -9,7 +9,7 @@ import (
 	"github.com/valyala/fasthttp"
 
 	"ginnel/pkg/part/clientip"
-	"ginnel/pkg/platform/clock"
+	"ginnel/pkg/testing/testclock"
 )
 
 func requestWith(peer, header, value string) *fasthttp.RequestCtx {
@@ -60,7 +60,7 @@ func TestAPrivateProxyThatIsNotListedIsNoticed(t *testing.T) {
 }
 
 func TestAProxyIsNewsOnceAnHourAndForgottenAfterADay(t *testing.T) {
-	resolver, request, at := trustingOneProxy(), requestWith("10.0.0.2", "X-Forwarded-For", "198.51.100.7"), clock.NewManual(time.Now())
+	resolver, request, at := trustingOneProxy(), requestWith("10.0.0.2", "X-Forwarded-For", "198.51.100.7"), testclock.NewManual(time.Now())
 	for i, want := range []bool{true, false, true} {
 		if _, isNews := resolver.Notice(request, at.Now); isNews != want {
 			t.Errorf("after %d half hours, news is %t", i, isNews)

@@ -5,6 +5,8 @@ import (
 	"log/slog"
 	"testing"
 	"time"
+
+	"ginnel/pkg/testing/testclock"
 )
 
 const (
@@ -17,7 +19,7 @@ const (
 type watch struct {
 	*Witness
 	t             *testing.T
-	wall, passing *Manual
+	wall, passing *testclock.Manual
 	stored        Testimony
 }
 
@@ -29,7 +31,7 @@ func (w *watch) Save(_ context.Context, t Testimony) error {
 }
 
 func newWatch(t *testing.T) *watch {
-	w := &watch{t: t, wall: NewManual(time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)), passing: NewManual(time.Unix(0, 0))}
+	w := &watch{t: t, wall: testclock.NewManual(time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)), passing: testclock.NewManual(time.Unix(0, 0))}
 	w.start()
 	return w
 }

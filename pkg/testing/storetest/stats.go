@@ -12,7 +12,7 @@ import (
 	"ginnel/pkg/domain/click"
 	"ginnel/pkg/domain/link"
 	"ginnel/pkg/domain/stats"
-	"ginnel/pkg/platform/clock"
+	"ginnel/pkg/testing/testclock"
 )
 
 // Stats checks a stats.Store, and the reports that are made from it. The store need not be empty.
@@ -96,7 +96,7 @@ func (r statsRig) spread(id link.ID, streams int, hits []stats.Hit) {
 
 func (r statsRig) report(id link.ID, query stats.Query) stats.Report {
 	r.Helper()
-	report, err := stats.NewReporter(r.store, link.Never, clock.NewManual(statsTime())).Link(r.Context(), id, query)
+	report, err := stats.NewReporter(r.store, link.Never, testclock.NewManual(statsTime())).Link(r.Context(), id, query)
 	r.check(err)
 	return report
 }

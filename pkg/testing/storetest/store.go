@@ -13,6 +13,7 @@ import (
 	"ginnel/pkg/domain/memo"
 	"ginnel/pkg/domain/webhook"
 	"ginnel/pkg/platform/clock"
+	"ginnel/pkg/testing/testclock"
 )
 
 // Stores is what one storage engine fills, in a single region.
@@ -31,9 +32,9 @@ type Stores struct {
 }
 
 // Store tests a storage engine. It calls open twice, each time for a store of its own on the given clock.
-func Store(t *testing.T, open func(*testing.T, *clock.Manual) Stores) {
+func Store(t *testing.T, open func(*testing.T, *testclock.Manual) Stores) {
 	run := func(t *testing.T, tests ...storeTest) {
-		now := clock.NewManual(link.Instant(time.Now()))
+		now := testclock.NewManual(link.Instant(time.Now()))
 		stores := open(t, now)
 		for _, test := range tests {
 			t.Run(test.name, func(t *testing.T) {
@@ -113,7 +114,7 @@ type storeTest struct {
 type rig struct {
 	Stores
 	t     *testing.T
-	clock *clock.Manual
+	clock *testclock.Manual
 	owner link.AccountID
 }
 

@@ -23,8 +23,8 @@ import (
 	"ginnel/pkg/domain/destination"
 	"ginnel/pkg/domain/link"
 	"ginnel/pkg/domain/webhook"
-	"ginnel/pkg/platform/clock"
 	"ginnel/pkg/testing/storetest"
+	"ginnel/pkg/testing/testclock"
 	"ginnel/services/expiration/jobs"
 )
 
@@ -54,7 +54,7 @@ func (loopback) LookupNetIP(context.Context, string, string) ([]netip.Addr, erro
 type rig struct {
 	t      *testing.T
 	dir    string
-	clock  *clock.Manual
+	clock  *testclock.Manual
 	guard  webhook.Guard
 	owner  link.AccountID
 	db     *sqlite.DB
@@ -64,7 +64,7 @@ type rig struct {
 
 func newRig(t *testing.T, allowed ...netip.Prefix) *rig {
 	t.Parallel()
-	r := &rig{t: t, dir: t.TempDir(), clock: clock.NewManual(link.Instant(time.Now())), owner: link.NewAccountID(), guard: webhook.Guard{Allowed: allowed, Resolver: loopback{}}}
+	r := &rig{t: t, dir: t.TempDir(), clock: testclock.NewManual(link.Instant(time.Now())), owner: link.NewAccountID(), guard: webhook.Guard{Allowed: allowed, Resolver: loopback{}}}
 	r.start()
 	t.Cleanup(func() { r.stop() })
 	return r

@@ -27,8 +27,8 @@ import (
 	"ginnel/pkg/domain/stats"
 	"ginnel/pkg/part/change"
 	"ginnel/pkg/part/password"
-	"ginnel/pkg/platform/clock"
 	"ginnel/pkg/platform/dependency"
+	"ginnel/pkg/testing/testclock"
 	"ginnel/services/redirect/linkcache"
 	"ginnel/services/shortener"
 	"ginnel/services/shortener/links"
@@ -70,7 +70,7 @@ type site struct {
 	t       *testing.T
 	options Options
 	console *Console
-	clock   *clock.Manual
+	clock   *testclock.Manual
 	db      *sqlite.DB
 	keygen  *keygen
 	admin   identity.Caller
@@ -78,7 +78,7 @@ type site struct {
 
 func newSite(t *testing.T, adjust ...func(*shortener.Options)) *site {
 	t.Parallel()
-	now, logger := clock.NewManual(time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)), slog.New(slog.DiscardHandler)
+	now, logger := testclock.NewManual(time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)), slog.New(slog.DiscardHandler)
 	s := &site{t: t, clock: now, keygen: &keygen{}, db: must(sqlite.Open(t.Context(), sqlite.Options{Dir: t.TempDir(), Clock: now, Logger: logger}))}
 	t.Cleanup(func() { s.db.Close() })
 	rules := shortener.Options{
