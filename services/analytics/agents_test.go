@@ -61,17 +61,8 @@ func BenchmarkAgents(b *testing.B) {
 				b.StopTimer()
 				store, log, from, id := openStore(b), openSpool(b, b.TempDir()), newSender(), link.NewID()
 				for sent := 0; sent < clicks; {
-					var batch []click.Click
-					for texts, size := map[string]bool{}, 0; sent < clicks && len(batch) < 4096 && size < 128<<10; sent++ {
-						c := visit(id)
-						if c.Agent = mix.agent(sent); !texts[c.Agent] {
-							texts[c.Agent], size = true, size+len(c.Agent)
-						}
-						if mix.name == withReferrers {
-							c.ReferrerHost = fmt.Sprint("site", sent, ".example")
-						}
-						batch = append(batch, c)
-					}
+					batch := fullBatch(id, sent, clicks, mix.agent, mix.name == withReferrers)
+					sent += len(batch)
 					check(b, log.Send(b.Context(), from.batch(batch...)))
 				}
 				s := newService(b, Options{Store: store, FlushInterval: time.Hour})
@@ -86,6 +77,22 @@ func BenchmarkAgents(b *testing.B) {
 			b.ReportMetric(float64(b.N*clicks)/b.Elapsed().Seconds(), "clicks/s")
 		})
 	}
+}
+
+// fullBatch returns as many of the clicks numbered from first up to end as fit a batch.
+func fullBatch(id link.ID, first, end int, agent func(n int) string, withReferrers bool) (batch []click.Click) {
+	texts, size := map[string]bool{}, 0
+	for n := first; n < end && len(batch) < 4096 && size < 128<<10; n++ {
+		c := visit(id)
+		if c.Agent = agent(n); !texts[c.Agent] {
+			texts[c.Agent], size = true, size+len(c.Agent)
+		}
+		if withReferrers {
+			c.ReferrerHost = fmt.Sprint("site", n, ".example")
+		}
+		batch = append(batch, c)
+	}
+	return batch
 }
 
 // countAll returns as soon as so many batches are stored, without the wait that a stop has.

@@ -167,7 +167,7 @@ func TestAnExportEndsWithItsGrant(t *testing.T) {
 			store.calls = 0
 			server := httptest.NewServer(c.service.Handler())
 			defer server.Close()
-			response := must(server.Client().Do(c.request(http.MethodGet, server.URL+api.Prefix+"/export", nil)))
+			response := must(server.Client().Do(c.request(http.MethodGet, server.URL+api.Prefix+"/export", nil))) //nolint:bodyclose // The linter can't see through must.
 			defer response.Body.Close()
 			if body, err := io.ReadAll(response.Body); err == nil || strings.Count(string(body), "\n") > 501 {
 				t.Errorf("read %d lines and %v", strings.Count(string(body), "\n"), err)

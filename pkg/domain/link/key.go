@@ -24,6 +24,7 @@ const (
 // GenerateKey returns a uniformly random key.
 func GenerateKey() Key { return Key(RandomBase62(GeneratedKeyLength)) }
 
+// RandomBase62 returns uniform characters from crypto/rand.
 func RandomBase62(length int) string {
 	// Bytes from the last multiple of 62 upwards are rejected: they would favour the first characters.
 	const limit = 256 - 256%len(base62)

@@ -18,6 +18,7 @@ import (
 // dialTimeout bounds the try of one address, so that the next has time too.
 const dialTimeout = 5 * time.Second
 
+// ErrNotPublic is the guard's refusal of an address.
 var ErrNotPublic = errors.New("its address is private or link-local, and GINNEL_WEBHOOK_ALLOWED_NETWORKS doesn't list it")
 
 // reserved has the ranges that netip counts as global unicast, and that either aren't on the internet or can
@@ -43,6 +44,7 @@ type Guard struct {
 	Resolver Resolver
 }
 
+// Permits reports whether an address may be called.
 func (g Guard) Permits(address netip.Addr) bool {
 	address = address.Unmap().WithZone("")
 	within := func(network netip.Prefix) bool { return network.Contains(address) }

@@ -48,11 +48,13 @@ func (e Edge) Reaches(site *link.Site, key link.Key, host, requestURI []byte) bo
 	return string(host) == AuthorityOf(site) && (string(requestURI) == paths[0] || string(requestURI) == paths[1])
 }
 
+// PathsOf returns the paths under which an edge may keep a link.
 func PathsOf(site *link.Site, key link.Key) [2]string {
 	path := site.Path + (&url.URL{Path: "/" + string(key)}).EscapedPath()
 	return [2]string{path, path + "/"}
 }
 
+// AuthorityOf returns a site's host, with its port if it has one.
 func AuthorityOf(site *link.Site) string {
 	_, rest, _ := strings.Cut(site.BaseURL, "://")
 	return strings.TrimSuffix(rest, site.Path)

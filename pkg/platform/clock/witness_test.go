@@ -96,10 +96,10 @@ func TestTimeWhileStoppedIsNotSeen(t *testing.T) {
 
 func TestStopsThatAddUpToDaysAreNoJump(t *testing.T) {
 	w := newWatch(t)
-	for night := range time.Duration(5) {
+	for night := range 5 {
 		w.wall.Advance(16 * time.Hour)
 		w.start()
-		w.want("after a night", (night+1)*16*time.Hour, false)
+		w.want("after a night", time.Duration(night+1)*16*time.Hour, false)
 		w.pass(time.Minute)
 	}
 	w.wall.Advance(2 * day)

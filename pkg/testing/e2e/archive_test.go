@@ -34,7 +34,7 @@ func afterGrace(t *testing.T, s *server) {
 	eventually(t, "a robot's visit in grace", http.StatusGone, func() int {
 		request := must(http.NewRequestWithContext(t.Context(), http.MethodGet, crawled.ShortURL, nil))(t)
 		request.Header.Set("User-Agent", "Googlebot/2.1")
-		response := must(http.DefaultTransport.RoundTrip(request))(t) // It follows no redirect.
+		response := must(http.DefaultTransport.RoundTrip(request))(t) //nolint:bodyclose // The linter can't see through must.
 		response.Body.Close()
 		return response.StatusCode
 	})

@@ -121,7 +121,7 @@ func (k *stock) storeClicks(s *server, u *user) {
 	for n, agent := range []string{"curl/8.5.0", browserAgent, browserAgent, phone} {
 		request := must(http.NewRequest(http.MethodGet, s.URL+"/"+string(k.Links[0].Key), nil))(t)
 		request.Header = http.Header{"User-Agent": {agent}, "Referer": {fmt.Sprintf("https://site%d.example/", n%2)}, "X-Country": {"DE"}}
-		check(t, must(http.DefaultTransport.RoundTrip(request))(t).Body.Close())
+		check(t, must(http.DefaultTransport.RoundTrip(request))(t).Body.Close()) //nolint:bodyclose // The linter can't see through must.
 	}
 	u.awaitClicks(k.Links[0], 3)
 	eventually(t, "the stock's clicks: by people, by robots and in grace", [3]int64{4, 1, 1}, func() [3]int64 {

@@ -15,7 +15,7 @@ func formOf(t *testing.T, address, agent string) url.Values {
 	t.Helper()
 	request := must(http.NewRequest(http.MethodGet, address, nil))(t)
 	request.Header.Set("User-Agent", agent)
-	response := must(http.DefaultTransport.RoundTrip(request))(t)
+	response := must(http.DefaultTransport.RoundTrip(request))(t) //nolint:bodyclose // The linter can't see through must.
 	defer response.Body.Close()
 	if caching := response.Header.Get("Cache-Control"); response.StatusCode != http.StatusOK || caching != "private, no-store" {
 		t.Fatalf("%q got %s with Cache-Control: %s", agent, response.Status, caching)
