@@ -85,7 +85,9 @@ func (c *Client) Open(ctx context.Context, r Request) (*http.Response, error) {
 	if err != nil {
 		return nil, err
 	}
-	request.URL.RawQuery = r.Query.Encode()
+	if len(r.Query) > 0 { // Otherwise Path may end in a query of its own.
+		request.URL.RawQuery = r.Query.Encode()
+	}
 	maps.Copy(request.Header, r.Header)
 	request.Header.Set("Authorization", "Bearer "+string(c.key))
 	response, err := c.http.Do(request)
