@@ -116,3 +116,15 @@ func TestALinkOnAFormerDomainIsNotCopied(t *testing.T) {
 	c = c.inAnotherProcess()
 	c.rehearse("", c.export("")).counts(0, 1, 0)
 }
+
+func TestAnExportKeepsDestinationsThatANewLinkCouldNotHave(t *testing.T) {
+	c := start(t)
+	c.create(`{"url":"https://one.test/","alias":"www"}`)
+	c.create(`{"url":"https://two.test/","alias":"doubled"}`)
+	file := strings.NewReplacer("https://one.test/", "https://www.gin.test/pricing", `"url":"https://two.test/`, `"url":"https://https://a.test/`).Replace(c.export(""))
+	c.another(func(other client) {
+		other.rehearse("", file).counts(2, 0, 0)
+		equal(other.t, "the website", other.stored("www").URL, "https://www.gin.test/pricing")
+		equal(other.t, "the doubled scheme", other.stored("doubled").URL, "https://https://a.test/")
+	})
+}

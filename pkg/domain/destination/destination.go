@@ -40,6 +40,7 @@ var ErrOwnLink = errors.New("is a short link of this server; give the address th
 type Rules struct {
 	schemes []string
 	own     []ownBase
+	stored  bool
 }
 
 // NewRules returns rules that allow http, https and extraSchemes, and refuse
@@ -71,6 +72,13 @@ func NewRules(extraSchemes []string, ownBases []string, targets ...string) (*Rul
 	return rules, nil
 }
 
+// ForStored returns the rules for a link that an install has already held. They let through what is only likely
+// to be a mistake, a doubled scheme or a base's "www." name, because refusing the link would free its key.
+func (r *Rules) ForStored() *Rules {
+	own := slices.DeleteFunc(slices.Clone(r.own), func(base ownBase) bool { return base.onWWW })
+	return &Rules{schemes: r.schemes, own: own, stored: true}
+}
+
 // Check returns the Location for raw. Printable ASCII that starts with http://
 // or https:// comes back byte for byte, but for its spaces; anything else
 // becomes what a browser would make of it. The error's text is a reason that
@@ -84,7 +92,7 @@ func (r *Rules) Check(raw string) (URL, error) {
 		return "", fmt.Errorf("is %d bytes long; the limit is %d bytes", len(text), MaxBytes)
 	case !utf8.ValidString(text):
 		return "", errEncoding
-	case doubledScheme.MatchString(text):
+	case !r.stored && doubledScheme.MatchString(text):
 		return "", errDoubledScheme
 	case r.isPlain(text):
 		return URL(text), nil

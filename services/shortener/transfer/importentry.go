@@ -206,6 +206,7 @@ func (im *importer) takeFields(e *entry, from *link.Link) error {
 	field.CopySettable(&e.link, from)
 	e.link.DeletedAt, e.link.ImportedClicks, e.link.Controls.ImportedSpent = from.DeletedAt, from.ImportedClicks, from.Controls.ImportedSpent
 	validator := im.links.Validator()
+	validator.Destinations = validator.Destinations.ForStored()
 	if from.Takedown.Active {
 		// It leads nowhere, and refusing it would free its key.
 		validator.Blocklist = nil
