@@ -1,5 +1,5 @@
 # For `promtool test rules`. Each case is an hour in which the alert must be quiet, then an hour in which it must fire.
-rule_files: [../../../helm/ginnel/alerts.yaml]
+rule_files: [../../../../helm/ginnel/alerts.yaml]
 tests:
   - interval: 1m
     input_series:
