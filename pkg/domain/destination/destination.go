@@ -75,8 +75,7 @@ func NewRules(extraSchemes []string, ownBases []string, targets ...string) (*Rul
 // ForStored returns the rules for a link that an install has already held. They let through what is only likely
 // to be a mistake, a doubled scheme or a base's "www." name, because refusing the link would free its key.
 func (r *Rules) ForStored() *Rules {
-	own := slices.DeleteFunc(slices.Clone(r.own), func(base ownBase) bool { return base.onWWW })
-	return &Rules{schemes: r.schemes, own: own, stored: true}
+	return &Rules{schemes: r.schemes, own: r.own, stored: true}
 }
 
 // Check returns the Location for raw. Printable ASCII that starts with http://

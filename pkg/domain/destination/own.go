@@ -69,7 +69,7 @@ func (r *Rules) checkNotOwn(parsed *whatwg.Url) error {
 		return nil
 	}
 	switch i := slices.IndexFunc(r.own, placeOf(parsed).isLinkUnder); {
-	case i < 0:
+	case i < 0, r.stored && r.own[i].onWWW:
 		return nil
 	case r.own[i].onWWW:
 		return fmt.Errorf("%w. If %s is a website instead, name it in the server's GINNEL_ROOT_TARGETS", ErrOwnLink, r.own[i].host)
