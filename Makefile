@@ -60,7 +60,7 @@ lint:
 
 # Needs the internet, for Go's database of vulnerabilities.
 vulncheck:
-	go run golang.org/x/vuln/cmd/govulncheck@v1.11.0 -tags nomsgpack $(VULNFLAGS) .
+	go run golang.org/x/vuln/cmd/govulncheck@v1.11.0 -tags nomsgpack .
 
 # Needs Linux, nginx, wrk, sqlite3 and what test-cluster does: see docs/reference/performance.md.
 bench: build
