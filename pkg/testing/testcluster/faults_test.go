@@ -60,7 +60,7 @@ func killCassandra(t *testing.T, c *testcluster.Cluster) {
 	}
 	const rows = 200
 	session := connect()
-	must(t, session.Query(`DROP KEYSPACE IF EXISTS k`).Exec())
+	must(t, c.DropKeyspace("k"))
 	must(t, session.Query(`CREATE KEYSPACE k WITH replication = {'class': 'NetworkTopologyStrategy', 'local': 1}`).Exec())
 	must(t, session.Query(`CREATE TABLE k.t (id int PRIMARY KEY)`).Exec())
 	for id := range rows {
